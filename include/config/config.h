@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The config file and the files that it names: text in, struct out. docs/config.md has the syntax.
+ */
+#pragma once
+
+#include "base/map.h"
+#include "base/mem.h"
+#include "base/usec.h"
+#include "config/lines.h"
+#include "core/counter.h"
+
+#define CONFIG_NAME_MAX 255
+#define CONFIG_DEVICE_MAX 63
+#define CONFIG_PORT_MAX 254
+#define CONFIG_TIMEOUT_MAX 60000
+#define CONFIG_EXCLUDES_MAX 1000
+
+/* A local port, as HCA:PORT. */
+struct via {
+	char device[CONFIG_DEVICE_MAX + 1];
+	uint8_t port;
+};
+
+struct listed {
+	char *name;
+	uint64_t guid;
+	uint8_t port;
+	struct via via;
+	unsigned line;
+};
+
+enum reset_policy { RESET_LISTED, RESET_ALL, RESET_NEVER };
+
+struct config {
+	ARRAY(struct listed) listed;
+	struct map listed_names; /* to their line numbers */
+	bool local;
+	bool discover_all;
+	ARRAY(struct via) discover;
+	ARRAY(char *) excludes;
+	enum reset_policy reset;
+	unsigned timeout; /* ms */
+	uint32_t marks[COUNTERS];
+	usec_t interval, retire;
+	unsigned fresh_limit;
+	unsigned collect; /* optional groups */
+	bool names_by_guid;
+	unsigned shard, shards; /* shard counts from 0 */
+	bool anyone_stores;
+
+	char *name_map_path, *mkey_path;
+	unsigned name_map_line, mkey_line;
+	struct map name_map; /* node GUID to a string in node_names */
+	ARRAY(char *) node_names;
+	uint64_t mkey;
+};
+
+/* The defaults, which monitor nothing. */
+struct config *config_create(void);
+void config_destroy(struct config *config);
+
+/* Each applies the good lines and reports the others. False: the whole text is unusable. */
+bool config_parse(struct config *config, const char *text, size_t length, struct report *report);
+bool config_parse_name_map(struct config *config, const char *text, size_t length,
+			   struct report *report);
+bool config_parse_mkey(struct config *config, const char *text, size_t length,
+		       struct report *report);
+
+bool config_excludes(const struct config *config, const char *name);

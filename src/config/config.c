@@ -1,0 +1,394 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "config/config.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/text.h"
+
+#define WORDS_MAX 8
+#define SPACES " \t\f\v"
+
+struct parser {
+	struct config *config;
+	struct report *report;
+	char *word[WORDS_MAX];
+	unsigned words;
+};
+
+struct config *config_create(void)
+{
+	struct config *config = mem_new(1, sizeof(*config));
+
+	config->timeout = 1000;
+	config->interval = 10 * SEC;
+	config->retire = 7 * DAY;
+	config->fresh_limit = 10000;
+	config->shards = 1;
+	for (enum counter counter = 0; counter < COUNTERS; counter++)
+		config->marks[counter] = counter_default_mark(counter);
+	return config;
+}
+
+void config_destroy(struct config *config)
+{
+	if (!config)
+		return;
+	ARRAY_FOREACH(listed, config->listed)
+		free(listed->name);
+	ARRAY_FOREACH(pattern, config->excludes)
+		free(*pattern);
+	ARRAY_FOREACH(name, config->node_names)
+		free(*name);
+	free(config->listed.at);
+	free(config->discover.at);
+	free(config->excludes.at);
+	free(config->node_names.at);
+	free(config->name_map_path);
+	free(config->mkey_path);
+	map_clear(&config->listed_names);
+	map_clear(&config->name_map);
+	free(config);
+}
+
+bool config_excludes(const struct config *config, const char *name)
+{
+	ARRAY_FOREACH(pattern, config->excludes)
+		if (!fnmatch(*pattern, name, 0))
+			return true;
+	return false;
+}
+
+static bool number(struct parser *p, const char *what, const char *text, unsigned least,
+		   unsigned most, unsigned *result)
+{
+	uint64_t value;
+
+	if (!text_to_number(text, &value) || value < least || value > most) {
+		report_error(p->report, "%s must be a number from %u to %u, not \"%.80s\"", what,
+			     least, most, text);
+		return false;
+	}
+	*result = (unsigned)value;
+	return true;
+}
+
+/* The position of word in a list such as "a|b|c", or -1. */
+static int choice(struct parser *p, const char *word, const char *choices)
+{
+	const char *at = choices;
+
+	for (int i = 0; *at; i++) {
+		size_t length = strcspn(at, "|");
+
+		if (strlen(word) == length && !strncasecmp(word, at, length))
+			return i;
+		at += length + (at[length] == '|');
+	}
+	report_error(p->report, "%s takes %s, not \"%.80s\"", p->word[0], choices, word);
+	return -1;
+}
+
+/* A number and a unit, in one word or two. */
+static void duration(struct parser *p, usec_t least, usec_t most, const char *range, usec_t *result)
+{
+	static const struct {
+		const char *names;
+		usec_t size;
+	} units[] = {
+		{ "  s sec secs second seconds ", SEC },
+		{ " ms msec ", MSEC },
+		{ " m min mins minute minutes ", MINUTE },
+		{ " h hour hours ", HOUR },
+		{ " d day days ", DAY },
+	};
+	char *unit;
+	double amount = strtod(p->word[1], &unit), time = 0;
+	char *key = mem_format(" %s ", p->words > 2 ? p->word[2] : unit);
+
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
+		if (strcasestr(units[i].names, key) && !(p->words > 2 && *unit))
+			time = amount * (double)units[i].size;
+	free(key);
+	if (time >= (double)least && time <= (double)most)
+		*result = (usec_t)time;
+	else
+		report_error(p->report, "%s must be a time from %s, not \"%.80s%s%.20s\"",
+			     p->word[0], range, p->word[1], p->words > 2 ? " " : "",
+			     p->words > 2 ? p->word[2] : "");
+}
+
+static bool via(struct parser *p, char *text, struct via *result)
+{
+	char *colon = strrchr(text, ':');
+	unsigned port;
+
+	if (!colon || colon == text) {
+		report_error(p->report, "expected HCA:PORT after via, not \"%.80s\"", text);
+		return false;
+	}
+	*colon = '\0';
+	if (strlen(text) > CONFIG_DEVICE_MAX || !text_is_printable(text)) {
+		report_error(p->report, "a device name is at most %d bytes of printable text",
+			     CONFIG_DEVICE_MAX);
+		return false;
+	}
+	if (!number(p, "the local port", colon + 1, 0, CONFIG_PORT_MAX, &port))
+		return false;
+	*result = (struct via){ .port = (uint8_t)port };
+	memcpy(result->device, text, strlen(text) + 1);
+	return true;
+}
+
+static bool name_is_usable(struct parser *p, const char *name)
+{
+	uintptr_t first = (uintptr_t)map_get_name(&p->config->listed_names, name);
+
+	if (strlen(name) > CONFIG_NAME_MAX)
+		report_error(p->report, "name is longer than the limit of %d bytes",
+			     CONFIG_NAME_MAX);
+	else if (!text_is_printable(name))
+		report_error(p->report, "name \"%s\" holds a control character or is not UTF-8",
+			     name);
+	else if (name[0] == '[')
+		report_error(p->report, "name \"%s\" starts with '[', which PCP cannot save", name);
+	else if (first)
+		report_error(p->report, "name \"%s\" on line %u is already used on line %u", name,
+			     p->report->line, (unsigned)first);
+	else
+		return true;
+	return false;
+}
+
+static void parse_listed(struct parser *p)
+{
+	struct listed listed = { .line = p->report->line };
+	unsigned port;
+
+	if (!name_is_usable(p, p->word[0]))
+		return;
+	if (!text_to_guid(p->word[1], &listed.guid) || !listed.guid) {
+		report_error(p->report, "\"%.80s\" is not a GUID such as 0x98039b0300100011",
+			     p->word[1]);
+		return;
+	}
+	if (!number(p, "the port", p->word[2], 0, CONFIG_PORT_MAX, &port) ||
+	    !via(p, p->word[4], &listed.via))
+		return;
+	/* PCP's own agent lets this pass. */
+	if (p->words > 5)
+		report_warning(p->report, "ignoring the text from \"%.80s\" on", p->word[5]);
+	listed.port = (uint8_t)port;
+	listed.name = mem_string(p->word[0]);
+	*ARRAY_ADD(p->config->listed) = listed;
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	map_put_name(&p->config->listed_names, listed.name, (void *)(uintptr_t)listed.line);
+}
+
+static void parse_local(struct parser *p)
+{
+	p->config->local = true;
+}
+
+static void parse_discover(struct parser *p)
+{
+	struct via port;
+
+	if (p->words == 1)
+		p->config->discover_all = true;
+	else if (p->words != 3 || strcasecmp(p->word[1], "via") != 0)
+		report_error(p->report, "expected: discover [via HCA:PORT]");
+	else if (via(p, p->word[2], &port))
+		*ARRAY_ADD(p->config->discover) = port;
+}
+
+static void parse_exclude(struct parser *p)
+{
+	if (p->config->excludes.count == CONFIG_EXCLUDES_MAX)
+		report_error(p->report, "more than the limit of %d patterns", CONFIG_EXCLUDES_MAX);
+	else
+		*ARRAY_ADD(p->config->excludes) = mem_string(p->word[1]);
+}
+
+static void parse_reset(struct parser *p)
+{
+	int policy = choice(p, p->word[1], "listed|all|never");
+
+	if (policy >= 0)
+		p->config->reset = (enum reset_policy)policy;
+}
+
+static void parse_timeout(struct parser *p)
+{
+	number(p, "timeout, in ms,", p->word[1], 1, CONFIG_TIMEOUT_MAX, &p->config->timeout);
+}
+
+static void parse_hiwat(struct parser *p)
+{
+	for (enum counter c = 0; c < COUNTERS; c++) {
+		if (counter_table[c].select && !strcasecmp(p->word[1], counter_table[c].name)) {
+			number(p, counter_table[c].name, p->word[2], 1, counter_max(c) - 1,
+			       &p->config->marks[c]);
+			return;
+		}
+	}
+	report_error(p->report, "unknown counter \"%.80s\"; infiniband.control.hiwat lists them",
+		     p->word[1]);
+}
+
+static void parse_interval(struct parser *p)
+{
+	duration(p, 100 * MSEC, HOUR, "100ms to 1h", &p->config->interval);
+}
+
+static void parse_retire(struct parser *p)
+{
+	duration(p, SEC, 30 * DAY, "1s to 30d", &p->config->retire);
+}
+
+static void parse_fresh_limit(struct parser *p)
+{
+	number(p, "fresh-limit", p->word[1], 0, 1000000, &p->config->fresh_limit);
+}
+
+static void parse_collect(struct parser *p)
+{
+	static const unsigned groups[] = { GROUPS_DETAIL, BIT(GROUP_VL), BIT(GROUP_FEC) };
+	unsigned chosen = 0;
+
+	for (unsigned i = 1; i < p->words; i++) {
+		int which = choice(p, p->word[i], "detail|vl|fec");
+
+		if (which < 0)
+			return;
+		chosen |= groups[which];
+	}
+	p->config->collect |= chosen;
+}
+
+static void parse_name_map(struct parser *p)
+{
+	free(p->config->name_map_path);
+	p->config->name_map_path = mem_string(p->word[1]);
+	p->config->name_map_line = p->report->line;
+}
+
+static void parse_mkey(struct parser *p)
+{
+	free(p->config->mkey_path);
+	p->config->mkey_path = mem_string(p->word[1]);
+	p->config->mkey_line = p->report->line;
+}
+
+static void parse_names(struct parser *p)
+{
+	int style = choice(p, p->word[1], "description|guid");
+
+	if (style >= 0)
+		p->config->names_by_guid = style;
+}
+
+static void parse_store(struct parser *p)
+{
+	int who = choice(p, p->word[1], "owner|any");
+
+	if (who >= 0)
+		p->config->anyone_stores = who;
+}
+
+static void parse_shard(struct parser *p)
+{
+	char *slash = strchr(p->word[1], '/');
+	unsigned k, n;
+
+	if (!slash) {
+		report_error(p->report, "expected: shard K/N");
+		return;
+	}
+	*slash = '\0';
+	if (number(p, "N", slash + 1, 1, 1000, &n) && number(p, "K", p->word[1], 1, n, &k)) {
+		p->config->shard = k - 1;
+		p->config->shards = n;
+	}
+}
+
+static const struct keyword {
+	const char *name, *arguments;
+	unsigned least, most;
+	void (*parse)(struct parser *p);
+} keywords[] = {
+	{ "local", "", 0, 0, parse_local },
+	{ "discover", " [via HCA:PORT]", 0, 2, parse_discover },
+	{ "exclude", " PATTERN", 1, 1, parse_exclude },
+	{ "reset", " listed|all|never", 1, 1, parse_reset },
+	{ "timeout", " MS", 1, 1, parse_timeout },
+	{ "hiwat", " COUNTER VALUE", 2, 2, parse_hiwat },
+	{ "interval", " TIME", 1, 2, parse_interval },
+	{ "retire", " TIME", 1, 2, parse_retire },
+	{ "fresh-limit", " N", 1, 1, parse_fresh_limit },
+	{ "collect", " detail|vl|fec ...", 1, WORDS_MAX - 2, parse_collect },
+	{ "node-name-map", " FILE", 1, 1, parse_name_map },
+	{ "names", " description|guid", 1, 1, parse_names },
+	{ "shard", " K/N", 1, 1, parse_shard },
+	{ "mkey", " FILE", 1, 1, parse_mkey },
+	{ "store", " owner|any", 1, 1, parse_store },
+};
+
+/* Quotes group words only after the first: a port's name is taken as it stands. */
+static void split_words(struct parser *p, char *line)
+{
+	for (p->words = 0; p->words < WORDS_MAX;) {
+		line += strspn(line, SPACES);
+		if (!*line || *line == '#')
+			return;
+
+		char *end = p->words && *line == '"' ? strchr(line + 1, '"') : NULL;
+
+		if (end)
+			line++;
+		else
+			end = line + strcspn(line, SPACES "#");
+		p->word[p->words++] = line;
+		line = *end && *end != '#' ? end + 1 : end;
+		*end = '\0';
+	}
+}
+
+static void parse_line(void *context, char *line)
+{
+	struct parser *p = context;
+
+	split_words(p, line);
+	if (!p->words)
+		return;
+	/* First, so that a port may be called "local". */
+	if (p->words >= 5 && !strcasecmp(p->word[3], "via")) {
+		parse_listed(p);
+		return;
+	}
+	for (const struct keyword *k = keywords; k < keywords + ARRAY_SIZE(keywords); k++) {
+		if (strcasecmp(p->word[0], k->name) != 0)
+			continue;
+		if (p->words - 1 < k->least || p->words - 1 > k->most)
+			report_error(p->report, "expected: %s%s", k->name, k->arguments);
+		else
+			k->parse(p);
+		return;
+	}
+	report_error(p->report,
+		     "\"%.80s\" is not a keyword, and the line is not NAME GUID PORT via HCA:PORT",
+		     p->word[0]);
+}
+
+bool config_parse(struct config *config, const char *text, size_t length, struct report *report)
+{
+	struct parser parser = { .config = config, .report = report };
+	bool ok = lines_read(text, length, report, parse_line, &parser);
+
+	if (ok && !config->local && !config->listed.count && !config->discover_all &&
+	    !config->discover.count)
+		report_warning(report, "no port is monitored: add \"local\" or \"discover\"");
+	return ok;
+}

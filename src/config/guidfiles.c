@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The two files that a config can name. Each line of both starts with a hexadecimal number. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "config/config.h"
+
+#define SPACES " \t\f\v"
+
+struct parser {
+	struct config *config;
+	struct report *report;
+	unsigned keys;
+};
+
+/* Cuts off the first word, or returns NULL for a blank line or a comment. */
+static char *first_word(char **line)
+{
+	char *word = *line + strspn(*line, SPACES), *end = word + strcspn(word, SPACES "#");
+
+	*line = *end && *end != '#' ? end + 1 + strspn(end + 1, SPACES) : end;
+	*end = '\0';
+	return *word ? word : NULL;
+}
+
+static char *node_name(char *text)
+{
+	if (*text == '"') {
+		char *end = strchr(++text, '"');
+
+		if (!end)
+			return NULL;
+		*end = '\0';
+		return text;
+	}
+
+	size_t length = strcspn(text, "#");
+
+	while (length && strchr(SPACES, text[length - 1]))
+		length--;
+	text[length] = '\0';
+	return text;
+}
+
+static void parse_name(void *context, char *line)
+{
+	struct parser *p = context;
+	const char *word = first_word(&line), *name = node_name(line), *earlier;
+	uint64_t guid;
+
+	if (!word)
+		return;
+	if (!text_to_guid(word, &guid) || !name || !*name) {
+		report_error(p->report, "expected: GUID \"NAME\"");
+	} else if (strlen(name) > CONFIG_NAME_MAX) {
+		report_error(p->report, "name is longer than the limit of %d bytes",
+			     CONFIG_NAME_MAX);
+	} else if (!text_is_printable(name)) {
+		report_error(p->report, "name \"%s\" holds a control character or is not UTF-8",
+			     name);
+	} else if ((earlier = map_get(&p->config->name_map, guid))) {
+		if (strcmp(earlier, name) != 0)
+			report_error(p->report, "0x%016" PRIx64 " is already named \"%s\"", guid,
+				     earlier);
+	} else {
+		char *copy = mem_string(name);
+
+		*ARRAY_ADD(p->config->node_names) = copy;
+		map_put(&p->config->name_map, guid, copy);
+	}
+}
+
+bool config_parse_name_map(struct config *config, const char *text, size_t length,
+			   struct report *report)
+{
+	struct parser parser = { .config = config, .report = report };
+
+	return lines_read(text, length, report, parse_name, &parser);
+}
+
+/* No message quotes the line: it may hold the key. */
+static void parse_key(void *context, char *line)
+{
+	struct parser *p = context;
+	const char *word = first_word(&line);
+	uint64_t key;
+
+	if (!word)
+		return;
+	if (p->keys++ || first_word(&line) || !text_to_number(word, &key))
+		report_error(p->report,
+			     "expected one M_Key, in decimal or after 0x in hexadecimal");
+	else
+		p->config->mkey = key;
+}
+
+bool config_parse_mkey(struct config *config, const char *text, size_t length,
+		       struct report *report)
+{
+	struct parser parser = { .config = config, .report = report };
+
+	if (!lines_read(text, length, report, parse_key, &parser))
+		return false;
+	if (!parser.keys)
+		report_error(report, "holds no M_Key");
+	return parser.keys;
+}
