@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The names of ports as instances. */
+#pragma once
+
+#include "config/config.h"
+#include "core/fabric.h"
+
+/* A node's name, a GUID and a port number. */
+#define NAMING_TEXT_MAX (CONFIG_NAME_MAX + 32)
+
+struct core;
+
+/* NULL if the port is an instance neither here nor in another shard. May use text. */
+const char *naming_port(const struct core *core, const struct port *port,
+			char text[NAMING_TEXT_MAX]);
+/* Calls take for each instance. A port has more than one only if the config lists it again. */
+void naming_each(const struct core *core,
+		 void (*take)(void *context, const char *name, struct port *port), void *context);
