@@ -1,0 +1,245 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "os/collector.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "os/devices.h"
+#include "os/state_file.h"
+
+/* A fetch cannot interrupt poll(): under ibsim it sees nothing but umad descriptors. */
+#define POLL_TIME (10 * MSEC)
+/* Closing with a reply on its way crashes ibsim's shim. */
+#define CLOSE_DELAY (3 * SEC)
+#define INBOX_MAX 1024
+#define FLUSH_BATCH 1000
+
+struct letter {
+	struct channel *channel;
+	int length; /* received */
+	bool lost;
+	struct umad_message message;
+};
+
+struct collector {
+	struct agent *agent;
+	pthread_t thread;
+	ARRAY(struct channel *) channels;
+
+	/* The thread's own. */
+	ARRAY(struct letter) outbox, inbox;
+	ARRAY(struct state_write) writes;
+	ARRAY(struct pollfd) fds;
+	ARRAY(struct channel *) polled;
+	struct complaint send_fails;
+};
+
+static void on_send(void *context, const struct packet *packet)
+{
+	struct collector *collector = context;
+	const struct local_port *local = packet->origin->channel;
+	struct channel *channel = !local ? NULL : packet->kind == MAD_SMP ? local->smi : local->gsi;
+
+	/* The try ends by its deadline. */
+	if (!channel || channel->broken)
+		return;
+
+	struct letter *letter = ARRAY_ADD(collector->outbox);
+
+	letter->channel = channel;
+	umad_message_fill(&letter->message, &channel->handle, packet,
+			  packet->origin->facts.pkey_index);
+}
+
+static void on_save(void *context, struct port *port, enum bank_id bank)
+{
+	struct collector *collector = context;
+
+	if (collector->agent->state)
+		state_file_prepare(collector->agent->state, port, bank,
+				   ARRAY_ADD(collector->writes));
+}
+
+static void on_log(void *context, bool bad, const char *message)
+{
+	struct collector *collector = context;
+
+	agent_log(collector->agent, bad, "%s", message);
+}
+
+struct channel *collector_add_channel(struct agent *agent, const struct umad_handle *handle)
+{
+	struct channel *channel = mem_new(1, sizeof(*channel));
+
+	channel->handle = *handle;
+	*ARRAY_ADD(agent->collector->channels) = channel;
+	return channel;
+}
+
+void collector_retire_channel(struct agent *agent, struct channel *channel)
+{
+	channel->retired_at = clock_now();
+	agent_wake(agent);
+}
+
+/* Lists the channels to poll, and picks one that is ready to be closed. */
+static struct channel *sort_channels(struct collector *collector, usec_t now, usec_t *next)
+{
+	struct channel *closing = NULL;
+	size_t kept = 0;
+
+	collector->fds.count = collector->polled.count = 0;
+	ARRAY_FOREACH(each, collector->channels) {
+		struct channel *channel = *each;
+
+		if (channel->retired_at && !closing && now >= channel->retired_at + CLOSE_DELAY) {
+			closing = channel;
+			continue;
+		}
+		collector->channels.at[kept++] = channel;
+		if (channel->retired_at)
+			*next = usec_min(*next, channel->retired_at + CLOSE_DELAY);
+		if (!channel->broken && !channel->retired_at) {
+			*ARRAY_ADD(collector->fds) =
+				(struct pollfd){ channel->handle.fd, POLLIN, 0 };
+			*ARRAY_ADD(collector->polled) = channel;
+		}
+	}
+	collector->channels.count = kept;
+	return closing;
+}
+
+static void drain(struct collector *collector, struct channel *channel)
+{
+	while (collector->inbox.count < INBOX_MAX) {
+		struct letter *letter = ARRAY_ADD(collector->inbox);
+
+		letter->channel = channel;
+		letter->length = umad_message_receive(channel->handle.fd, &letter->message);
+		if (letter->length == -EAGAIN)
+			collector->inbox.count--;
+		if (letter->length < 0)
+			return;
+		letter->lost = umad_message_is_lost(&letter->message);
+	}
+}
+
+static void receive(struct collector *collector, usec_t until)
+{
+	usec_t wait = usec_max(0, usec_min(POLL_TIME, until - clock_now()));
+
+	if (poll(collector->fds.at, collector->fds.count, (int)((wait + MSEC - 1) / MSEC)) <= 0)
+		return;
+	for (size_t i = 0; i < collector->fds.count; i++)
+		if (collector->fds.at[i].revents)
+			drain(collector, collector->polled.at[i]);
+}
+
+/* Returns the last error. A MAD that cannot be sent comes straight back as lost. */
+static int send_all(struct collector *collector)
+{
+	int result = 0;
+
+	ARRAY_FOREACH(letter, collector->outbox) {
+		int error = umad_message_send(letter->channel->handle.fd, &letter->message);
+
+		if (error) {
+			letter->lost = true;
+			letter->length = MAD_BYTES;
+			*ARRAY_ADD(collector->inbox) = *letter;
+			result = error;
+		}
+	}
+	collector->outbox.count = 0;
+	return result;
+}
+
+static void deliver(struct collector *collector, usec_t now)
+{
+	ARRAY_FOREACH(letter, collector->inbox) {
+		if (letter->length < 0)
+			letter->channel->broken = true;
+		else
+			core_receive(collector->agent->core, now, letter->channel->origin,
+				     letter->message.mad, (size_t)letter->length, letter->lost);
+	}
+	collector->inbox.count = 0;
+}
+
+/* Drops the lock meanwhile. Saves go first: a Set must not overtake the save that precedes it. */
+static void do_io(struct collector *collector, struct channel *closing, usec_t next)
+{
+	struct agent *agent = collector->agent;
+	struct state_file *state = agent->state;
+	bool expecting = agent->core->engine.in_flight, sending = collector->outbox.count;
+
+	agent_unlock(agent);
+	if (collector->writes.count)
+		state_file_write(state, collector->writes.at, collector->writes.count);
+	collector->writes.count = 0;
+
+	int error = send_all(collector);
+
+	if (closing)
+		umad_handle_close(&closing->handle);
+	free(closing);
+	if (expecting && !collector->inbox.count)
+		receive(collector, next);
+	agent_lock(agent);
+	if (error && complaint_raise(&collector->send_fails, clock_now()))
+		agent_log(agent, true, "cannot send a MAD: %s", strerror(-error));
+	else if (sending && !error)
+		complaint_clear(&collector->send_fails);
+}
+
+static void *run(void *context)
+{
+	struct collector *collector = context;
+	struct agent *agent = collector->agent;
+	struct core *core = agent->core;
+
+	agent_lock(agent);
+	while (!agent->stopping) {
+		usec_t now = clock_now();
+
+		deliver(collector, now);
+
+		usec_t next = core_advance(core, now);
+		struct channel *closing = sort_channels(collector, now, &next);
+
+		if (demand_is_met(core))
+			pthread_cond_broadcast(&agent->done);
+		if (core->engine.in_flight || collector->writes.count || closing ||
+		    agent->log.count)
+			do_io(collector, closing, next);
+		else
+			agent_wait(agent, &agent->work, next);
+	}
+	for (bool more = true; more;) {
+		more = persist_flush(core, FLUSH_BATCH);
+		do_io(collector, NULL, 0);
+		collector->inbox.count = 0;
+	}
+	agent_unlock(agent);
+	return NULL;
+}
+
+void collector_start(struct agent *agent)
+{
+	struct collector *collector = mem_new(1, sizeof(*collector));
+	usec_t now = clock_now();
+
+	collector->agent = agent;
+	agent->collector = collector;
+	agent->core = core_create(&(struct core_io){ collector, on_send, on_save, on_log }, now,
+				  (uint32_t)hash_number((uint64_t)now));
+	if (pthread_create(&collector->thread, NULL, run, collector))
+		abort();
+}
+
+bool collector_stop(struct collector *collector, const struct timespec *deadline)
+{
+	return !pthread_timedjoin_np(collector->thread, NULL, deadline);
+}

@@ -1,0 +1,264 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "os/state_file.h"
+
+#include <endian.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#define MAGIC "pmdaib state\n"
+#define VERSION 1
+/* A port that has not been read for this long is forgotten. */
+#define KEEP_SECONDS (90 * (DAY / SEC))
+#define PLACES_MAX ((size_t)BANKS * CORE_PORTS_MAX)
+#define CHUNK_SLOTS 256
+
+/* In place 0. Little-endian. */
+struct header {
+	char magic[16];
+	uint32_t version;
+	uint32_t places; /* the file is at least this long */
+	uint8_t unused[SLOT_BYTES - 24];
+};
+
+struct state_file {
+	struct agent *agent;
+	char *path;
+	int fd;
+	uint32_t places, places_written;
+	ARRAY(uint32_t) vacant;
+	struct complaint unwritable;
+};
+
+#define SAY(file, bad, format, ...)                                                                \
+	do {                                                                                       \
+		agent_lock((file)->agent);                                                         \
+		agent_log((file)->agent, bad, "state file %s " format, (file)->path, __VA_ARGS__); \
+		agent_unlock((file)->agent);                                                       \
+	} while (0)
+
+static int write_place(const struct state_file *file, uint32_t place, const void *slot)
+{
+	errno = ENOSPC;
+	return pwrite(file->fd, slot, SLOT_BYTES, (off_t)place * SLOT_BYTES) == SLOT_BYTES ? 0
+											   : -errno;
+}
+
+static int write_header(struct state_file *file, uint32_t places)
+{
+	struct header header = { MAGIC, htole32(VERSION), htole32(places), { 0 } };
+	int error = write_place(file, 0, &header);
+
+	if (!error)
+		file->places_written = places;
+	return error;
+}
+
+void state_file_prepare(struct state_file *file, struct port *port, enum bank_id bank,
+			struct state_write *write)
+{
+	if (!port->place[bank])
+		port->place[bank] =
+			file->vacant.count ? file->vacant.at[--file->vacant.count] : file->places++;
+	write->place = port->place[bank];
+	slot_encode(write->slot, port, bank, time(NULL));
+}
+
+void state_file_write(struct state_file *file, const struct state_write *writes, size_t count)
+{
+	int error = file->places_written ? 0 : write_header(file, 1);
+	uint32_t places = file->places_written;
+
+	for (size_t i = 0; i < count && file->places_written; i++) {
+		int result = write_place(file, writes[i].place, writes[i].slot);
+
+		if (result)
+			error = result;
+		else if (writes[i].place >= places)
+			places = writes[i].place + 1;
+	}
+	if (places > file->places_written)
+		write_header(file, places);
+	if (error && complaint_raise(&file->unwritable, clock_now()))
+		SAY(file, true, "cannot be written: %s; totals may not survive a restart",
+		    strerror(-error));
+	/* On a full disk, old slots can still be written. */
+	else if (!error && places >= file->places && complaint_clear(&file->unwritable))
+		SAY(file, false, "can be written %s", "again");
+}
+
+/* The first name that is free. Renames the file, or copies it if keep is set. */
+static char *set_aside(const struct state_file *file, bool keep)
+{
+	for (unsigned n = 1; n <= 100; n++) {
+		char *name = mem_format("%s.unreadable.%u", file->path, n);
+		int fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644), error = errno;
+		ssize_t result = -1;
+		off_t from = 0;
+
+		if (fd >= 0) {
+			do
+				result = keep ? sendfile(fd, file->fd, &from, 1 << 30)
+					      : rename(file->path, name);
+			while (result > 0);
+			close(fd);
+			if (!result)
+				return name;
+			unlink(name);
+		}
+		free(name);
+		if (fd >= 0 || error != EEXIST)
+			break;
+	}
+	return NULL;
+}
+
+/* Returns how many of the slots are damaged. */
+static unsigned restore_chunk(struct state_file *file, const uint8_t *chunk, size_t slots)
+{
+	time_t now = time(NULL);
+	unsigned damaged = 0;
+
+	agent_lock(file->agent);
+	for (const uint8_t *slot = chunk; slots--; slot += SLOT_BYTES) {
+		uint32_t place = file->places++;
+		int64_t stamp;
+		enum slot_state state = slot_inspect(slot, &stamp);
+
+		damaged += state == SLOT_DAMAGED;
+		if (state != SLOT_GOOD || stamp < now - KEEP_SECONDS ||
+		    !slot_restore(file->agent->core, slot, place))
+			*ARRAY_ADD(file->vacant) = place;
+	}
+	agent_unlock(file->agent);
+	return damaged;
+}
+
+/* Returns whether the file may be written. */
+static bool restore(struct state_file *file, const struct header *header, off_t size)
+{
+	static const uint8_t blank[SLOT_BYTES];
+	uint8_t *chunk = mem_new(CHUNK_SLOTS, SLOT_BYTES);
+	unsigned damaged = 0;
+	ssize_t got;
+
+	while ((got = pread(file->fd, chunk, (size_t)CHUNK_SLOTS * SLOT_BYTES,
+			    (off_t)file->places * SLOT_BYTES)) >= SLOT_BYTES)
+		damaged += restore_chunk(file, chunk, (size_t)got / SLOT_BYTES);
+	free(chunk);
+	file->places_written = file->places;
+
+	bool cut =
+		size != (off_t)file->places * SLOT_BYTES || file->places < le32toh(header->places);
+	char *copy = cut || damaged ? set_aside(file, true) : NULL;
+	bool writable = copy || !(cut || damaged);
+
+	if (cut || damaged)
+		SAY(file, true, "is %s: %zu of its totals are kept, the others start again; %s%s",
+		    cut ? "truncated" : "damaged", file->places - 1 - file->vacant.count,
+		    copy ? "a copy is in " : "it cannot be copied, so it is left as it is",
+		    copy ? copy : "");
+	free(copy);
+	if (writable) {
+		ARRAY_FOREACH(place, file->vacant)
+			write_place(file, *place, blank);
+		if (cut && !ftruncate(file->fd, (off_t)file->places * SLOT_BYTES))
+			write_header(file, file->places);
+	}
+	return writable;
+}
+
+static const char *header_fault(const struct state_file *file, struct header *header, off_t size)
+{
+	if (pread(file->fd, header, sizeof(*header), 0) != sizeof(*header))
+		return "is truncated";
+	if (memcmp(header->magic, MAGIC, sizeof(MAGIC)) != 0 || !header->version)
+		return "is damaged";
+	if (le32toh(header->version) > VERSION)
+		return "is from a newer version of the agent";
+	return (size_t)size / SLOT_BYTES > PLACES_MAX ? "is too large" : NULL;
+}
+
+/* 0, or the error that keeps it from being written; fd is open if it can be read at least. */
+static int open_locked(struct state_file *file, struct stat *info)
+{
+	const int flags = O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
+	struct stat named;
+	int error = 0;
+
+	file->fd = open(file->path, O_RDWR | O_CREAT | flags, 0644);
+	if (file->fd < 0) {
+		error = -errno;
+		file->fd = open(file->path, O_RDONLY | flags);
+	}
+	if (file->fd < 0)
+		return error;
+	if (fstat(file->fd, info) || !S_ISREG(info->st_mode))
+		error = -EISDIR;
+	/* Whoever had the lock may have set the file aside before letting go. */
+	else if (flock(file->fd, LOCK_EX | LOCK_NB) || stat(file->path, &named) ||
+		 named.st_ino != info->st_ino)
+		error = -EBUSY;
+	else
+		return error;
+	close(file->fd);
+	file->fd = -1;
+	return error;
+}
+
+static int load(struct state_file *file)
+{
+	struct header header;
+	struct stat info = { 0 };
+	int error = open_locked(file, &info);
+	const char *fault =
+		file->fd >= 0 && info.st_size ? header_fault(file, &header, info.st_size) : NULL;
+
+	if (fault) {
+		char *name = set_aside(file, false);
+
+		SAY(file, true, "%s; totals start again, and %s%s", fault,
+		    name ? "it is now " : "will not be saved, as it cannot be moved",
+		    name ? name : "");
+		error = name ? 0 : -EIO;
+		free(name);
+		close(file->fd);
+		file->fd = -1;
+		return error ? error : open_locked(file, &info);
+	}
+	if (file->fd >= 0 && info.st_size && !restore(file, &header, info.st_size))
+		return -EIO;
+	if (error && error != -EBUSY)
+		SAY(file, true, "cannot be written: %s; totals may not survive a restart",
+		    strerror(-error));
+	return error;
+}
+
+int state_file_open(struct agent *agent, const char *path)
+{
+	struct state_file *file = mem_new(1, sizeof(*file));
+
+	*file = (struct state_file){ .agent = agent, .path = mem_string(path), .places = 1 };
+
+	int error = load(file);
+
+	if (error) {
+		if (file->fd >= 0)
+			close(file->fd);
+		free(file->vacant.at);
+		free(file->path);
+		free(file);
+		return error;
+	}
+	agent_lock(agent);
+	agent->state = file;
+	agent_unlock(agent);
+	return 0;
+}

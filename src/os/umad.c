@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "os/umad.h"
+
+#include <endian.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <infiniband/umad.h>
+#include <infiniband/umad_types.h>
+#include <string.h>
+#include <unistd.h>
+
+/*
+ * Messages go by read() and write(), which is all that umad_send() and umad_recv() do. Those two
+ * take the header's size from whether this process has opened a port, and when the keeper opens
+ * them all it has not.
+ */
+_Static_assert(sizeof(struct ib_user_mad) == offsetof(struct umad_message, mad),
+	       "the header with a P_Key index");
+
+void umad_each_device(void (*take)(void *context, const char *name), void *context)
+{
+	/* Not umad_get_cas_names(), which invents a device when there is none. */
+	struct umad_device_node *list = umad_get_ca_device_list();
+
+	for (const struct umad_device_node *node = list; node; node = node->next)
+		take(context, node->ca_name);
+	umad_free_ca_device_list(list);
+}
+
+bool umad_handle_has_smi(const struct umad_handle *handle)
+{
+	return handle->agent[AGENT_SMP_LID] >= 0 && handle->agent[AGENT_SMP_DIRECT] >= 0;
+}
+
+bool umad_handle_has_gsi(const struct umad_handle *handle)
+{
+	return handle->agent[AGENT_SA] >= 0 && handle->agent[AGENT_PMA] >= 0;
+}
+
+int umad_handle_open(struct umad_handle *handle, const char *device, uint8_t port)
+{
+	static const struct {
+		int class, version;
+	} classes[AGENTS] = {
+		[AGENT_SMP_LID] = { UMAD_CLASS_SUBN_LID_ROUTED, 1 },
+		[AGENT_SMP_DIRECT] = { UMAD_CLASS_SUBN_DIRECTED_ROUTE, 1 },
+		[AGENT_SA] = { UMAD_CLASS_SUBN_ADM, 2 },
+		[AGENT_PMA] = { UMAD_CLASS_PERF_MGMT, 1 },
+	};
+
+	/* libibumad warns on each try while ib_umad is not loaded. */
+	int probe = open(IB_UMAD_ABI_DIR "/" IB_UMAD_ABI_FILE, O_RDONLY | O_CLOEXEC);
+
+	if (probe < 0)
+		return -ENOPKG;
+	close(probe);
+
+	errno = 0;
+	handle->fd = umad_open_port(device, port);
+	if (handle->fd < 0)
+		return handle->fd == -EIO && errno ? -errno : -ENODEV;
+	fcntl(handle->fd, F_SETFD, FD_CLOEXEC);
+	for (unsigned i = 0; i < AGENTS; i++)
+		handle->agent[i] =
+			umad_register(handle->fd, classes[i].class, classes[i].version, 0, NULL);
+	if (umad_handle_has_smi(handle) || umad_handle_has_gsi(handle))
+		return 0;
+	umad_handle_close(handle);
+	return -EOPNOTSUPP;
+}
+
+void umad_handle_close(const struct umad_handle *handle)
+{
+	umad_close_port(handle->fd);
+}
+
+void umad_message_fill(struct umad_message *message, const struct umad_handle *handle,
+		       const struct packet *packet, uint16_t pkey_index)
+{
+	bool smp = packet->kind == MAD_SMP,
+	     direct = packet->mad[1] == UMAD_CLASS_SUBN_DIRECTED_ROUTE;
+	unsigned agent = packet->kind == MAD_SA ? AGENT_SA
+			 : !smp			? AGENT_PMA
+			 : direct		? AGENT_SMP_DIRECT
+						: AGENT_SMP_LID;
+	/* No retries by the kernel: it would repeat a Set, and keep a TID that we have given up. */
+	struct ib_user_mad header = {
+		.agent_id = (uint32_t)handle->agent[agent],
+		.timeout_ms = packet->timeout,
+		.addr = { .qpn = htobe32(packet->to.qp),
+			  .qkey = htobe32(smp ? 0 : UMAD_QKEY),
+			  .lid = htobe16(packet->to.lid),
+			  .sl = packet->to.sl,
+			  .pkey_index = smp ? 0 : pkey_index },
+	};
+
+	memcpy(message->header, &header, sizeof(header));
+	memcpy(message->mad, packet->mad, MAD_BYTES);
+}
+
+int umad_message_send(int fd, const struct umad_message *message)
+{
+	errno = EIO;
+	return write(fd, message, sizeof(*message)) == sizeof(*message) ? 0 : -errno;
+}
+
+int umad_message_receive(int fd, struct umad_message *message)
+{
+	errno = EAGAIN;
+
+	ssize_t size = read(fd, message, sizeof(*message));
+
+	if (size >= (ssize_t)sizeof(message->header))
+		return (int)((size_t)size - sizeof(message->header));
+	return errno == EINTR ? -EAGAIN : -errno;
+}
+
+bool umad_message_is_lost(const struct umad_message *message)
+{
+	struct ib_user_mad header;
+
+	memcpy(&header, message->header, sizeof(header));
+	return header.status;
+}
