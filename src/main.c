@@ -1,0 +1,186 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include <fcntl.h>
+#include <malloc.h>
+#include <pwd.h>
+#include <signal.h>
+#include <sys/stat.h>
+
+#include "os/keeper.h"
+#include "os/listing.h"
+#include "pcp/server.h"
+
+#define OPTION_VERSION 'V'
+
+struct settings {
+	enum { SERVE, CHECK, WRITE } action;
+	char *user;
+	struct agent_options agent;
+};
+
+static pmLongOptions long_options[] = {
+	PMDA_OPTIONS_HEADER("Options"),
+	{ "config", 1, 'c', "FILE", "config file [default $PCP_PMDAS_DIR/infiniband/config]" },
+	{ "check", 0, 'C', NULL, "report the config's problems, and exit" },
+	{ "write", 0, 'w', NULL, "write a config that lists the local ports, and exit" },
+	PMOPT_DEBUG,
+	PMDAOPT_DOMAIN,
+	PMDAOPT_LOGFILE,
+	PMDAOPT_USERNAME,
+	{ "version", 0, OPTION_VERSION, NULL, "show the version, and exit" },
+	PMOPT_HELP,
+	PMDA_OPTIONS_END,
+};
+
+static int is_ours(int option, UNUSED pmdaOptions *options)
+{
+	return option == OPTION_VERSION;
+}
+
+static bool asks_for_help(int argc, char **argv)
+{
+	for (int i = 1; i < argc; i++)
+		if (!strcmp(argv[i], "--help") || !strcmp(argv[i], "-?"))
+			return true;
+	return false;
+}
+
+static void parse_options(int argc, char **argv, pmdaInterface *dispatch, struct settings *settings)
+{
+	pmdaOptions options = { .short_options = "c:CD:d:l:U:Vw?",
+				.long_options = long_options,
+				.override = is_ours };
+
+	for (int option; (option = pmdaGetOptions(argc, argv, &options, dispatch)) != EOF;) {
+		if (option == 'c') {
+			settings->agent.config_path = options.optarg;
+		} else if (option == 'C' || option == 'w') {
+			settings->action = option == 'C' ? CHECK : WRITE;
+		} else if (option == OPTION_VERSION) {
+			puts("pmdaib " PMDAIB_VERSION);
+			exit(0);
+		}
+	}
+	if (!options.errors && options.optind < argc) {
+		pmprintf("pmdaib: unexpected argument \"%s\"; name a config with -c\n",
+			 argv[options.optind]);
+		options.errors++;
+	}
+	if (options.errors) {
+		pmdaUsageMessage(&options);
+		exit(!asks_for_help(argc, argv));
+	}
+	settings->user = options.username;
+}
+
+static void print_problem(UNUSED void *context, const char *message)
+{
+	puts(message);
+}
+
+static int check_config(const struct agent_options *options)
+{
+	struct report report = { .say = print_problem };
+
+	config_destroy(loader_load(-1, options->config_path, options->config_is_default, &report));
+	return report.errors != 0;
+}
+
+static void log_line(bool bad, const char *message)
+{
+	pmNotifyErr(bad ? LOG_WARNING : LOG_INFO, "%s", message);
+}
+
+/* An earlier agent that ran as root leaves files that we could no longer write. */
+static void hand_over(char *path, const struct passwd *user)
+{
+	int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	struct stat info;
+
+	if (fd >= 0 && !fstat(fd, &info) && S_ISREG(info.st_mode) && info.st_nlink == 1 &&
+	    info.st_uid != user->pw_uid && fchown(fd, user->pw_uid, user->pw_gid))
+		pmNotifyErr(LOG_WARNING, "cannot give %s to %s: %s", path, user->pw_name,
+			    strerror(errno));
+	if (fd >= 0)
+		close(fd);
+	free(path);
+}
+
+static void give_up_root(struct settings *settings, int domain)
+{
+	char *name = settings->user;
+
+	if (!name)
+		pmGetUsername(&name);
+
+	const struct passwd *user = geteuid() ? NULL : getpwnam(name);
+
+	if (!geteuid() && !user) {
+		pmNotifyErr(LOG_ERR, "there is no user \"%s\" to run as; name another with -U",
+			    name);
+		exit(1);
+	}
+	if (!user || !user->pw_uid)
+		return;
+	for (enum indom indom = 0; indom < INDOMS; indom++)
+		hand_over(mem_format("%s/config/pmda/%d.%u", pmGetConfig("PCP_VAR_DIR"), domain,
+				     indom),
+			  user);
+	hand_over(mem_string(settings->agent.state_path), user);
+	settings->agent.keeper = keeper_start(settings->agent.config_path);
+	pmSetProcessIdentity(name);
+}
+
+static int serve(pmdaInterface *dispatch, struct settings *settings)
+{
+	static struct server server;
+	struct agent_options *options = &settings->agent;
+	bool missing = !options->config_is_default && access(options->config_path, F_OK) &&
+		       errno == ENOENT;
+
+	if (missing)
+		fprintf(stderr, "pmdaib: %s: %s\n", options->config_path, strerror(ENOENT));
+	pmdaOpenLog(dispatch);
+	if (missing) {
+		pmNotifyErr(LOG_ERR, "%s: %s", options->config_path, strerror(ENOENT));
+		return 1;
+	}
+	options->state_path =
+		mem_format("%s/config/pmda/%d.state", pmGetConfig("PCP_VAR_DIR"), dispatch->domain);
+	give_up_root(settings, dispatch->domain);
+	server.agent = agent_start(options);
+	server_init(&server, dispatch);
+	/* pmcd closes the pipe when it drops us or stops; the totals are still to be saved then. */
+	signal(SIGPIPE, SIG_IGN);
+	pmdaConnect(dispatch);
+	pmdaMain(dispatch);
+	if (!agent_stop(server.agent))
+		_exit(0);
+	return 0;
+}
+
+int main(int argc, char **argv)
+{
+	static pmdaInterface dispatch;
+	static struct settings settings = { .agent = { .keeper = -1, .log = log_line } };
+	const char *prefix = getenv("IB_STATSPATH");
+
+	/* So that the memory of a large fetch goes back to the system afterwards. */
+	mallopt(M_MMAP_THRESHOLD, 1 << 20);
+	mallopt(M_ARENA_MAX, 1);
+
+	pmSetProgname(argv[0]);
+	pmdaDaemon(&dispatch, PMDA_INTERFACE_7, pmGetProgname(), DOMAIN_INFINIBAND,
+		   "infiniband.log", NULL);
+	parse_options(argc, argv, &dispatch, &settings);
+	settings.agent.sysfs_prefix = prefix ? prefix : "";
+	settings.agent.config_is_default = !settings.agent.config_path;
+	if (settings.agent.config_is_default)
+		settings.agent.config_path =
+			mem_format("%s/infiniband/config", pmGetConfig("PCP_PMDAS_DIR"));
+
+	if (settings.action == CHECK)
+		return check_config(&settings.agent);
+	if (settings.action == WRITE)
+		return listing_write(settings.agent.config_path, settings.agent.sysfs_prefix);
+	return serve(&dispatch, &settings);
+}

@@ -1,0 +1,299 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A fetch: demand the readings, wait a bounded time, and copy out those that came. */
+#include "pcp/server.h"
+
+#define FETCH_WAIT SEC
+/* Beyond this many, discovered ports' link state comes from the walk: SMPs go four at a time. */
+#define LINKS_ON_DEMAND_MAX 512
+#define CHUNK_FIRST ((size_t)4096)
+#define CHUNK_MAX ((size_t)4 << 20)
+
+/* Values live in a few large blocks, since one malloc() for each would take most of the time. */
+struct chunk {
+	struct chunk *next;
+	size_t used, size;
+	uint64_t bytes[];
+};
+
+struct reply {
+	struct chunk *chunks;
+	pmdaResult result; /* last: it grows */
+};
+
+struct job {
+	struct server *server;
+	struct fetch fetch;
+	int count;
+	const pmID *pmids;
+	struct selection selected[INDOMS + 1];
+	struct selection local; /* the selected ports that are this host's */
+};
+
+static void *allocate(struct reply *reply, size_t size)
+{
+	struct chunk *chunk = reply->chunks;
+
+	size = (size + 7) / 8 * 8;
+	if (!chunk || chunk->size - chunk->used < size) {
+		size_t room = !chunk			? CHUNK_FIRST
+			      : chunk->size < CHUNK_MAX ? chunk->size * 2
+							: CHUNK_MAX;
+
+		room = room < size ? size : room;
+		chunk = mem_resize(NULL, 1, sizeof(*chunk) + room);
+		*chunk = (struct chunk){ reply->chunks, 0, room };
+		reply->chunks = chunk;
+	}
+	chunk->used += size;
+	return (char *)chunk->bytes + chunk->used - size;
+}
+
+void fetch_release(pmdaResult *result)
+{
+	struct reply *reply = CONTAINER_OF(result, struct reply, result);
+
+	for (struct chunk *chunk = reply->chunks, *next; chunk; chunk = next) {
+		next = chunk->next;
+		free(chunk);
+	}
+	free(reply);
+}
+
+static const struct selection *selection_for(const struct job *job, const struct metric *metric)
+{
+	return metric->needs & LOCAL_ONLY ? &job->local : &job->selected[metric->indom];
+}
+
+static void unselect(struct job *job)
+{
+	for (enum indom indom = 0; indom <= SINGLE; indom++) {
+		free(job->selected[indom].at);
+		job->selected[indom] = (struct selection){ 0 };
+	}
+	free(job->local.at);
+	job->local = (struct selection){ 0 };
+}
+
+static void select_instances(struct job *job)
+{
+	static const struct instance single = { .id = (int)PM_IN_NULL };
+	const struct instance *only = &single;
+	const pmProfile *profile = job->server->dispatch->version.any.ext->e_prof;
+	const struct selection *ports = &job->selected[PORTS];
+
+	unselect(job);
+	job->selected[SINGLE] = (struct selection){ 1, mem_copy(&only, sizeof(struct instance *)) };
+	for (int i = 0; i < job->count; i++) {
+		const struct metric *metric = metric_find(job->pmids[i]);
+
+		if (metric && !job->selected[metric->indom].at)
+			job->selected[metric->indom] =
+				instances_select(job->server, metric->indom, profile);
+	}
+	job->local.at = mem_new(ports->count, sizeof(struct instance *));
+	for (size_t i = 0; i < ports->count; i++)
+		if (port_local(ports->at[i]->port))
+			job->local.at[job->local.count++] = ports->at[i];
+}
+
+static bool is_too_big(const struct job *job)
+{
+	size_t values = 0;
+
+	for (int i = 0; i < job->count; i++) {
+		const struct metric *metric = metric_find(job->pmids[i]);
+
+		if (metric)
+			values += selection_for(job, metric)->count *
+				  (metric_describe(metric, 0).type == PM_TYPE_STRING ? STRING_WEIGHT
+										     : 1);
+	}
+	return values > FETCH_VALUES_MAX;
+}
+
+static unsigned needs_of(const struct job *job, enum indom indom)
+{
+	unsigned collected = GROUPS_MAIN | job->fetch.core->config->collect, needs = 0;
+
+	for (int i = 0; i < job->count; i++) {
+		const struct metric *metric = metric_find(job->pmids[i]);
+
+		if (metric && metric->indom == indom)
+			needs |= metric->needs;
+	}
+	if (needs & NEEDS_ALL_COUNTERS)
+		needs |= collected;
+	return needs & (collected | BIT(GROUP_LINK) | NEEDS_PEER_TRAFFIC);
+}
+
+static void demand_port(struct core *core, struct port *port, unsigned needs, bool all_links)
+{
+	unsigned groups = needs & (BIT(GROUPS) - 1);
+
+	if (!all_links && port->roles == ROLE_FOUND)
+		groups &= GROUPS_COUNTERS;
+	demand_add(core, port, groups);
+	if (!port_is_cabled(port))
+		return;
+	/* A peer that is another shard's, or excluded, is not ours to poll. */
+	if (needs & NEEDS_PEER_TRAFFIC && port->peer->target->node.type == NODE_SWITCH &&
+	    (port->peer->roles || port->roles & ROLES_NAMED))
+		demand_add(core, port->peer, BIT(GROUP_TRAFFIC));
+	if (groups & BIT(GROUP_LINK) && port->target->failures)
+		demand_add(core, port->peer, BIT(GROUP_LINK));
+}
+
+static size_t count_ports(const struct selection *selection)
+{
+	size_t ports = 0;
+
+	for (size_t i = 0; i < selection->count; i++)
+		ports += !selection->at[i]->index;
+	return ports;
+}
+
+static void demand_mads(struct job *job)
+{
+	static const enum indom indoms[] = { PORTS, LANES_OF_PORTS };
+	struct fetch *fetch = &job->fetch;
+	struct core *core = fetch->core;
+
+	fetch->since = fetch->shared_since = demand_begin(core, fetch->now);
+	for (size_t i = 0; i < ARRAY_SIZE(indoms); i++) {
+		if (count_ports(&job->selected[indoms[i]]) > core->config->fresh_limit) {
+			fetch->since = fetch->now - 2 * core->config->interval;
+			return;
+		}
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(indoms); i++) {
+		const struct selection *selection = &job->selected[indoms[i]];
+		unsigned needs = needs_of(job, indoms[i]);
+
+		for (size_t j = 0; needs && j < selection->count; j++)
+			demand_port(core, selection->at[j]->port, needs,
+				    selection->count <= LINKS_ON_DEMAND_MAX);
+	}
+	if (!demand_is_met(core))
+		agent_wake(fetch->agent);
+}
+
+static void demand_files(struct job *job)
+{
+	struct value value;
+
+	errand_begin(&job->fetch.errand, job->fetch.agent);
+	for (int i = 0; i < job->count; i++) {
+		const struct metric *metric = metric_find(job->pmids[i]);
+
+		if (!metric || metric->indom == LANES_OF_PORTS)
+			continue;
+
+		const struct selection *selection =
+			metric->indom == PORTS ? &job->local : &job->selected[metric->indom];
+
+		for (size_t j = 0; j < selection->count; j++)
+			metric->get(&job->fetch, metric, selection->at[j], &value);
+	}
+}
+
+static void put_block(struct reply *reply, pmValue *out, int type, const void *bytes, size_t size)
+{
+	pmValueBlock *block = allocate(reply, PM_VAL_HDR_SIZE + size);
+
+	block->vtype = (uint8_t)type;
+	block->vlen = (PM_VAL_HDR_SIZE + size) & 0xffffff;
+	memcpy((char *)block + PM_VAL_HDR_SIZE, bytes, size);
+	out->value.pval = block;
+}
+
+static pmValueSet *copy_out(struct job *job, struct reply *reply, pmID pmid)
+{
+	const struct metric *metric = metric_find(pmid);
+	const struct selection *selection = metric ? selection_for(job, metric) : NULL;
+	pmValueSet *set =
+		allocate(reply, sizeof(*set) + (metric ? selection->count : 0) * sizeof(pmValue));
+	int type = metric ? metric_describe(metric, 0).type : PM_TYPE_32;
+	bool small = type == PM_TYPE_32 || type == PM_TYPE_U32;
+	pmValue *out = (pmValue *)((char *)set + offsetof(pmValueSet, vlist));
+	struct value value;
+
+	set->pmid = pmid;
+	set->numval = metric ? 0 : PM_ERR_PMID;
+	set->valfmt = small ? PM_VAL_INSITU : PM_VAL_DPTR;
+	for (size_t i = 0; metric && i < selection->count; i++) {
+		if (!metric->get(&job->fetch, metric, selection->at[i], &value))
+			continue;
+		if (small)
+			out->value.lval = (int)value.number;
+		else if (type == PM_TYPE_STRING)
+			put_block(reply, out, type, value.text, strlen(value.text) + 1);
+		else
+			put_block(reply, out, type,
+				  type == PM_TYPE_DOUBLE ? (void *)&value.real : &value.number, 8);
+		out++->inst = selection->at[i]->id;
+		set->numval++;
+	}
+	return set;
+}
+
+/* The flag travels in the timestamp, in a form that is libpcp_pmda's to choose. */
+static void announce_labels(struct server *server, pmdaResult *result, pmdaExt *pmda)
+{
+	pmID any = pmID_build(server->domain, metrics_hca->cluster, metrics_hca->item);
+	pmdaResult *flagged;
+
+	pmdaExtSetFlags(pmda, PMDA_EXT_LABEL_CHANGE);
+	if (pmdaFetch(1, &any, &flagged, pmda) < 0)
+		return;
+	result->timestamp = flagged->timestamp;
+	free(flagged->vset[0]);
+	server->labels_changed = false;
+}
+
+static void gather(struct job *job)
+{
+	struct agent *agent = job->fetch.agent;
+	usec_t deadline = job->fetch.now + FETCH_WAIT;
+
+	demand_mads(job);
+	demand_files(job);
+	errand_wait(&job->fetch.errand, deadline);
+	while (!demand_is_met(agent->core) && clock_now() < deadline)
+		agent_wait(agent, &agent->done, deadline);
+	if (instances_sync(job->server))
+		select_instances(job);
+}
+
+int fetch_values(int count, pmID *pmids, pmdaResult **result, pmdaExt *pmda)
+{
+	struct server *server = server_of(pmda);
+	struct agent *agent = server->agent;
+	struct job job = { .server = server, .count = count, .pmids = pmids };
+	struct reply *reply = NULL;
+
+	server_enter(server);
+	job.fetch = (struct fetch){ .agent = agent, .core = agent->core, .now = clock_now() };
+	select_instances(&job);
+	if (!is_too_big(&job)) {
+		gather(&job);
+		job.fetch.answered_at = clock_now();
+		reply = mem_new(1, sizeof(*reply) + (size_t)count * sizeof(pmValueSet *));
+		reply->result.numpmid = count;
+
+		pmValueSet **sets = reply->result.vset;
+
+		for (int i = 0; i < count; i++)
+			sets[i] = copy_out(&job, reply, pmids[i]);
+		/* Readings from sysfs may be waiting to be saved. */
+		if (agent->core->persist.first)
+			agent_wake(agent);
+	}
+	unselect(&job);
+	server_leave(server);
+	if (!reply)
+		return PM_ERR_TOOBIG;
+	if (server->labels_changed)
+		announce_labels(server, &reply->result, pmda);
+	*result = &reply->result;
+	return 0;
+}

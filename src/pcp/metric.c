@@ -1,0 +1,161 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "pcp/metric.h"
+
+#include "base/text.h"
+
+#define HELP_COLUMNS 76
+
+/* clang-format off */
+#define NO_UNITS PMDA_PMUNITS(0, 0, 0, 0, 0, 0)
+#define EVENTS PMDA_PMUNITS(0, 0, 1, 0, 0, PM_COUNT_ONE)
+#define BYTES PMDA_PMUNITS(1, 0, 0, PM_SPACE_BYTE, 0, 0)
+#define TIME(scale) PMDA_PMUNITS(0, 1, 0, 0, scale, 0)
+
+static const struct {
+	int type, semantics;
+	pmUnits units;
+} shapes[] = {
+	[LABEL_TEXT]         = { PM_TYPE_STRING, PM_SEM_DISCRETE, NO_UNITS },
+	[LABEL_32]           = { PM_TYPE_32,     PM_SEM_DISCRETE, NO_UNITS },
+	[LABEL_U32]          = { PM_TYPE_U32,    PM_SEM_DISCRETE, NO_UNITS },
+	[LABEL_64]           = { PM_TYPE_64,     PM_SEM_DISCRETE, NO_UNITS },
+	[LABEL_U64]          = { PM_TYPE_U64,    PM_SEM_DISCRETE, NO_UNITS },
+	[LABEL_GUID]         = { GUID_STRINGS ? PM_TYPE_STRING : PM_TYPE_U64, PM_SEM_DISCRETE, NO_UNITS },
+	[STATE_TEXT]         = { PM_TYPE_STRING, PM_SEM_INSTANT,  NO_UNITS },
+	[STATE_U32]          = { PM_TYPE_U32,    PM_SEM_INSTANT,  NO_UNITS },
+	[STATE_COUNT]        = { PM_TYPE_U32,    PM_SEM_INSTANT,  EVENTS },
+	[STATE_BANDWIDTH]    = { PM_TYPE_U64,    PM_SEM_INSTANT,
+				 PMDA_PMUNITS(1, -1, 0, PM_SPACE_BYTE, PM_TIME_SEC, 0) },
+	[STATE_SECONDS]      = { PM_TYPE_DOUBLE, PM_SEM_INSTANT,  TIME(PM_TIME_SEC) },
+	[STATE_MICROSECONDS] = { PM_TYPE_U64,    PM_SEM_INSTANT,  TIME(PM_TIME_USEC) },
+	[COUNT_64]           = { PM_TYPE_64,     PM_SEM_COUNTER,  EVENTS },
+	[COUNT_U64]          = { PM_TYPE_U64,    PM_SEM_COUNTER,  EVENTS },
+	[BYTES_64]           = { PM_TYPE_64,     PM_SEM_COUNTER,  BYTES },
+	[BYTES_U64]          = { PM_TYPE_U64,    PM_SEM_COUNTER,  BYTES },
+	[COUNT_MICROSECONDS] = { PM_TYPE_U64,    PM_SEM_COUNTER,  TIME(PM_TIME_USEC) },
+};
+
+const struct indom_info indom_table[INDOMS] = {
+	[HCAS] = { "RDMA devices of this host",
+		"One instance for each device that the config does not exclude." },
+	[PORTS] = { "monitored ports",
+		"Local ports are HCA:PORT, listed ports have the config's names, and discovered ports are NODE:PORT." },
+	[MARKS] = { "narrow hardware counters",
+		"The counters that the agent can reset." },
+	[LOCAL_PORTS] = { "InfiniBand ports of this host",
+		"Each HCA:PORT that can send MADs, whether or not its counters are monitored." },
+	[LANES_OF_PORTS] = { "virtual lanes of monitored ports",
+		"PORT::vlN for each operational data lane, with \"collect vl\" in the config." },
+	[HW_COUNTERS] = { "driver counters",
+		"HCA:PORT::NAME for each file in a hw_counters folder. Port 0 is the device as a whole." },
+};
+/* clang-format on */
+
+const struct metric *metric_at(size_t index)
+{
+	static const struct metric *const parts[] = { metrics_hca, metrics_port, metrics_link,
+						      metrics_counters, metrics_agent };
+
+	for (size_t part = 0; part < ARRAY_SIZE(parts); part++)
+		for (const struct metric *metric = parts[part]; metric->name; metric++)
+			if (!index--)
+				return metric;
+	return NULL;
+}
+
+const struct metric *metric_find(pmID pmid)
+{
+	static struct map by_pmid;
+	const struct metric *metric;
+
+	if (!by_pmid.count)
+		for (size_t i = 0; (metric = metric_at(i)); i++)
+			map_put(&by_pmid, pmID_build(0, metric->cluster, metric->item),
+				(void *)metric);
+	return map_get(&by_pmid, pmID_build(0, pmID_cluster(pmid), pmID_item(pmid)));
+}
+
+pmDesc metric_describe(const struct metric *metric, unsigned domain)
+{
+	return (pmDesc){
+		.pmid = pmID_build(domain, metric->cluster, metric->item),
+		.type = shapes[metric->shape].type,
+		.indom = metric->indom == SINGLE ? PM_INDOM_NULL
+						 : pmInDom_build(domain, metric->indom),
+		.sem = shapes[metric->shape].semantics,
+		.units = shapes[metric->shape].units,
+	};
+}
+
+char *help_wrap(char *out, size_t size, const char *help)
+{
+	char *line = out, *space = NULL;
+
+	snprintf(out, size, "%s", help);
+	for (char *at = out; *at; at++) {
+		if (*at == ' ')
+			space = at;
+		if (at - line >= HELP_COLUMNS && space && space > line) {
+			*space = '\n';
+			line = space + 1;
+		}
+	}
+	return out;
+}
+
+bool value_number(struct value *value, uint64_t number)
+{
+	value->number = number;
+	return true;
+}
+
+bool value_text(struct value *value, const char *text)
+{
+	value->text = text;
+	return text;
+}
+
+bool value_foreign_text(struct value *value, const char *text)
+{
+	return text &&
+	       value_text(value, text_printable(value->buffer, sizeof(value->buffer), text));
+}
+
+bool value_guid(struct value *value, uint64_t guid)
+{
+	if (GUID_STRINGS)
+		snprintf(value->buffer, sizeof(value->buffer), "%04x:%04x:%04x:%04x",
+			 (uint16_t)(guid >> 48), (uint16_t)(guid >> 32), (uint16_t)(guid >> 16),
+			 (uint16_t)guid);
+	value->text = value->buffer;
+	return value_number(value, guid);
+}
+
+struct local_port *port_local(const struct port *port)
+{
+	const struct origin *origin = port->target->self;
+
+	return origin && origin->port == port ? origin->channel : NULL;
+}
+
+usec_t fetch_static_since(const struct fetch *fetch)
+{
+	return fetch->now - usec_min(fetch->core->config->interval, MINUTE);
+}
+
+const char *node_type_text(unsigned type)
+{
+	static const char *const names[] = { "Unknown", "CA", "Switch", "Router", "iWARP RNIC" };
+
+	return names[type < ARRAY_SIZE(names) ? type : 0];
+}
+
+const char *node_name_of(const struct core *core, const struct target *target)
+{
+	const struct map *map = &core->config->name_map;
+	const char *name = map_get(map, target->node.node_guid);
+
+	if (!name)
+		name = map_get(map, target->guid);
+	return name || !target->described ? name : target->description;
+}

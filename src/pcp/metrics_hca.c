@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The host's devices. */
+#include "base/text.h"
+#include "pcp/metric.h"
+
+static const char *file_text(struct fetch *fetch, const struct metric *metric,
+			     const struct instance *instance)
+{
+	const struct cell *cell = errand_file(&fetch->errand, instance->device, metric->with.file,
+					      sysfs_read_text, fetch_static_since(fetch));
+
+	return cell ? cell->text : NULL;
+}
+
+GETTER(get_text)
+{
+	return value_foreign_text(value, file_text(fetch, metric, instance));
+}
+
+GETTER(get_guid)
+{
+	const char *text = file_text(fetch, metric, instance);
+	uint64_t guid;
+
+	return text && text_to_guid(text, &guid) && value_guid(value, guid);
+}
+
+GETTER(get_type)
+{
+	/* By the kernel's node types. */
+	static const char *const transports[] = { "Unknown",	"InfiniBand", "InfiniBand",
+						  "InfiniBand", "iWARP",      "usNIC",
+						  "usNIC UDP",	"Unspecified" };
+	const char *text = file_text(fetch, metric, instance);
+	uint64_t type;
+
+	if (!text || !sysfs_parse_leading(text, &type))
+		return false;
+	type = type < ARRAY_SIZE(transports) ? type : 0;
+	return value_text(value,
+			  metric->with.a ? transports[type] : node_type_text((unsigned)type));
+}
+
+GETTER(get_port_count)
+{
+	value->number = 0;
+	ARRAY_FOREACH(port, instance->device->ports)
+		value->number += (*port)->number != 0;
+	return instance->device->ports.count;
+}
+
+/* clang-format off */
+const struct metric metrics_hca[] = {
+	{ "hca.type", 0, 0, HCAS, LABEL_TEXT, 0, get_type, { .file = "node_type" },
+	  "kind of node",
+	  "CA, Switch, Router, iWARP RNIC or Unknown." },
+	{ "hca.ca_type", 0, 1, HCAS, LABEL_TEXT, 0, get_text, { .file = "hca_type" },
+	  "model of the adapter",
+	  "The driver's name for the chip, such as MT4129. Not every driver gives one." },
+	{ "hca.numports", 0, 2, HCAS, LABEL_32, 0, get_port_count, { 0 },
+	  "number of physical ports",
+	  "Many dual-port cards show as two devices with one port each." },
+	{ "hca.fw_ver", 0, 3, HCAS, LABEL_TEXT, 0, get_text, { .file = "fw_ver" },
+	  "firmware version",
+	  "Compare it across hosts when only some of them misbehave." },
+	{ "hca.hw_ver", 0, 4, HCAS, LABEL_TEXT, 0, get_text, { .file = "hw_rev" },
+	  "hardware revision",
+	  "As the driver gives it." },
+	{ "hca.node_guid", 0, 5, HCAS, LABEL_GUID, 0, get_guid, { .file = "node_guid" },
+	  "node GUID",
+	  "Identifies the device on the fabric, and in a node-name-map." },
+	{ "hca.system_guid", 0, 6, HCAS, LABEL_GUID, 0, get_guid, { .file = "sys_image_guid" },
+	  "system image GUID",
+	  "Shared by the devices of one card or chassis." },
+	{ "hca.transport", 0, 16, HCAS, LABEL_TEXT, 0, get_type, { .a = true, .file = "node_type" },
+	  "RDMA transport",
+	  "InfiniBand, iWARP, usNIC or Unspecified. RoCE uses the InfiniBand transport; infiniband.port.link_layer tells the two apart." },
+	{ "hca.board_id", 0, 17, HCAS, LABEL_TEXT, 0, get_text, { .file = "board_id" },
+	  "board identifier",
+	  "The vendor's name for the card, which decides what firmware fits it." },
+	{ "hca.vendor_id", 0, 18, HCAS, LABEL_TEXT, 0, get_text, { .file = "device/vendor" },
+	  "PCI vendor",
+	  "In hexadecimal, such as 0x15b3. A software device has none." },
+	{ 0 }
+};
+/* clang-format on */
