@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Records what is learnt about links, peers and addresses, and sets off what must follow from it.
- */
+/* Records what is learnt about links, peers and addresses, and sets off what must follow from
+ * it. */
 #pragma once
 
 #include "core/fabric.h"

@@ -46,8 +46,8 @@ static inline bool link_is_up(const struct link *link)
 }
 
 uint64_t link_bandwidth(const struct link *link);
-/* The most that two ports can do together. Wider links than 4x are rare, so they are not expected.
- */
+/* The most that two ports can do together. Wider links than 4x are rare, so they are not
+ * expected. */
 uint64_t link_best_of(const struct link *a, const struct link *b);
 
 /* One reading of a link. Ask for `next` and call link_take() until `next` is 0. */

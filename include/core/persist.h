@@ -21,10 +21,9 @@ usec_t persist_run(struct core *core);
 bool persist_flush(struct core *core, size_t most);
 
 /* stamp is the caller's time of day, in seconds. */
-void slot_encode(uint8_t slot[SLOT_BYTES], const struct port *port, enum bank_id bank,
-		 int64_t stamp);
+void slot_encode(uint8_t slot[SLOT_BYTES], const struct port *port, enum bank_id id, int64_t stamp);
 enum slot_state { SLOT_EMPTY, SLOT_GOOD, SLOT_DAMAGED };
 enum slot_state slot_inspect(const uint8_t slot[SLOT_BYTES], int64_t *stamp);
-/* Takes a good slot. A total that is already higher stays. False if another place holds this bank.
- */
+/* Takes a good slot. A total that is already higher stays. False if another place holds this
+ * bank. */
 bool slot_restore(struct core *core, const uint8_t slot[SLOT_BYTES], uint32_t place);

@@ -47,8 +47,8 @@ struct errand {
 /* All of these need the lock. */
 
 void errand_begin(struct errand *errand, struct agent *agent);
-/* While asking, queues the file and returns NULL. Then NULL unless it was read well since `since`.
- */
+/* While asking, queues the file and returns NULL. Then NULL unless it was read well since
+ * `since`. */
 const struct cell *errand_file(struct errand *errand, struct device *device, const char *file,
 			       sysfs_reader *read, usec_t since);
 /* Devices may come and go meanwhile. */

@@ -31,6 +31,7 @@ void engine_init(struct engine *engine, uint32_t seed,
 	for (unsigned kind = 0; kind < MAD_KINDS; kind++)
 		for (unsigned lane = 0; lane < LANES; lane++)
 			TAILQ_INIT(&engine->window[kind].lane[lane]);
+	/* NOLINTNEXTLINE(bugprone-too-small-loop-variable): the bound is a small constant */
 	for (uint8_t i = 0; i < ENGINE_SLOTS; i++)
 		engine->free_slot[i] = i;
 }

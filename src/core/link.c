@@ -8,8 +8,8 @@
 #define CAP2_EXTENDED_SPEEDS2 BIT(11)
 #define VENDOR_BULL 0x119f
 
-/* SDR to QDR use 8b/10b, and FDR 64b/66b on 14.0625 Gb/s. The others are named net of their code.
- */
+/* SDR to QDR use 8b/10b, and FDR 64b/66b on 14.0625 Gb/s. The others are named net of their
+ * code. */
 const struct speed_info speed_table[SPEEDS] = {
 	[SPEED_SDR] = { "SDR", "2.5 Gbps", 2500, 250000000 },
 	[SPEED_DDR] = { "DDR", "5.0 Gbps", 5000, 500000000 },

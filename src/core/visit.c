@@ -9,8 +9,8 @@
 #include "core/core.h"
 #include "core/roles.h"
 
-/* A check this old is repeated before reading too: the LID may have been away and be coming back.
- */
+/* A check this old is repeated before reading too: the LID may have been away and be coming
+ * back. */
 #define CHECK_LASTS (30 * SEC)
 #define DESCRIPTION_LASTS (10 * MINUTE)
 #define SMP_REFUSAL_LASTS (10 * MINUTE)
@@ -301,8 +301,8 @@ static bool plan(struct visit *visit)
 			job->groups = 0;
 		}
 		job->pages = counter_pages(job->groups, visit->pma.caps);
-		/* A port that was thought down has just answered: its link is read whoever asked.
-		 */
+		/* A port that was thought down has just answered: its link is read whoever
+		 * asked. */
 		if (job->groups & BIT(GROUP_LINK) || (job->groups && port->link.inferred)) {
 			job->groups |= BIT(GROUP_LINK);
 			link_begin(&job->link, &port->link, want_fec,

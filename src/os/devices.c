@@ -104,8 +104,8 @@ static void look(const struct agent *agent, struct scan *scan)
 
 	sysfs_list(folder, saw_folder, scan);
 	free(folder);
-	/* libibumad reads a file of each device, excluded or not, and lists none that sysfs lacks.
-	 */
+	/* libibumad reads a file of each device, excluded or not, and lists none that sysfs
+	 * lacks. */
 	if (*prefix || !scan->config->excludes.count)
 		umad_each_device(saw_name, scan);
 	if (scan->found.count)

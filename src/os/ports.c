@@ -372,8 +372,8 @@ void ports_refresh(struct agent *agent)
 
 		ARRAY_FOREACH(port, device->ports)
 			publish(agent, *port);
-		/* A new device's files and nodes appear one by one, so it is looked at again soon.
-		 */
+		/* A new device's files and nodes appear one by one, so it is looked at again
+		 * soon. */
 		if (device->refresh_at == now)
 			device->refresh_at +=
 				usec_backoff(SEC / 2, device->refreshes++,

@@ -180,8 +180,8 @@ const struct cell *errand_file(struct errand *errand, struct device *device, con
 		cell->state = CELL_QUEUED;
 		STAILQ_INSERT_TAIL(&device->cells.queue, cell, queued);
 	}
-	/* Errands are numbered in order, so an earlier one that shares the file still waits for it.
-	 */
+	/* Errands are numbered in order, so an earlier one that shares the file still waits for
+	 * it. */
 	if (cell->state == CELL_QUEUED || cell->awaited_by)
 		cell->awaited_by = errand->serial;
 	return NULL;

@@ -52,6 +52,7 @@ static bool parse_rate(const char *text, struct view *view)
 		return true;
 	view->link.lanes = (uint8_t)strtoul(details + 1, &end, 10);
 	end += strspn(end, "X ");
+	/* NOLINTNEXTLINE(bugprone-too-small-loop-variable): the bound is a small constant */
 	for (uint8_t speed = SPEED_SDR; speed < SPEEDS; speed++) {
 		const char *name = speed_table[speed].generation;
 
