@@ -1,2 +1,37 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 include qa/programs.mk
+
+# These targets build in a sub-make, since /etc/pcp.conf may not exist until the set-up has run.
+# TESTS names the files to run, as for qa/run; the default is all.
+SUBMAKE_FLAGS = --no-print-directory -s $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+.PHONY: check check-sanitizers run-tests run-sanitized lint demo shell
+
+check:
+	@qa/lab/setup build lab test
+	@$(MAKE) $(SUBMAKE_FLAGS) run-tests
+
+check-sanitizers:
+	@qa/lab/setup build lab test
+	@$(MAKE) $(SUBMAKE_FLAGS) run-sanitized
+
+# With the GUID type that the plain build lacks, so that the two runs cover both. LeakSanitizer
+# cannot inspect a process that has changed its user, hence LAB_OWN_USER.
+run-sanitized:
+	@LAB_OWN_USER=1 $(MAKE) run-tests BUILD=$(BUILD)/asan \
+		CFLAGS='-O1 -g $(SANITIZERS)' GUID_STRINGS=$$((1 - $(GUID_STRINGS)))
+
+# A test that runs make itself must not inherit this one's options.
+run-tests: all $(BUILD)/describe test-programs
+	@env -u MAKEFLAGS -u MAKELEVEL BUILD=$(BUILD) GUID_STRINGS=$(GUID_STRINGS) qa/run $(TESTS)
+
+lint:
+	@qa/lab/setup build test lint
+	@qa/lint $(OWN_FLAGS) $(WARNINGS) $(CPPFLAGS)
+
+demo shell:
+	@qa/lab/setup build lab
+	@echo "Building the agent."
+	@$(MAKE) $(SUBMAKE_FLAGS) all
+	@BUILD=$(BUILD) qa/lab/$@
