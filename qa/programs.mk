@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # The test programs that need no device.
-MODEL = $(call objects,qa/model/*.c)
+MODEL = $(filter-out %/history.o %/main.o,$(call objects,qa/sim/*.c))
 UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard qa/unit/*.c))
 
 .PHONY: test-programs

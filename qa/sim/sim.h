@@ -1,0 +1,218 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A modelled fabric that drives the real core in virtual time, and knows every counter's true
+ * value. It takes nothing of the wire format from the agent or from libibmad, so that a wrong
+ * offset cannot cancel out. The promises are checked after every step.
+ */
+#pragma once
+
+#include <stdio.h>
+
+#include "core/core.h"
+
+#define SIM_PREFIX 0xfe80000000000000
+#define SIM_EPOCH DAY
+
+/* Bits of ClassPortInfo's CapabilityMask, and of CapabilityMask2 above them. */
+enum {
+	PM_ALL_PORTS = 1 << 8,
+	PM_EXTENDED = 1 << 9,
+	PM_EXTENDED_NO_CASTS = 1 << 10,
+	PM_WAIT = 1 << 12,
+	PM_RS_FEC = 1 << 14,
+	PM_QP1 = 1 << 15,
+	PM_WIDE_ERRORS = 1 << 17,
+	PM_USUAL = PM_ALL_PORTS | PM_EXTENDED | PM_WAIT,
+};
+
+enum {
+	STATUS_BUSY = 0x1,
+	STATUS_REDIRECT = 0x2,
+	STATUS_NO_ATTRIBUTE = 0xc,
+	STATUS_BAD_VALUE = 0x1c
+};
+
+struct sim_counter {
+	uint64_t truth, narrow, wide;
+	uint64_t served; /* narrow, in the latest reply to a Get */
+	uint64_t erased; /* what fell between the agent's Gets and its Sets */
+	uint64_t cleared_from; /* until the next Get: a rise to this would hide the clear */
+	uint64_t shown; /* the highest total that the agent has had */
+	usec_t changed_at;
+	bool spoilt; /* so the total may fall short */
+};
+
+struct sim_port {
+	struct sim_node *node;
+	uint8_t number;
+	struct sim_port *peer; /* NULL while the cable is out */
+	ARRAY(struct sim_port *) peers; /* all that it has ever had */
+	uint8_t lanes, speed, best_speed;
+	bool rs_fec;
+	usec_t link_changed_at;
+	struct sim_counter counter[COUNTERS];
+	unsigned gets, sets;
+	bool may_be_reset;
+	uint64_t digest; /* of the agent's record, when last checked */
+
+	/* Of an end port: a switch's port 0, or any port of another node. */
+	uint64_t guid;
+	uint16_t lid;
+	usec_t lid_changed_at;
+	unsigned island; /* ports that can reach each other share one */
+};
+
+struct sim_node {
+	struct sim *sim;
+	uint64_t guid, mkey;
+	uint8_t type, port_count, subnet, lmc;
+	char description[DESCRIPTION_MAX + 1];
+	struct sim_port *port; /* by number */
+
+	uint32_t pm_caps;
+	bool no_class_info; /* refuses ClassPortInfo */
+	bool one_register; /* a narrow clear zeroes the wide counter too */
+	bool ignores_sets, redirects, silent;
+	enum { OPTIONAL_SERVED, OPTIONAL_REFUSED, OPTIONAL_AS_PORT_COUNTERS } optional;
+	unsigned glitches; /* how many counter replies will hold only zeros */
+	unsigned optional_gets, mads;
+	usec_t cleared_at; /* by anything that the agent could not foresee */
+	usec_t busy_until;
+};
+
+struct sim_local {
+	struct sim_port *port;
+	struct origin *origin;
+	bool no_smi; /* a virtual function: its SMPs fail */
+	bool no_events;
+	uint8_t smi_port; /* its number on the device that takes its SMPs */
+	uint16_t pkey_index;
+};
+
+/* Chances, in a thousand. */
+struct sim_faults {
+	unsigned loss, delay, duplicate, busy, mangle;
+};
+
+struct sim {
+	usec_t now, round_trip, service_time; /* a node answers one MAD at a time */
+	uint64_t random;
+	ARRAY(struct sim_node *) nodes;
+	ARRAY(struct sim_local *) locals;
+	struct sim_manager {
+		struct sim_port *port;
+		bool running;
+	} manager[2]; /* by subnet */
+	struct sim_faults faults;
+	enum { NOTICE_AT_TIMEOUT, NOTICE_AT_ONCE, NOTICE_NEVER } notice; /* of a lost MAD */
+	unsigned racing; /* the chance that counts fall between a Get and its Set */
+	bool disturbed; /* something has happened that may cost counts around a reset */
+	bool unchecked; /* for benchmarks */
+	FILE *trace;
+
+	struct core *core; /* NULL while the agent is dead */
+	char *config;
+	uint64_t mkey;
+	uint64_t sent[MAD_KINDS];
+	unsigned log_lines;
+	char last_log[512], violation[512];
+
+	/* The model's own. */
+	struct map by_lid, last_method;
+	bool routes_stale;
+	uint16_t lids;
+	usec_t wake;
+	uint64_t serial;
+	ARRAY(struct sim_packet *) heap;
+	ARRAY(struct sim_flight {
+		uint32_t tid;
+		enum mad_kind kind;
+		usec_t deadline;
+	})
+	flights;
+	ARRAY(struct sim_slot { uint8_t bytes[SLOT_BYTES]; }) disk;
+};
+
+struct sim_packet {
+	usec_t at, deadline;
+	uint64_t serial;
+	enum { TO_FABRIC, TO_AGENT, NOTICE } way;
+	struct sim_local *local;
+	struct address to;
+	size_t length;
+	uint8_t mad[MAD_BYTES];
+};
+
+#define SIM_FOREACH_PORT(name, node)                                                              \
+	for (struct sim_port *name = (node)->port + 1; name <= (node)->port + (node)->port_count; \
+	     name++)
+
+/* topology.c */
+
+struct sim *sim_create(uint64_t seed);
+void sim_destroy(struct sim *sim);
+/* From 0 up to limit, less 1. */
+uint64_t sim_random(struct sim *sim, uint64_t limit);
+bool sim_chance(struct sim *sim, unsigned in_thousand);
+/* With LIDs, the usual counters, and 4x HDR ports. */
+struct sim_node *sim_add(struct sim *sim, uint8_t type, uint8_t ports, const char *description);
+/* Hosts first, then leaves, then spines. The agent is on the first host, the SM on the second. */
+void sim_add_tree(struct sim *sim, unsigned leaves, unsigned spines, unsigned hosts);
+struct sim_port *sim_end(struct sim_port *port);
+void sim_plug(struct sim_port *a, struct sim_port *b);
+void sim_pull(struct sim_port *port);
+/* Both ends. */
+void sim_train(struct sim_port *port, uint8_t lanes, uint8_t speed, bool rs_fec);
+void sim_set_lid(struct sim_port *end, uint16_t lid);
+uint16_t sim_new_lid(struct sim *sim);
+bool sim_connected(struct sim_port *from, struct sim_port *to);
+/* The end port that has this LID, if from can reach it. */
+struct sim_port *sim_route(struct sim_port *from, uint16_t lid);
+
+/* registers.c */
+
+/* Whether the port has this counter now, and in 64 bits. */
+bool sim_has(const struct sim_port *port, enum counter counter);
+bool sim_is_wide(const struct sim_port *port, enum counter counter);
+uint64_t sim_narrow_max(enum counter counter);
+void sim_count(struct sim_port *port, enum counter counter, uint64_t amount);
+/* As another tool would. */
+void sim_clear(struct sim_port *port, enum counter counter);
+/* Turns a query into its reply. */
+void sim_answer_pma(struct sim_port *end, struct sim_packet *packet);
+
+/* management.c. These return whether there is a reply. */
+
+bool sim_answer_smp(struct sim_packet *packet, struct sim_node **node);
+bool sim_answer_sa(struct sim_port *end, struct sim_packet *packet);
+
+/* network.c */
+
+void sim_put(uint8_t *at, size_t bytes, uint64_t value);
+uint64_t sim_get(const uint8_t *at, size_t bytes);
+void sim_send(void *sim, const struct packet *packet);
+void sim_run(struct sim *sim, usec_t duration);
+/* One packet, or one call of the core. False if there is none until then. */
+bool sim_step(struct sim *sim, usec_t until);
+
+/* agent.c */
+
+/* It is named hcaN:PORT, from 0. */
+struct sim_local *sim_attach(struct sim_port *port);
+/* Starts the agent if it is not running, from what it saved. */
+void sim_configure(struct sim *sim, const char *text);
+void sim_kill(struct sim *sim);
+/* Tells the agent what sysfs would, and passes on the event where there are any. */
+void sim_notify(struct sim *sim, enum origin_event event);
+/* Demands these groups of every instance. Returns how long that took, up to a second. */
+usec_t sim_fetch(struct sim *sim, unsigned groups);
+/* The agent's record, or NULL. */
+struct port *sim_record(struct sim_port *port);
+
+/* checks.c */
+
+/* Keeps the first, which stops time. */
+void sim_violate(struct sim *sim, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void sim_check_send(struct sim *sim, const struct packet *packet);
+void sim_check_landing(struct sim *sim, const struct sim_packet *packet);
+void sim_check_totals(struct sim *sim);

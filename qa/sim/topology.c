@@ -1,0 +1,223 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Nodes, cables and LIDs. */
+#include <stdlib.h>
+
+#include "sim.h"
+
+struct sim *sim_create(uint64_t seed)
+{
+	struct sim *sim = mem_new(1, sizeof(*sim));
+
+	sim->now = SIM_EPOCH;
+	sim->round_trip = 50;
+	sim->random = hash_number(seed);
+	return sim;
+}
+
+void sim_destroy(struct sim *sim)
+{
+	sim_kill(sim);
+	ARRAY_FOREACH(node, sim->nodes) {
+		SIM_FOREACH_PORT(port, *node)
+			free(port->peers.at);
+		free((*node)->port);
+		free(*node);
+	}
+	ARRAY_FOREACH(local, sim->locals)
+		free(*local);
+	ARRAY_FOREACH(packet, sim->heap)
+		free(*packet);
+	free(sim->nodes.at);
+	free(sim->locals.at);
+	free(sim->heap.at);
+	free(sim->flights.at);
+	free(sim->disk.at);
+	free(sim->config);
+	map_clear(&sim->by_lid);
+	free(sim);
+}
+
+uint64_t sim_random(struct sim *sim, uint64_t limit)
+{
+	return hash_number(sim->random += 0x9e3779b97f4a7c15) % limit;
+}
+
+bool sim_chance(struct sim *sim, unsigned in_thousand)
+{
+	return in_thousand && sim_random(sim, 1000) < in_thousand;
+}
+
+/* Two apart, which leaves room for an LMC of 1. */
+uint16_t sim_new_lid(struct sim *sim)
+{
+	return sim->lids += 2;
+}
+
+struct sim_node *sim_add(struct sim *sim, uint8_t type, uint8_t ports, const char *description)
+{
+	struct sim_node *node = mem_new(1, sizeof(*node));
+
+	*node = (struct sim_node){ .sim = sim,
+				   .guid = 0x0002c90300000000 + 0x100 * (sim->nodes.count + 1),
+				   .type = type,
+				   .port_count = ports,
+				   .port = mem_new(ports + 1U, sizeof(struct sim_port)),
+				   .pm_caps = PM_USUAL };
+	snprintf(node->description, sizeof(node->description), "%s", description);
+	for (unsigned number = 0; number <= ports; number++) {
+		struct sim_port *port = &node->port[number];
+
+		port->node = node;
+		port->number = (uint8_t)number;
+		port->lanes = 4;
+		port->speed = port->best_speed = SPEED_HDR;
+		if ((type == NODE_SWITCH) == (number == 0)) {
+			port->guid = node->guid + number;
+			port->lid = sim_new_lid(sim);
+		}
+	}
+	*ARRAY_ADD(sim->nodes) = node;
+	sim->routes_stale = true;
+	return node;
+}
+
+static void add_many(struct sim *sim, const char *name, unsigned count, uint8_t type,
+		     unsigned ports)
+{
+	char description[32];
+
+	for (unsigned i = 0; i < count; i++) {
+		snprintf(description, sizeof(description), "%s%u", name, i);
+		sim_add(sim, type, (uint8_t)ports, description);
+	}
+}
+
+void sim_add_tree(struct sim *sim, unsigned leaves, unsigned spines, unsigned hosts)
+{
+	add_many(sim, "host", leaves * hosts, NODE_CA, 1);
+	add_many(sim, "leaf", leaves, NODE_SWITCH, hosts + spines + 1);
+	add_many(sim, "spine", spines, NODE_SWITCH, leaves);
+
+	struct sim_node **host = sim->nodes.at, **leaf = host + (size_t)leaves * hosts;
+
+	for (unsigned l = 0; l < leaves; l++) {
+		for (unsigned h = 0; h < hosts; h++)
+			sim_plug(&host[l * hosts + h]->port[1], &leaf[l]->port[1 + h]);
+		for (unsigned s = 0; s < spines; s++)
+			sim_plug(&leaf[l]->port[1 + hosts + s], &leaf[leaves + s]->port[1 + l]);
+	}
+	sim_attach(&host[0]->port[1]);
+	sim->manager[0] = (struct sim_manager){ &host[1]->port[1], true };
+}
+
+struct sim_port *sim_end(struct sim_port *port)
+{
+	return port->node->type == NODE_SWITCH ? port->node->port : port;
+}
+
+static void set_peer(struct sim_port *port, struct sim_port *peer)
+{
+	struct sim *sim = port->node->sim;
+
+	port->peer = peer;
+	port->link_changed_at = sim->now;
+	if (peer)
+		*ARRAY_ADD(port->peers) = peer;
+	else
+		sim_count(port, C_LINK_DOWNED, 1);
+	sim->routes_stale = true;
+	sim->disturbed |= sim->core != NULL;
+}
+
+void sim_plug(struct sim_port *a, struct sim_port *b)
+{
+	uint8_t speed = a->best_speed < b->best_speed ? a->best_speed : b->best_speed;
+
+	sim_pull(a);
+	sim_pull(b);
+	set_peer(a, b);
+	set_peer(b, a);
+	sim_train(a, 4, speed, speed >= SPEED_HDR);
+}
+
+void sim_pull(struct sim_port *port)
+{
+	if (port->peer) {
+		set_peer(port->peer, NULL);
+		set_peer(port, NULL);
+	}
+}
+
+void sim_train(struct sim_port *port, uint8_t lanes, uint8_t speed, bool rs_fec)
+{
+	struct sim_port *ends[] = { port, port->peer };
+
+	for (unsigned i = 0; i < 2 && ends[i]; i++) {
+		ends[i]->lanes = lanes;
+		ends[i]->speed = speed;
+		ends[i]->rs_fec = rs_fec && ends[i]->node->pm_caps & PM_RS_FEC;
+		ends[i]->link_changed_at = port->node->sim->now;
+	}
+}
+
+void sim_set_lid(struct sim_port *end, uint16_t lid)
+{
+	struct sim *sim = end->node->sim;
+
+	end->lid = lid;
+	end->lid_changed_at = sim->now;
+	sim->routes_stale = true;
+	sim->disturbed |= sim->core != NULL;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as there are switches */
+static void flood(struct sim_port *end, unsigned island)
+{
+	if (end->island)
+		return;
+	end->island = island;
+	SIM_FOREACH_PORT(port, end->node)
+		if (port->peer && sim_end(port) == end)
+			flood(sim_end(port->peer), island);
+}
+
+static uint64_t lid_key(const struct sim_port *end, unsigned lid)
+{
+	return (uint64_t)end->island << 16 | lid;
+}
+
+static void update_routes(struct sim *sim)
+{
+	unsigned islands = 0;
+
+	if (!sim->routes_stale)
+		return;
+	sim->routes_stale = false;
+	map_clear(&sim->by_lid);
+	ARRAY_FOREACH(node, sim->nodes)
+		SIM_FOREACH_PORT(port, *node)
+			sim_end(port)->island = 0;
+	ARRAY_FOREACH(node, sim->nodes) {
+		SIM_FOREACH_PORT(port, *node) {
+			struct sim_port *end = sim_end(port);
+
+			flood(end, ++islands);
+			for (unsigned i = 0; end->lid && i < 1U << (*node)->lmc; i++)
+				map_put(&sim->by_lid, lid_key(end, end->lid + i), end);
+		}
+	}
+}
+
+bool sim_connected(struct sim_port *from, struct sim_port *to)
+{
+	update_routes(from->node->sim);
+	return sim_end(from)->island == sim_end(to)->island;
+}
+
+struct sim_port *sim_route(struct sim_port *from, uint16_t lid)
+{
+	struct sim *sim = from->node->sim;
+
+	update_routes(sim);
+	return map_get(&sim->by_lid, lid_key(sim_end(from), lid));
+}
