@@ -63,7 +63,7 @@ pcp_tree() {
 		/etc/pcp.conf >"$dir/etc/pcp.conf"
 	echo '#define PMCD 2' >"$var/pmns/stdpmid"
 	cp -L /var/lib/pcp/pmns/root_pmcd "$var/pmns/root_pmcd"
-	cp "$var/pmns/root_pmcd" "$var/pmns/root"
+	PCP_DIR=$dir pmnsmerge "$var/pmns/root_pmcd" "$var/pmns/root"
 	echo "pmcd 2 dso pmcd_init /var/lib/pcp/pmdas/pmcd/pmda_pmcd.so" >"$dir/etc/pcp/pmcd/pmcd.conf"
 	chmod -R a+rwX "$dir"/{var/log,var/tmp,run} "$var"/{config/pmda,tmp}
 }
@@ -81,7 +81,7 @@ use_pcp() {
 	CONFIG=$PCP_DIR/var/lib/pcp/pmdas/infiniband/config
 	STATE=$PCP_DIR/var/lib/pcp/config/pmda/91.state
 	AGENT_LOG=$PCP_DIR/var/log/pcp/pmcd/infiniband.log
-	export CONFIG STATE AGENT_LOG
+	export PMCD CONFIG STATE AGENT_LOG
 }
 
 lab_init() {
@@ -90,7 +90,7 @@ lab_init() {
 	chmod 1777 "$LAB"
 	SHIM=$(find /usr/lib /usr/lib64 -maxdepth 3 -name libumad2sim.so -print -quit 2>/dev/null || true)
 	PATH=$BUILD:$PATH:/usr/sbin:$(sed -n 's/^PCP_BINADM_DIR=//p' /etc/pcp.conf)
-	export LAB PATH IBSIM_SOCKNAME=${LAB##*/} SIM_HOST=host0
+	export LAB BUILD SHIM PATH IBSIM_SOCKNAME=${LAB##*/} SIM_HOST=host0
 	export ASAN_OPTIONS=verify_asan_link_order=0:log_path=$LAB/sanitizer:suppressions=$ROOT/qa/lab/asan.supp
 	export UBSAN_OPTIONS=print_stacktrace=1:log_path=$LAB/sanitizer
 	export LSAN_OPTIONS=suppressions=$ROOT/qa/lab/lsan.supp:print_suppressions=0
@@ -187,10 +187,13 @@ fabric() {
 
 # --- pmcd and the agent
 
+pmcd_answers() { pminfo -v pmcd.version >/dev/null 2>&1; }
+
+# pmcd_start [VARIABLE=VALUE...]
 pmcd_start() {
 	spawn "$PMCD" env -C "$PCP_DIR/var/log/pcp/pmcd" PMCD_ROOT_AGENT=0 PMCD_RESTART_AGENTS=0 "$@" \
 		pmcd -f -A -U "$(id -un)" -i 127.0.0.1 -s "$PMCD_SOCKET"
-	wait_for pminfo -v pmcd.version >/dev/null 2>&1
+	wait_for pmcd_answers || { cat "$PCP_DIR/var/log/pcp/pmcd/pmcd.log" >&2 && false; }
 }
 
 agent_pid() { pgrep -P "$(pid_of "$PMCD")" -x pmdaib; }
