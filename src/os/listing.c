@@ -43,12 +43,14 @@ int listing_write(const char *path, const char *sysfs_prefix)
 		return 1;
 	}
 
-	/* An agent with an empty config finds the ports, and reads none of their counters. */
-	struct agent *agent = agent_start(&(struct agent_options){ .config_path = "/dev/null",
-								   .sysfs_prefix = sysfs_prefix,
-								   .keeper = -1,
-								   .log = say_nothing });
+	/* An agent is never freed: it lasts as long as the process. */
+	static struct agent *agent;
 
+	/* With an empty config it finds the ports, and reads none of their counters. */
+	agent = agent_start(&(struct agent_options){ .config_path = "/dev/null",
+						     .sysfs_prefix = sysfs_prefix,
+						     .keeper = -1,
+						     .log = say_nothing });
 	agent_lock(agent);
 	while (!agent->loaded && clock_now() < agent->started_at + SCAN_WAIT)
 		agent_wait(agent, &agent->done, clock_now() + 5 * MSEC);
