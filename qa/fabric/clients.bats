@@ -166,7 +166,7 @@ refused() {
 }
 
 @test "-c with a missing file is an error that names it" {
-	run -1 pmdaib -l "$LAB/log" -c "$LAB/missing" </dev/null
+	run -1 env -C "$LAB" pmdaib -c "$LAB/missing" </dev/null
 	contains "$output" "$LAB/missing: No such file"
 }
 
