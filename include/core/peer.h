@@ -16,6 +16,8 @@ struct peer_finder {
 		struct port *port; /* NULL when free */
 		uint16_t own_lid, lid;
 		uint8_t number;
+		struct node_info node;
+		bool confirming;
 	} active[ENGINE_SA_WINDOW - 1];
 };
 

@@ -75,7 +75,7 @@ bool wire_get_tid(const uint8_t *mad, size_t length, uint32_t *tid);
  * or -ENOENT (the SA has no record).
  */
 int wire_check(const struct query *query, const uint8_t *mad, size_t length);
-/* Follows a redirect, unless it leaves the LID, where no identity check would cover it. */
+/* Redirects a Get, unless it leaves the LID, where no identity check would cover it. */
 bool wire_redirect(struct query *query, const uint8_t *mad);
 
 enum node_type { NODE_UNKNOWN, NODE_CA, NODE_SWITCH, NODE_ROUTER };

@@ -133,6 +133,16 @@ static struct request *find(const struct engine *engine, const struct origin *or
 	return request && request->tid == tid && request->origin == origin ? request : NULL;
 }
 
+static bool redirect(struct request *request, const uint8_t *mad)
+{
+	if (!wire_redirect(&request->query, mad))
+		return false;
+	/* Or a probe, which has one try, would never get through. */
+	if (request->tries == 1)
+		request->tries++;
+	return true;
+}
+
 void engine_receive(struct engine *engine, usec_t now, const struct origin *origin,
 		    const uint8_t *mad, size_t length, bool lost)
 {
@@ -157,8 +167,7 @@ void engine_receive(struct engine *engine, usec_t now, const struct origin *orig
 		if (request->stats)
 			count_reply(request->stats, now - request->sent);
 	}
-	if (error == -EBADMSG || error == -EBUSY ||
-	    (error == -EXDEV && wire_redirect(&request->query, mad)))
+	if (error == -EBADMSG || error == -EBUSY || (error == -EXDEV && redirect(request, mad)))
 		retry_or_fail(engine, request, now, error);
 	else
 		request->done(request, error, error ? NULL : mad + request->query.data_at);

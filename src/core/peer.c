@@ -65,6 +65,41 @@ static void found(struct core *core, struct peer_search *search, const struct no
 }
 
 static void ask_node(struct peer_search *search, const struct route *route);
+static void ask_cable(struct peer_search *search);
+
+static void give_up(struct core *core, struct peer_search *search)
+{
+	finish(search, core->now + core->config->interval / 2);
+}
+
+static bool is_known_peer(const struct peer_search *search)
+{
+	const struct port *peer = search->port->peer;
+
+	return peer && peer->target->guid == search->node.port_guid &&
+	       peer->number == search->number;
+}
+
+/* A LinkRecord speaks of LIDs, which can move: so news is asked for again, and our own LID checked.
+ */
+static void take_node(struct core *core, struct peer_search *search, const struct node_info *node)
+{
+	if (search->confirming) {
+		if (node->port_guid == search->port->target->guid)
+			found(core, search, &search->node);
+		else
+			give_up(core, search);
+		return;
+	}
+	search->node = *node;
+	search->confirming = search->lid && !is_known_peer(search);
+	if (search->confirming)
+		ask_cable(search);
+	else if (search->lid || node->entry)
+		found(core, search, node);
+	else
+		give_up(core, search);
+}
 
 static void got_node(struct request *request, int error, const uint8_t *data)
 {
@@ -76,15 +111,13 @@ static void got_node(struct request *request, int error, const uint8_t *data)
 	origin_note_sa(request, error);
 	if (error == -ETIMEDOUT && request->query.kind == MAD_SMP && search->lid &&
 	    origin_can_ask_sa(origin)) {
-		struct route route = origin_route_to(origin, search->lid, true);
+		struct route route = origin_route_to(origin, request->query.to.lid, true);
 
 		ask_node(search, &route);
-	} else if (!error && wire_node_info(data, &node) && (search->lid || node.entry) &&
-		   search->own_lid == search->port->target->address.lid &&
-		   core->fabric.ports < CORE_PORTS_MAX) {
-		found(core, search, &node);
+	} else if (!error && wire_node_info(data, &node) && core->fabric.ports < CORE_PORTS_MAX) {
+		take_node(core, search, &node);
 	} else {
-		finish(search, core->now + core->config->interval / 2);
+		give_up(core, search);
 	}
 }
 
@@ -100,16 +133,32 @@ static void ask_node(struct peer_search *search, const struct route *route)
 static void got_cable(struct request *request, int error, const uint8_t *data)
 {
 	struct peer_search *search = CONTAINER_OF(request, struct peer_search, request);
-	struct core *core = request->origin->core;
+	uint16_t lid;
+	uint8_t number;
 
 	origin_note_sa(request, error);
-	if (!error && wire_cable(data, &search->lid, &search->number)) {
-		struct route route = origin_route_to(request->origin, search->lid, false);
-
-		ask_node(search, &route);
-	} else {
-		finish(search, core->now + core->config->interval / 2);
+	if (error || !wire_cable(data, &lid, &number) ||
+	    (search->confirming && (lid != search->lid || number != search->number))) {
+		give_up(request->origin->core, search);
+		return;
 	}
+
+	struct route route =
+		origin_route_to(request->origin, search->confirming ? search->own_lid : lid, false);
+
+	search->lid = lid;
+	search->number = number;
+	ask_node(search, &route);
+}
+
+static void ask_cable(struct peer_search *search)
+{
+	struct origin *origin = search->request.origin;
+
+	core_prepare(origin->core, &search->request, origin, LANE_DOUBT, got_cable);
+	wire_ask_cable(&search->request.query, origin_sa(origin), search->own_lid,
+		       search->port->number);
+	engine_submit(&origin->core->engine, &search->request);
 }
 
 static void start(struct core *core, struct peer_search *search, struct port *port)
@@ -126,10 +175,7 @@ static void start(struct core *core, struct peer_search *search, struct port *po
 			target->node.type == NODE_SWITCH ? port->number : origin->facts.smi_port;
 		ask_node(search, &route);
 	} else if (origin && origin_can_ask_sa(origin) && search->own_lid) {
-		core_prepare(core, &search->request, origin, LANE_DOUBT, got_cable);
-		wire_ask_cable(&search->request.query, origin_sa(origin), search->own_lid,
-			       port->number);
-		engine_submit(&core->engine, &search->request);
+		ask_cable(search);
 	} else {
 		finish(search, core->now);
 	}

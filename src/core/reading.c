@@ -112,6 +112,13 @@ static bool fits_fec_layout(const uint8_t *data, unsigned caps)
 	return caps & CAP_FEC_RS ? !uncorrectable && (totals || !corrected) : !totals;
 }
 
+/* A blank FEC page fits both layouts, so it does not show that this one's counters were cleared. */
+static bool is_blank_fec(enum page page, const uint8_t *data)
+{
+	return page == PAGE_FEC && fits_fec_layout(data, CAP_FEC_RS) &&
+	       fits_fec_layout(data, CAP_FEC_LANES);
+}
+
 /* Returns false, taking nothing, if a counter has fallen that the reading before did not show. */
 static bool take_page(struct worker *worker, const uint8_t *data)
 {
@@ -121,13 +128,14 @@ static bool take_page(struct worker *worker, const uint8_t *data)
 	enum source source = worker->page == PAGE_EXTENDED ? SOURCE_WIDE : SOURCE_NARROW;
 	unsigned caps = caps_of(worker), count = bank_count(bank->id);
 	uint32_t present = 0, fell = 0, confirmed = worker->fell;
+	bool blank = is_blank_fec(worker->page, data);
 	uint64_t readings[32];
 
 	for (unsigned i = 0; i < count; i++) {
 		if (!source_in(worker->page, first + i, caps))
 			continue;
 		present |= BIT(i);
-		readings[i] = wire_counter(data, first + i, source);
+		readings[i] = blank ? bank->tally[i].last : wire_counter(data, first + i, source);
 		fell |= bank_fell(bank, i, source, readings[i]) ? BIT(i) : 0;
 	}
 	worker->fell = fell;

@@ -140,7 +140,7 @@ static bool check_is_old(const struct visit *visit)
 {
 	const struct target *target = visit->target;
 
-	if (!target->node.port_guid)
+	if (!visit->node.port_guid)
 		return true;
 	return !is_local(visit) &&
 	       (!target->checked_at || visit->core->now - target->checked_at > CHECK_LASTS);

@@ -205,7 +205,7 @@ int wire_check(const struct query *query, const uint8_t *mad, size_t length)
 	bool whole = length >= (size_t)query->data_at + query->data_size;
 
 	if (error == -EXDEV)
-		return whole && query->kind == MAD_PMA ? error : -EINVAL;
+		return query->kind != MAD_PMA ? -EINVAL : whole ? error : -EBADMSG;
 	if (get16(mad + 16) != get16(query->mad + 16))
 		return -EBADMSG;
 	if (error)
@@ -224,7 +224,8 @@ bool wire_redirect(struct query *query, const uint8_t *mad)
 	const uint8_t *data = mad + IB_PC_DATA_OFFS;
 	uint32_t qp = wire_field(data, IB_CPI_REDIRECT_QP_F);
 
-	if (wire_field(data, IB_CPI_REDIRECT_LID_F) != query->to.lid || !qp ||
+	if (query->mad[METHOD_AT] != IB_MAD_METHOD_GET || !qp ||
+	    wire_field(data, IB_CPI_REDIRECT_LID_F) != query->to.lid ||
 	    wire_field(data, IB_CPI_REDIRECT_QKEY_F) != IB_DEFAULT_QP1_QKEY)
 		return false;
 	query->to.qp = qp;
