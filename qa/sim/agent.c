@@ -99,7 +99,6 @@ void sim_kill(struct sim *sim)
 	if (sim->core)
 		core_destroy(sim->core);
 	sim->core = NULL;
-	sim->disturbed = true;
 	sim->flights.count = 0;
 	map_clear(&sim->last_method);
 }
@@ -127,13 +126,18 @@ static void demand_port(void *context, UNUSED const char *name, struct port *por
 	demand_add(demand->core, port, demand->groups);
 }
 
+void sim_demand(struct sim *sim, unsigned groups)
+{
+	demand_begin(sim->core, sim->now);
+	naming_each(sim->core, demand_port, &(struct demand){ sim->core, groups });
+	sim->wake = sim->now;
+}
+
 usec_t sim_fetch(struct sim *sim, unsigned groups)
 {
 	usec_t start = sim->now;
 
-	demand_begin(sim->core, start);
-	naming_each(sim->core, demand_port, &(struct demand){ sim->core, groups });
-	sim->wake = start;
+	sim_demand(sim, groups);
 	while (!demand_is_met(sim->core) && sim_step(sim, start + SEC))
 		;
 	if (!demand_is_met(sim->core))

@@ -214,7 +214,6 @@ bool sim_step(struct sim *sim, usec_t until)
 	if (sim->violation[0] || usec_min(wake, arrival) > until)
 		return false;
 	sim->now = usec_min(wake, arrival);
-	sim->disturbed |= memcmp(&sim->faults, &(struct sim_faults){ 0 }, sizeof(sim->faults)) != 0;
 	if (arrival <= wake) {
 		arrive(sim, take_first(sim));
 		return true;

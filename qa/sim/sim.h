@@ -106,7 +106,7 @@ struct sim {
 	struct sim_faults faults;
 	enum { NOTICE_AT_TIMEOUT, NOTICE_AT_ONCE, NOTICE_NEVER } notice; /* of a lost MAD */
 	unsigned racing; /* the chance that counts fall between a Get and its Set */
-	bool disturbed; /* something has happened that may cost counts around a reset */
+	bool disturbed; /* faults may cost counts around a reset, or hide FDR10 */
 	bool unchecked; /* for benchmarks */
 	FILE *trace;
 
@@ -204,7 +204,9 @@ void sim_configure(struct sim *sim, const char *text);
 void sim_kill(struct sim *sim);
 /* Tells the agent what sysfs would, and passes on the event where there are any. */
 void sim_notify(struct sim *sim, enum origin_event event);
-/* Demands these groups of every instance. Returns how long that took, up to a second. */
+/* Demands these groups of every instance. */
+void sim_demand(struct sim *sim, unsigned groups);
+/* The same, and waits as a fetch does. Returns how long, which is a second at most. */
 usec_t sim_fetch(struct sim *sim, unsigned groups);
 /* The agent's record, or NULL. */
 struct port *sim_record(struct sim_port *port);

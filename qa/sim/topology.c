@@ -126,7 +126,6 @@ static void set_peer(struct sim_port *port, struct sim_port *peer)
 	else
 		sim_count(port, C_LINK_DOWNED, 1);
 	sim->routes_stale = true;
-	sim->disturbed |= sim->core != NULL;
 }
 
 void sim_plug(struct sim_port *a, struct sim_port *b)
@@ -167,7 +166,6 @@ void sim_set_lid(struct sim_port *end, uint16_t lid)
 	end->lid = lid;
 	end->lid_changed_at = sim->now;
 	sim->routes_stale = true;
-	sim->disturbed |= sim->core != NULL;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as there are switches */

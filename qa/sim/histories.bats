@@ -1,0 +1,72 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Seeded histories on the modelled fabric, and proof that they can fail.
+
+bats_require_minimum_version 1.5.0
+
+setup_file() {
+	ROOT=$(realpath "$BATS_TEST_DIRNAME/../..")
+	BUILD=$(realpath "${BUILD:-$ROOT/build}")
+	export ROOT BUILD
+}
+
+# with_bug FILE OLD NEW: runs the histories on a core in which OLD is replaced.
+with_bug() {
+	local copy=$BATS_FILE_TMPDIR/tree text
+
+	[ -z "$(nm "$BUILD/histories" | sed -n '/__[at]san_init/p')" ] ||
+		skip "the plain build runs the deliberate bugs"
+	if [ ! -d "$copy" ]; then
+		mkdir "$copy"
+		cp -r "$ROOT"/{Makefile,include,src,qa} "$copy"
+	fi
+	text=$(<"$ROOT/$1")
+	[[ $text == *"$2"* ]]
+	printf '%s\n' "${text/"$2"/"$3"}" >"$copy/$1"
+	env -u MAKEFLAGS make -s -C "$copy" BUILD=build CFLAGS='-O1 -w' build/histories
+	cp "$ROOT/$1" "$copy/$1"
+	run -1 "$copy/build/histories" 1 2000
+	echo "$output"
+}
+
+@test "3,000 histories keep every promise" {
+	run -0 "$BUILD/histories" 1 3000
+	[ "$output" = "3000 histories, 0 with a violation" ]
+}
+
+@test "a history replays the same way each time" {
+	"$BUILD/histories" 7 >"$BATS_TEST_TMPDIR/first"
+	"$BUILD/histories" 7 | cmp - "$BATS_TEST_TMPDIR/first"
+	grep -q ' reply class 04 ' "$BATS_TEST_TMPDIR/first"
+}
+
+@test "caught: zeroing the last reading on a Set's reply" {
+	with_bug src/core/reading.c '	ask_page(worker, worker->page, got_page);
+}' '	struct bank *bank = staged_bank(worker->job, worker->page);
+	BITS_FOREACH(i, error ? 0 : bank->clearing)
+		bank->tally[i].last = 0;
+	ask_page(worker, worker->page, got_page);
+}'
+	[[ $output == *"above the truth"* ]]
+}
+
+@test "caught: skipping the identity check" {
+	with_bug src/core/visit.c '} else if (!right) {' '} else if (false) {'
+	[[ $output == *"above the truth"* ]]
+}
+
+@test "caught: accepting a late reply" {
+	with_bug src/core/engine.c 'request->tid == tid && ' ''
+	[[ $output == *"the truth"* || $output == *"in flight"* ]]
+}
+
+@test "caught: retrying a Set" {
+	with_bug src/core/reading.c 'worker->request.tries = 1;' ''
+	[[ $output == *"with no Get since the last one"* ]]
+}
+
+@test "caught: resetting a narrow twin" {
+	with_bug src/core/reading.c 'select |= counter_table[first + i].select;' \
+		'select |= counter_table[first + i].select | (page == PAGE_BASIC ? 0xf000 : 0);'
+	[[ $output == *"has a 64-bit twin"* ]]
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A history: a fabric and a config drawn from a seed, a spell of faults, and then calm. */
+#pragma once
+
+#include "../sim.h"
+
+struct cable {
+	struct sim_port *a, *b;
+};
+
+struct lease {
+	const struct sim_port *end;
+	uint16_t lid;
+};
+
+struct history {
+	struct sim *sim;
+	ARRAY(struct sim_port *) ports; /* all but the switches' port 0 */
+	ARRAY(struct sim_port *) monitored;
+	ARRAY(struct cable) cables; /* as they will be when calm */
+	ARRAY(struct lease) leases; /* LIDs that ports have had */
+	usec_t interval, timeout;
+	bool calm; /* nothing but counts ever happens, so resets must be exact too */
+	bool discovers;
+};
+
+#define PICK(history, array) ((array).at[sim_random((history)->sim, (array).count)])
+
+/* setting.c */
+void setting_draw(struct history *history);
+
+/* events.c */
+void event_happen(struct history *history);
+void events_heal(struct history *history);

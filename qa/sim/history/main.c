@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* histories FIRST COUNT runs that many seeds. histories SEED replays one, with a trace. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "history.h"
+
+#define EVENTS 30
+#define FAILURES_SHOWN 10
+
+/* Often only a few MADs long, so that the next event falls inside a visit. */
+static void pause_between_events(struct sim *sim)
+{
+	if (sim_chance(sim, 400)) {
+		sim_run(sim, (usec_t)sim_random(sim, SEC));
+		return;
+	}
+	for (uint64_t steps = sim_random(sim, 200); steps && sim_step(sim, sim->now + SEC); steps--)
+		;
+}
+
+static bool is_read_by_sysfs(const struct port *record)
+{
+	return record->target->self && !origin_reads_counters(record->target->self);
+}
+
+static void expect_recovery(struct history *history, usec_t healed_at)
+{
+	ARRAY_FOREACH(each, history->monitored) {
+		struct sim_port *port = *each;
+		const struct port *record = sim_record(port);
+
+		if (record && is_read_by_sysfs(record))
+			continue;
+		BITS_FOREACH(group, BIT(GROUP_TRAFFIC) | BIT(GROUP_ERRORS) | BIT(GROUP_LINK))
+			if (!record || !record->roles || record->read_at[group] < healed_at)
+				sim_violate(history->sim, "%s:%u: group %u is not read again",
+					    port->node->description, port->number, group);
+	}
+}
+
+static void expect_cables(struct history *history)
+{
+	ARRAY_FOREACH(each, history->monitored) {
+		struct sim_port *port = *each;
+		const struct port *record = sim_record(port);
+
+		if (record && (!port_is_cabled(record) || record->peer != sim_record(port->peer)))
+			sim_violate(history->sim, "%s:%u lacks its peer", port->node->description,
+				    port->number);
+	}
+}
+
+static void play(struct history *history)
+{
+	struct sim *sim = history->sim;
+
+	setting_draw(history);
+	for (unsigned i = 0; i < EVENTS && !sim->violation[0]; i++) {
+		pause_between_events(sim);
+		event_happen(history);
+	}
+	if (sim->trace)
+		fprintf(sim->trace, "%11.6f calm\n", usec_seconds(sim->now - SIM_EPOCH));
+	events_heal(history);
+
+	usec_t healed_at = sim->now;
+
+	/* A local port that has never answered an SMP is asked ever more rarely. */
+	ARRAY_FOREACH(local, sim->locals)
+		if (!(*local)->origin->smi_answered && !(*local)->no_smi)
+			sim_run(sim, healed_at - SIM_EPOCH);
+	/* Queries that are already lost, the SM's new address, a path, and then the port's turn. */
+	sim_run(sim, 4 * history->interval + 12 * history->timeout);
+	expect_recovery(history, healed_at);
+	if (history->discovers)
+		expect_cables(history);
+}
+
+static bool passes(uint64_t seed, FILE *trace)
+{
+	struct history history = { .sim = sim_create(seed) };
+
+	history.sim->trace = trace;
+	play(&history);
+
+	bool passed = !history.sim->violation[0];
+
+	if (!passed)
+		printf("seed %" PRIu64 " fails %s\n", seed, history.sim->violation);
+	sim_destroy(history.sim);
+	free(history.ports.at);
+	free(history.monitored.at);
+	free(history.cables.at);
+	free(history.leases.at);
+	return passed;
+}
+
+int main(int argc, char **argv)
+{
+	uint64_t first, count = 1, done = 0, failures = 0;
+
+	if (argc < 2 || argc > 3 || !text_to_number(argv[1], &first) ||
+	    (argc == 3 && !text_to_number(argv[2], &count))) {
+		fputs("usage: histories FIRST COUNT, or histories SEED to replay one\n", stderr);
+		return 2;
+	}
+	setvbuf(stdout, NULL, _IOLBF, 0);
+	for (; done < count && failures < FAILURES_SHOWN; done++) {
+		if (passes(first + done, argc == 2 ? stdout : NULL))
+			continue;
+		failures++;
+		printf("  replay: %s %" PRIu64 "\n", argv[0], first + done);
+	}
+	printf("%" PRIu64 " histories, %" PRIu64 " with a violation\n", done, failures);
+	return failures != 0;
+}
