@@ -1,13 +1,25 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# The test programs that need no device.
+# The programs and libraries that the tests need beside the agent.
 MODEL = $(call objects,qa/sim/*.c)
 UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard qa/unit/*.c))
+FUZZERS = $(patsubst qa/fuzz/%.c,$(BUILD)/fuzz-%,$(wildcard qa/fuzz/*.c))
 
-.PHONY: test-programs
-test-programs: $(UNIT_TESTS) $(BUILD)/histories
+.PHONY: test-programs fuzzers
+test-programs: $(UNIT_TESTS) $(addprefix $(BUILD)/,histories mock-fabric umad.so tripwire.so)
+fuzzers: $(FUZZERS)
 
 $(UNIT_TESTS): %: %.o $(MODEL) $(CORE)
 	$(LINK) -o $@ $^ $(CORE_LIBS) -lcmocka
 
 $(BUILD)/histories: $(call objects,qa/sim/history/*.c) $(MODEL) $(CORE)
 	$(LINK) -o $@ $^ $(CORE_LIBS)
+
+$(BUILD)/mock-fabric: $(BUILD)/qa/mock/fabric.o $(MODEL) $(CORE)
+	$(LINK) -o $@ $^ $(CORE_LIBS)
+
+# Never sanitized: they are loaded before a sanitizer's runtime.
+$(BUILD)/%.so: qa/mock/%.c $(BUILD)/flags
+	$(CC) $(OWN_FLAGS) $(WARNINGS) -O2 -U_FORTIFY_SOURCE -shared -fPIC -o $@ $<
+
+$(FUZZERS): $(BUILD)/fuzz-%: $(BUILD)/qa/fuzz/%.o $(MODEL) $(OS)
+	$(LINK) -fsanitize=fuzzer -o $@ $^ $(OS_LIBS)

@@ -6,7 +6,7 @@ include qa/programs.mk
 SUBMAKE_FLAGS = --no-print-directory -s $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
-.PHONY: check check-sanitizers run-tests run-sanitized lint demo shell
+.PHONY: check check-sanitizers check-threads fuzz run-tests run-sanitized lint demo shell
 
 check:
 	@qa/lab/setup build lab test
@@ -21,6 +21,17 @@ check-sanitizers:
 run-sanitized:
 	@LAB_OWN_USER=1 $(MAKE) run-tests BUILD=$(BUILD)/asan \
 		CFLAGS='-O1 -g $(SANITIZERS)' GUID_STRINGS=$$((1 - $(GUID_STRINGS)))
+
+check-threads:
+	@qa/lab/setup build lab test
+	@$(MAKE) $(SUBMAKE_FLAGS) run-tests BUILD=$(BUILD)/tsan CFLAGS='-O1 -g -fsanitize=thread' \
+		TESTS='$(or $(TESTS),$(wildcard qa/fabric/*.bats qa/host/*.bats))'
+
+fuzz:
+	@qa/lab/setup build test lint
+	@$(MAKE) $(SUBMAKE_FLAGS) fuzzers BUILD=$(BUILD)/fuzz CC=clang \
+		CFLAGS='-O1 -g $(SANITIZERS) -fsanitize=fuzzer-no-link'
+	@BUILD=$(BUILD)/fuzz LIMIT=$$((600 + 3 * $${FUZZ_SECONDS:-0})) qa/run qa/fuzz/fuzz.bats
 
 # A test that runs make itself must not inherit this one's options.
 run-tests: all $(BUILD)/describe test-programs

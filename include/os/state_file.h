@@ -17,6 +17,7 @@ struct state_write {
  * has it; any other failure is logged and final. Takes the lock itself.
  */
 int state_file_open(struct agent *agent, const char *path);
+void state_file_close(struct state_file *file);
 /* Needs the lock. */
 void state_file_prepare(struct state_file *file, struct port *port, enum bank_id bank,
 			struct state_write *write);

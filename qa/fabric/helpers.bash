@@ -69,6 +69,18 @@ has_instances() { same "$(instances "$1")" "${*:2}" "instances of $1"; }
 
 agent_answers() { [ -n "$(value agent.version)" ]; }
 
+# The host thread reads the config a moment after the agent has answered pmcd.
+agent_ready() { eventually has agent.config_errors '' "${1:-0}"; }
+
+# log_count PATTERN, logs TIMES PATTERN
+log_count() { grep -acE -- "$1" "$AGENT_LOG" || true; }
+logs() { same "$(log_count "$2")" "$1" "lines with \"$2\" in: $(cat "$AGENT_LOG")"; }
+
+# pmcd logs a clean-up for each agent that it gives up on.
+never_dropped() { ! grep -a 'Cleanup "infiniband"' "$PCP_DIR/var/log/pcp/pmcd/pmcd.log" && agent_answers; }
+
+is_sanitized() { nm "$BUILD/pmdaib" | grep -E '__[at]san_init' >/dev/null; }
+
 # listed PORT...: config lines that monitor each under that name.
 listed() {
 	local port

@@ -219,6 +219,14 @@ agent_start() {
 	pmcd_start
 }
 
+# Has pmcd start an agent that has died. It notices the death only when it next asks for a value.
+agent_restart() {
+	[ ! -f "$LAB/ibsim.pid" ] || sim_free_slots
+	pminfo -f infiniband.agent.version >/dev/null 2>&1 || true
+	kill -HUP "$(pid_of "$PMCD")"
+	wait_for agent_pid >/dev/null
+}
+
 # configure LINE...
 configure() {
 	printf '%s\n' "$@" >"$CONFIG.new"

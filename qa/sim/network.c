@@ -133,7 +133,7 @@ static void mangle(struct sim *sim, struct sim_packet *packet)
 	}
 }
 
-static struct sim_node *answer(struct sim *sim, struct sim_packet *packet)
+struct sim_node *sim_answer(struct sim *sim, struct sim_packet *packet)
 {
 	struct sim_node *node = NULL;
 
@@ -155,7 +155,7 @@ static struct sim_node *answer(struct sim *sim, struct sim_packet *packet)
 
 static void reach_fabric(struct sim *sim, struct sim_packet *packet)
 {
-	struct sim_node *node = answer(sim, packet);
+	struct sim_node *node = sim_answer(sim, packet);
 
 	if (!node) {
 		lose(sim, packet, false);

@@ -111,14 +111,14 @@ static struct channel *sort_channels(struct collector *collector, usec_t now, us
 	return closing;
 }
 
-static void drain(struct collector *collector, struct channel *channel)
+static void drain(struct collector *collector, struct channel *channel, bool dead)
 {
 	while (collector->inbox.count < INBOX_MAX) {
 		struct letter *letter = ARRAY_ADD(collector->inbox);
 
 		letter->channel = channel;
 		letter->length = umad_message_receive(channel->handle.fd, &letter->message);
-		if (letter->length == -EAGAIN)
+		if (letter->length == -EAGAIN && !dead)
 			collector->inbox.count--;
 		if (letter->length < 0)
 			return;
@@ -134,7 +134,8 @@ static void receive(struct collector *collector, usec_t until)
 		return;
 	for (size_t i = 0; i < collector->fds.count; i++)
 		if (collector->fds.at[i].revents)
-			drain(collector, collector->polled.at[i]);
+			drain(collector, collector->polled.at[i],
+			      collector->fds.at[i].revents & (POLLERR | POLLHUP));
 }
 
 /* Returns the last error. A MAD that cannot be sent comes straight back as lost. */
@@ -185,8 +186,9 @@ static void do_io(struct collector *collector, struct channel *closing, usec_t n
 	if (closing)
 		umad_handle_close(&closing->handle);
 	free(closing);
-	if (expecting && !collector->inbox.count)
-		receive(collector, next);
+	/* After a failed send too: only poll() tells whether the device has gone. */
+	if (expecting)
+		receive(collector, collector->inbox.count ? 0 : next);
 	agent_lock(agent);
 	if (error && complaint_raise(&collector->send_fails, clock_now()))
 		agent_log(agent, true, "cannot send a MAD: %s", strerror(-error));

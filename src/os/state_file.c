@@ -15,7 +15,7 @@
 
 #define MAGIC "pmdaib state\n"
 #define VERSION 1
-/* A port that has not been read for this long is forgotten. */
+/* A port that went unread for this long while the agent ran is forgotten. */
 #define KEEP_SECONDS (90 * (DAY / SEC))
 #define PLACES_MAX ((size_t)BANKS * CORE_PORTS_MAX)
 #define CHUNK_SLOTS 256
@@ -25,14 +25,15 @@ struct header {
 	char magic[16];
 	uint32_t version;
 	uint32_t places; /* the file is at least this long */
-	uint8_t unused[SLOT_BYTES - 24];
+	uint64_t written_at; /* this header, in seconds since 1970 */
+	uint8_t unused[SLOT_BYTES - 32];
 };
 
 struct state_file {
 	struct agent *agent;
 	char *path;
 	int fd;
-	uint32_t places, places_written;
+	uint32_t places, places_written, failed_place;
 	ARRAY(uint32_t) vacant;
 	struct complaint unwritable;
 };
@@ -53,7 +54,9 @@ static int write_place(const struct state_file *file, uint32_t place, const void
 
 static int write_header(struct state_file *file, uint32_t places)
 {
-	struct header header = { MAGIC, htole32(VERSION), htole32(places), { 0 } };
+	struct header header = {
+		MAGIC, htole32(VERSION), htole32(places), htole64((uint64_t)time(NULL)), { 0 }
+	};
 	int error = write_place(file, 0, &header);
 
 	if (!error)
@@ -74,23 +77,26 @@ void state_file_prepare(struct state_file *file, struct port *port, enum bank_id
 void state_file_write(struct state_file *file, const struct state_write *writes, size_t count)
 {
 	int error = file->places_written ? 0 : write_header(file, 1);
-	uint32_t places = file->places_written;
+	uint32_t highest = 0;
 
 	for (size_t i = 0; i < count && file->places_written; i++) {
 		int result = write_place(file, writes[i].place, writes[i].slot);
 
-		if (result)
+		if (result) {
+			if (!error || writes[i].place < file->failed_place)
+				file->failed_place = writes[i].place;
 			error = result;
-		else if (writes[i].place >= places)
-			places = writes[i].place + 1;
+		} else if (writes[i].place > highest) {
+			highest = writes[i].place;
+		}
 	}
-	if (places > file->places_written)
-		write_header(file, places);
+	if (highest && highest >= file->places_written)
+		write_header(file, highest + 1);
 	if (error && complaint_raise(&file->unwritable, clock_now()))
 		SAY(file, true, "cannot be written: %s; totals may not survive a restart",
 		    strerror(-error));
 	/* On a full disk, old slots can still be written. */
-	else if (!error && places >= file->places && complaint_clear(&file->unwritable))
+	else if (!error && highest >= file->failed_place && complaint_clear(&file->unwritable))
 		SAY(file, false, "can be written %s", "again");
 }
 
@@ -121,9 +127,9 @@ static char *set_aside(const struct state_file *file, bool keep)
 }
 
 /* Returns how many of the slots are damaged. */
-static unsigned restore_chunk(struct state_file *file, const uint8_t *chunk, size_t slots)
+static unsigned restore_chunk(struct state_file *file, const uint8_t *chunk, size_t slots,
+			      int64_t oldest)
 {
-	time_t now = time(NULL);
 	unsigned damaged = 0;
 
 	agent_lock(file->agent);
@@ -133,7 +139,7 @@ static unsigned restore_chunk(struct state_file *file, const uint8_t *chunk, siz
 		enum slot_state state = slot_inspect(slot, &stamp);
 
 		damaged += state == SLOT_DAMAGED;
-		if (state != SLOT_GOOD || stamp < now - KEEP_SECONDS ||
+		if (state != SLOT_GOOD || stamp < oldest ||
 		    !slot_restore(file->agent->core, slot, place))
 			*ARRAY_ADD(file->vacant) = place;
 	}
@@ -146,12 +152,14 @@ static bool restore(struct state_file *file, const struct header *header, off_t 
 {
 	static const uint8_t blank[SLOT_BYTES];
 	uint8_t *chunk = mem_new(CHUNK_SLOTS, SLOT_BYTES);
+	uint64_t now = (uint64_t)time(NULL), then = le64toh(header->written_at);
+	int64_t oldest = (int64_t)(then < now ? then : now) - KEEP_SECONDS;
 	unsigned damaged = 0;
 	ssize_t got;
 
 	while ((got = pread(file->fd, chunk, (size_t)CHUNK_SLOTS * SLOT_BYTES,
 			    (off_t)file->places * SLOT_BYTES)) >= SLOT_BYTES)
-		damaged += restore_chunk(file, chunk, (size_t)got / SLOT_BYTES);
+		damaged += restore_chunk(file, chunk, (size_t)got / SLOT_BYTES, oldest);
 	free(chunk);
 	file->places_written = file->places;
 
@@ -169,7 +177,7 @@ static bool restore(struct state_file *file, const struct header *header, off_t 
 	if (writable) {
 		ARRAY_FOREACH(place, file->vacant)
 			write_place(file, *place, blank);
-		if (cut && !ftruncate(file->fd, (off_t)file->places * SLOT_BYTES))
+		if (!cut || !ftruncate(file->fd, (off_t)file->places * SLOT_BYTES))
 			write_header(file, file->places);
 	}
 	return writable;
@@ -241,6 +249,15 @@ static int load(struct state_file *file)
 	return error;
 }
 
+void state_file_close(struct state_file *file)
+{
+	if (file->fd >= 0)
+		close(file->fd);
+	free(file->vacant.at);
+	free(file->path);
+	free(file);
+}
+
 int state_file_open(struct agent *agent, const char *path)
 {
 	struct state_file *file = mem_new(1, sizeof(*file));
@@ -250,11 +267,7 @@ int state_file_open(struct agent *agent, const char *path)
 	int error = load(file);
 
 	if (error) {
-		if (file->fd >= 0)
-			close(file->fd);
-		free(file->vacant.at);
-		free(file->path);
-		free(file);
+		state_file_close(file);
 		return error;
 	}
 	agent_lock(agent);

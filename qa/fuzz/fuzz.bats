@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Each fuzzer, for FUZZ_SECONDS or else for a fixed number of inputs. "make fuzz" runs this.
+
+setup() {
+	ROOT=$(realpath "$BATS_TEST_DIRNAME/../..")
+	mkdir "$BATS_TEST_TMPDIR/corpus"
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+# fuzz NAME RUNS [OPTION...]: an input that fails is kept beside the program.
+fuzz() {
+	local length=(-runs="$2" -seed=1)
+
+	[ -z "${FUZZ_SECONDS:-}" ] || length=(-max_total_time="$FUZZ_SECONDS")
+	"$BUILD/fuzz-$1" "${length[@]}" "${@:3}" -artifact_prefix="$BUILD/" corpus >log 2>&1 ||
+		{ tail -n 40 log && false; }
+	grep '^Done [0-9]* runs' log
+}
+
+@test "the config, the name map and the M_Key file" {
+	sed 's/^#//' "$ROOT/config" >corpus/shipped
+	printf '%s\n' 'exclude "a*"' 'reset all' 'timeout 5' 'hiwat ERR_SYM 9' 'interval 2 min' 'retire 1d' \
+		'fresh-limit 3' 'collect detail vl fec' 'node-name-map x' 'names guid' 'shard 1/2' 'mkey y' \
+		'store any' 'discover via a:1' '0x1 "name"' >corpus/keywords
+	iconv -t UTF-16 corpus/keywords >corpus/wide
+	fuzz config 50000 -max_len=8192
+}
+
+@test "MAD replies" { fuzz replies 1500 -max_len=300 -len_control=0; }
+
+@test "the state file" {
+	cp "$ROOT"/qa/formats/*.state corpus
+	fuzz state 10000 -max_len=8192
+}

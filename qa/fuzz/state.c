@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Any bytes as the state file, which must be opened, and then be written, without harm. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "os/state_file.h"
+
+#define PATH "fuzzed.state"
+
+static void check_message(UNUSED bool bad, const char *message)
+{
+	if (!text_is_printable(message))
+		abort();
+}
+
+/* A slot with an odd checksum is given the right one, which no fuzzer would find. */
+static void write_file(const uint8_t *data, size_t size)
+{
+	uint8_t *bytes = mem_copy(data, size);
+	FILE *file = fopen(PATH, "w");
+
+	for (uint8_t *slot = bytes + SLOT_BYTES; slot + SLOT_BYTES <= bytes + size;
+	     slot += SLOT_BYTES) {
+		uint64_t hash = hash_bytes(slot + 4, SLOT_BYTES - 4);
+
+		for (unsigned i = slot[0] & 1 ? 4 : 0; i--;)
+			slot[i] = (uint8_t)((hash ^ hash >> 32) >> 8 * i);
+	}
+	if (!file || fwrite(bytes, 1, size, file) != size || fclose(file))
+		abort();
+	free(bytes);
+}
+
+static void save_all(const struct agent *agent)
+{
+	struct state_write write;
+	int64_t stamp;
+
+	ARRAY_FOREACH(target, agent->core->fabric.targets) {
+		TARGET_FOREACH_PORT(port, *target) {
+			for (enum bank_id id = 0; id < BANKS; id++) {
+				state_file_prepare(agent->state, port, id, &write);
+				if (slot_inspect(write.slot, &stamp) != SLOT_GOOD)
+					abort();
+			}
+			state_file_write(agent->state, &write, 1);
+		}
+	}
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct agent agent = { .options.log = check_message,
+			       .mutex = PTHREAD_MUTEX_INITIALIZER,
+			       .core = core_create(&(struct core_io){ 0 }, DAY, 0) };
+
+	write_file(data, size);
+	if (state_file_open(&agent, PATH))
+		abort();
+	save_all(&agent);
+	state_file_close(agent.state);
+	core_destroy(agent.core);
+	unlink(PATH ".unreadable.1");
+	return 0;
+}

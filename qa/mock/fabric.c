@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * mock-fabric SOCKET...: serves the modelled fabric to umad.c, for what ibsim lacks. Each socket is
+ * host0's port, and only its owner may connect. host2 has XDR, Reed-Solomon FEC and 64-bit error
+ * counters; host3 has EDR, and FEC by lane; the rest is NDR. Counter number N of those two hosts
+ * and host0 holds N + 1.
+ */
+#include <endian.h>
+#include <infiniband/umad.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "../sim/sim.h"
+
+#define SOCKETS_MAX 64
+
+static struct sim *build(void)
+{
+	struct sim *sim = sim_create(1);
+
+	sim_add_tree(sim, 1, 1, 4);
+
+	struct sim_node **host = sim->nodes.at;
+
+	host[2]->pm_caps |= PM_RS_FEC | PM_WIDE_ERRORS | PM_QP1;
+	ARRAY_FOREACH(node, sim->nodes)
+		SIM_FOREACH_PORT(port, *node)
+			sim_train(port, 4, SPEED_NDR, false);
+	sim_train(&host[2]->port[1], 4, SPEED_XDR, true);
+	sim_train(&host[3]->port[1], 4, SPEED_EDR, false);
+	BITS_FOREACH(n, BIT(0) | BIT(2) | BIT(3))
+		for (enum counter c = 0; c < COUNTERS; c++)
+			sim_count(&host[n]->port[1], c, c + 1);
+	return sim;
+}
+
+static int listen_at(const char *path)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	int fd = socket(AF_UNIX, SOCK_SEQPACKET, 0);
+
+	snprintf(address.sun_path, sizeof(address.sun_path), "%s", path);
+	unlink(path);
+	if (bind(fd, (struct sockaddr *)&address, sizeof(address)) || listen(fd, 8)) {
+		perror(path);
+		_exit(1);
+	}
+	return fd;
+}
+
+static bool serve(struct sim *sim, int fd)
+{
+	struct ib_user_mad header;
+	struct sim_packet packet = { .local = sim->locals.at[0] };
+	struct iovec parts[] = { { &header, sizeof(header) }, { packet.mad, MAD_BYTES } };
+	struct msghdr message = { .msg_iov = parts, .msg_iovlen = 2 };
+
+	if (recvmsg(fd, &message, 0) <= 0)
+		return false;
+	packet.to = (struct address){ be16toh(header.addr.lid), 0, be32toh(header.addr.qpn) };
+	if (sim_answer(sim, &packet)) {
+		packet.mad[3] = 0x81;
+		sendmsg(fd, &message, MSG_NOSIGNAL);
+	}
+	return true;
+}
+
+int main(int argc, char **argv)
+{
+	struct sim *sim = build();
+	struct pollfd fds[SOCKETS_MAX];
+	nfds_t count = 0;
+
+	umask(077);
+	while (++argv, --argc && count < SOCKETS_MAX)
+		fds[count++] = (struct pollfd){ listen_at(*argv), POLLIN, 0 };
+
+	for (nfds_t listening = count; poll(fds, count, -1) > 0;) {
+		for (nfds_t i = count; i--;) {
+			if (fds[i].revents && i >= listening && !serve(sim, fds[i].fd)) {
+				close(fds[i].fd);
+				fds[i] = fds[--count];
+			} else if (fds[i].revents && i < listening && count < SOCKETS_MAX) {
+				fds[count++] =
+					(struct pollfd){ accept(fds[i].fd, NULL, NULL), POLLIN, 0 };
+			}
+		}
+	}
+	return 1;
+}
