@@ -7,6 +7,7 @@
 #pragma once
 
 #include "config/config.h"
+#include "core/discover.h"
 #include "core/fabric.h"
 #include "core/origin.h"
 #include "core/peer.h"
@@ -40,6 +41,7 @@ struct core {
 	struct schedule schedule;
 	struct resolver resolver;
 	struct peer_finder peer_finder;
+	struct discovery discovery;
 	struct persist persist;
 	LIST_HEAD(, visit) visits;
 

@@ -37,7 +37,7 @@ struct port {
 	uint16_t timeout; /* ms, from pmstore; 0 for the config's */
 	uint32_t resets, foreign_resets, saturations, link_changes;
 	uint32_t revision; /* of the banks, when changed by anything but a visit */
-	uint32_t walk; /* the last one that followed this cable */
+	uint32_t round; /* of discovery: the last that followed this cable */
 	uint32_t place[BANKS]; /* in the state file; 0 for none */
 	uint64_t best_bandwidth; /* seen with this peer */
 	usec_t basic_at; /* the latest PortCounters of its own, as opposed to its switch's sum */
@@ -90,9 +90,10 @@ struct target {
 
 	/* Discovery. */
 	struct origin *subnet; /* whose walk finds it; NULL if none does, or it is retired */
-	uint32_t walk;
+	struct port *reached_from; /* in this round; NULL for the walk's own local port */
+	uint32_t round, missed_in; /* the last to survey it, and the last in which it failed */
+	unsigned misses;
 	usec_t found_at;
-	bool displaced; /* another node has its cable */
 	char *label; /* the NODE of its instance names */
 };
 
@@ -145,3 +146,5 @@ unsigned port_caps(const struct pma *pma, const struct link *link);
 /* In bytes a second, or 0 if it is not known. */
 uint64_t port_expected_bandwidth(const struct port *port);
 bool port_is_degraded(const struct port *port);
+/* Down, although a cable is expected: it is not unused, and its peer has not moved or retired. */
+bool port_is_lost(const struct port *port);

@@ -10,6 +10,15 @@
 
 struct core;
 
+/*
+ * Gives each discovered node its label. It depends on the nodes that there are, not on the order
+ * in which they were found, so every shard comes to the same names.
+ */
+void naming_assign(struct core *core);
+/* For a port whose node has a label. */
+bool naming_excludes(const struct core *core, const struct port *port);
+/* The map's name, else the description; NULL if neither is known. */
+const char *naming_node(const struct core *core, const struct target *target);
 /* NULL if the port is an instance neither here nor in another shard. May use text. */
 const char *naming_port(const struct core *core, const struct port *port,
 			char text[NAMING_TEXT_MAX]);

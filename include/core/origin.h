@@ -40,7 +40,10 @@ struct origin {
 	usec_t refresh_at, refreshed_at, sa_rest_until;
 	bool busy;
 	struct request request;
-	struct complaint unusable, smi_silent, sa_silent;
+	struct complaint unusable, smi_silent, sa_silent, unwalkable;
+
+	uint32_t round; /* of discovery: the last that walked from here */
+	bool mapped; /* a walk from here has found something */
 };
 
 enum origin_event {

@@ -8,5 +8,7 @@ struct port;
 #include <stdbool.h>
 
 void roles_assign(struct core *core);
+/* The part that concerns discovered ports. */
+void roles_assign_found(struct core *core);
 /* Whether the config lets the agent clear this port's counters. */
 bool roles_allow_reset(const struct core *core, const struct port *port);

@@ -147,5 +147,3 @@ bool link_is_current(const struct fetch *fetch, const struct port *port);
 /* A current total. */
 bool counter_value(struct fetch *fetch, struct port *port, enum counter counter, uint64_t *total);
 const char *node_type_text(unsigned type);
-/* The map's name, else the description; NULL if neither is known. */
-const char *node_name_of(const struct core *core, const struct target *target);

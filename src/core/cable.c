@@ -71,7 +71,6 @@ static void attach(struct core *core, struct port *port, struct port *peer)
 		if (port_is_cabled(port)) {
 			port->peer->peer_sure = false;
 			port->peer->peer_due = core->now;
-			port->peer->target->displaced = true;
 		}
 		port->peer = peer;
 		port->best_bandwidth = link_bandwidth(&port->link);

@@ -33,6 +33,7 @@ void core_destroy(struct core *core)
 {
 	visits_abandon(core);
 	schedule_clear(&core->schedule);
+	discover_clear(&core->discovery);
 	ARRAY_FOREACH(origin, core->origins)
 		free(*origin);
 	free(core->origins.at);
@@ -83,6 +84,7 @@ usec_t core_advance(struct core *core, usec_t now)
 	engine_expire(&core->engine, now);
 	ARRAY_FOREACH(origin, core->origins)
 		next = usec_min(next, origin_run(core, *origin));
+	next = usec_min(next, discover_run(core));
 	/* Each of these two can hand work to the other. */
 	do
 		schedule_run(core);
@@ -98,12 +100,17 @@ bool core_is_settled(const struct core *core)
 	ARRAY_FOREACH(origin, core->origins)
 		if (origin_is_starting(*origin))
 			return false;
-	return !core->roles_stale && schedule_is_idle(core) && peer_finder_is_idle(core);
+	return !core->roles_stale && discover_is_settled(core) && schedule_is_idle(core) &&
+	       peer_finder_is_idle(core);
 }
 
 usec_t core_link_lifetime(const struct core *core)
 {
-	return 2 * core->config->interval;
+	const struct discovery *discovery = &core->discovery;
+	usec_t round = usec_max(discovery->duration,
+				discovery->running ? core->now - discovery->began_at : 0);
+
+	return 2 * (core->config->interval + round);
 }
 
 void core_count(struct core *core, struct port *port, enum counter counter, uint64_t reading,

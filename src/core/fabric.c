@@ -133,3 +133,14 @@ bool port_is_degraded(const struct port *port)
 
 	return bandwidth && bandwidth < port_expected_bandwidth(port);
 }
+
+bool port_is_lost(const struct port *port)
+{
+	if (port->link.state != LINK_DOWN)
+		return false;
+	if (port->roles & ROLE_LISTED)
+		return true;
+	if (!port->peer)
+		return port->link_changes;
+	return port_is_cabled(port) && (port->peer->linked || !port->target->subnet);
+}

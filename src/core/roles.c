@@ -2,6 +2,7 @@
 #include "core/roles.h"
 
 #include "core/core.h"
+#include "core/naming.h"
 
 static void give(struct core *core, struct port *port, unsigned role, const char *name,
 		 struct origin *origin)
@@ -37,6 +38,38 @@ static void assign_listed(struct core *core, const struct listed *listed)
 	     origin);
 }
 
+static bool is_in_shard(const struct config *config, const struct target *target)
+{
+	return hash_number(target->node.node_guid) % config->shards == config->shard;
+}
+
+static void assign_found(struct core *core, struct target *target)
+{
+	bool ours = target->label && is_in_shard(core->config, target), gained = false;
+
+	TARGET_FOREACH_PORT(port, target) {
+		bool found = ours && port->linked && !naming_excludes(core, port);
+
+		if (found == ((port->roles & ROLE_FOUND) != 0))
+			continue;
+		port->roles ^= ROLE_FOUND;
+		gained |= found;
+		core->generation++;
+	}
+	if (gained)
+		schedule_soon(core, target);
+}
+
+void roles_assign_found(struct core *core)
+{
+	ARRAY_FOREACH(target, core->fabric.targets)
+		if (!discover_covers(core, *target))
+			(*target)->subnet = NULL;
+	naming_assign(core);
+	ARRAY_FOREACH(target, core->fabric.targets)
+		assign_found(core, *target);
+}
+
 void roles_assign(struct core *core)
 {
 	ARRAY_FOREACH(target, core->fabric.targets) {
@@ -62,6 +95,10 @@ void roles_assign(struct core *core)
 			if (port->roles & ROLES_NAMED && port->peer)
 				peer_adopt(port);
 	}
+	/* Half a first round would give names that its other half makes ambiguous. */
+	if (core->discovery.rounds)
+		roles_assign_found(core);
+	discover_reconsider(core);
 	core->roles_stale = false;
 	core->generation++;
 }

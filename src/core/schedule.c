@@ -220,10 +220,14 @@ static void fail(struct core *core, struct target *target, int error)
 	rest(core, target);
 }
 
-/* The walk keeps the LIDs of the targets that it finds. */
+/* The walk keeps the LIDs of the targets that it finds, but the SA knows sooner of one that moved.
+ */
 static bool needs_sa(const struct target *target)
 {
-	return !target->self && !target->subnet;
+	if (!target->subnet)
+		return !target->self;
+	return !target->self && lid_is_valid(target->end.lid) &&
+	       (!target->address.lid || target->failures == 1);
 }
 
 void schedule_resolved(struct core *core, struct target *target, int error)
@@ -242,7 +246,7 @@ void schedule_resolved(struct core *core, struct target *target, int error)
 void schedule_visited(struct core *core, struct target *target, int error)
 {
 	core->schedule.running[target->lane]--;
-	if (error == -ESTALE && !target->moved && !target->subnet) {
+	if (error == -ESTALE && !target->moved) {
 		/* Find it again, in time for the same fetch. */
 		target->moved = true;
 		target->urgent |= target->lane == LANE_PROMPT;

@@ -77,7 +77,7 @@ static int by_id(const void *left, const void *right)
 
 static uint64_t digest_end(const struct core *core, const struct port *port)
 {
-	const char *name = node_name_of(core, port->target);
+	const char *name = naming_node(core, port->target);
 
 	return hash_number(port->target->guid + port->number) + port->target->node.type +
 	       (name ? hash_bytes(name, strlen(name)) : 0);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "core/naming.h"
 #include "pcp/server.h"
 
 #define QUOTED_MAX (2 * CONFIG_NAME_MAX + 3)
@@ -43,7 +44,7 @@ static void add_end(struct json *json, const char *prefix, const struct core *co
 	snprintf(guid, sizeof(guid), "0x%016" PRIx64, port->target->guid);
 	add_text(json, prefix, "guid", port->target->off_fabric ? NULL : guid);
 	add_number(json, prefix, "port", port->number);
-	add_text(json, prefix, "node", node_name_of(core, port->target));
+	add_text(json, prefix, "node", naming_node(core, port->target));
 }
 
 static void describe(struct json *json, const struct core *core, enum indom indom,

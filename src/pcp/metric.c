@@ -149,13 +149,3 @@ const char *node_type_text(unsigned type)
 
 	return names[type < ARRAY_SIZE(names) ? type : 0];
 }
-
-const char *node_name_of(const struct core *core, const struct target *target)
-{
-	const struct map *map = &core->config->name_map;
-	const char *name = map_get(map, target->node.node_guid);
-
-	if (!name)
-		name = map_get(map, target->guid);
-	return name || !target->described ? name : target->description;
-}

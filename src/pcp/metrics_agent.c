@@ -2,6 +2,7 @@
 /* The agent itself, its controls, and the subnets that it sees. */
 #include <inttypes.h>
 
+#include "core/census.h"
 #include "pcp/metric.h"
 
 GETTER(get_timeout)
@@ -30,6 +31,15 @@ GETTER(get_sm)
 		return value_number(value, origin->end.sm_lid);
 	snprintf(value->buffer, sizeof(value->buffer), "0x%016" PRIx64, origin->sm_guid);
 	return origin->sm_guid && value_text(value, value->buffer);
+}
+
+GETTER(get_census)
+{
+	unsigned figures[CENSUS_FIGURES];
+
+	return !fetch->errand.asking && fetch->core->discovery.rounds &&
+	       census_take(instance->origin, figures) &&
+	       value_number(value, figures[metric->with.a]);
 }
 
 /* A 64-bit count, at this offset in the core. */
@@ -70,6 +80,8 @@ GETTER(get_version)
 #define COUNT(member) COUNT_U64, 0, get_count, { .a = offsetof(struct core, member) }
 #define DURATION(member, count) \
 	STATE_SECONDS, 0, get_duration, { offsetof(struct core, member), offsetof(struct core, count), NULL }
+#define CENSUS(figure) LOCAL_PORTS, STATE_COUNT, 0, get_census, { .a = CENSUS_##figure }
+#define PER_SUBNET " It has a value for the one local port through which \"discover\" walks each subnet."
 
 const struct metric metrics_agent[] = {
 	{ "control.query_timeout", 2, 0, PORTS, LABEL_32, 0, get_timeout, { 0 },
@@ -88,6 +100,24 @@ const struct metric metrics_agent[] = {
 	{ "subnet.sm.changes", 16, 2, LOCAL_PORTS, COUNT_U64, 0, get_sm, { .a = SM_CHANGES },
 	  "changes of master subnet manager, and client-reregister events",
 	  "It rises when the subnet manager fails over or restarts. A steady rise means one that keeps crashing, or two that compete." },
+	{ "subnet.switches", 16, 3, CENSUS(SWITCHES),
+	  "switches found",
+	  "One that has gone counts until it is retired." PER_SUBNET },
+	{ "subnet.hcas", 16, 4, CENSUS(HCAS),
+	  "channel adapters found",
+	  "By node GUID. One that has gone counts until it is retired." PER_SUBNET },
+	{ "subnet.links", 16, 5, CENSUS(LINKS),
+	  "cables whose link is up",
+	  "Each counts once, not once for each end." PER_SUBNET },
+	{ "subnet.links_down", 16, 6, CENSUS(LINKS_DOWN),
+	  "cables whose link was up and is down now",
+	  "If it rises, infiniband.port.link.lost shows which." PER_SUBNET },
+	{ "subnet.links_degraded", 16, 7, CENSUS(LINKS_DEGRADED),
+	  "cables whose link is slower than it should be",
+	  "If it rises, infiniband.port.link.degraded shows which." PER_SUBNET },
+	{ "subnet.unreachable", 16, 8, CENSUS(UNREACHABLE),
+	  "switches and adapter ports that do not answer",
+	  "Of those that this agent polls. A sudden rise by a whole rack is a lost leaf switch." PER_SUBNET },
 
 	{ "agent.mad.sent", 17, 0, SINGLE, COUNT(engine.count.sent),
 	  "MADs sent",
@@ -110,6 +140,12 @@ const struct metric metrics_agent[] = {
 	{ "agent.sweep_time", 17, 6, SINGLE, DURATION(schedule.sweep_time, schedule.sweeps),
 	  "time for which the last round of the sweep was busy",
 	  "If it rises to infiniband.agent.interval, the sweep cannot keep up: lengthen the interval, or shard." },
+	{ "agent.discoveries", 17, 7, SINGLE, COUNT(discovery.rounds),
+	  "rounds of discovery completed",
+	  "With \"discover\" in the config it rises by one each interval, and more slowly on a large fabric." },
+	{ "agent.discovery_time", 17, 8, SINGLE, DURATION(discovery.duration, discovery.rounds),
+	  "time that the last round of discovery took",
+	  "It bounds how late a new or moved cable is noticed. It rises with the size of the fabric, and with nodes that do not answer." },
 	{ "agent.config_errors", 17, 9, SINGLE, STATE_COUNT, 0, get_config_errors, { 0 },
 	  "errors in the config when it was last read",
 	  "Bad lines are skipped and the rest applies. The agent's log and pmdaib --check name them." },

@@ -167,6 +167,14 @@ GETTER(get_changes)
 	return instance->port->link.state && value_number(value, instance->port->link_changes);
 }
 
+GETTER(get_lost)
+{
+	struct view view;
+
+	return view_link(fetch, instance->port, PART_STATE, &view) &&
+	       value_number(value, port_is_lost(instance->port));
+}
+
 GETTER(get_expected)
 {
 	const struct port *port = instance->port;
@@ -300,6 +308,9 @@ const struct metric metrics_link[] = {
 	{ "port.link.degraded", 12, 7, PORTS, STATE_U32, LINK, get_expected, { .a = true },
 	  "1 if the link is up but slower than it should be",
 	  "Compares infiniband.port.link.bandwidth with infiniband.port.link.expected. Reseat the cable, then replace it." },
+	{ "port.link.lost", 12, 8, PORTS, STATE_U32, LINK, get_lost, { 0 },
+	  "1 if the link is down although a cable is expected",
+	  "This is the one to alert on. Unlike infiniband.port.link.up it ignores a port that was never seen up, unless the config lists it, and a port whose peer has moved elsewhere or retired." },
 	{ 0 }
 };
 /* clang-format on */

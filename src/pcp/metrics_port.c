@@ -55,7 +55,7 @@ GETTER(get_number)
 GETTER(get_name)
 {
 	const struct target *target = instance->port->target;
-	const char *name = metric->with.a      ? node_name_of(fetch->core, target)
+	const char *name = metric->with.a      ? naming_node(fetch->core, target)
 			   : target->described ? target->description
 					       : NULL;
 
@@ -87,7 +87,7 @@ GETTER(get_peer)
 	case PEER_NUMBER:
 		return value_number(value, peer->number);
 	case PEER_NODE:
-		return value_foreign_text(value, node_name_of(fetch->core, peer->target));
+		return value_foreign_text(value, naming_node(fetch->core, peer->target));
 	default:
 		return value_text(value, naming_port(fetch->core, peer, value->buffer));
 	}

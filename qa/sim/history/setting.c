@@ -141,6 +141,7 @@ void setting_draw(struct history *history)
 {
 	history->calm = sim_chance(history->sim, 150);
 	history->sim->disturbed = !history->calm;
+	history->discovers = sim_chance(history->sim, 400);
 	draw_fabric(history);
 	draw_host(history);
 	draw_config(history);
