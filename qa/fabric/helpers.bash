@@ -161,3 +161,27 @@ as_guid() {
 		printf '%u\n' "$1"
 	fi
 }
+
+# --- Discovery
+
+# discover LINE...: starts the agent on "discover" and these lines, and waits for its first round.
+discover() {
+	configure discover "$@"
+	# shellcheck disable=SC2119 # no options
+	agent_start
+	PATIENCE=200 wait_for has_done_rounds 1
+}
+
+has_done_rounds() { between "$1" "$(value agent.discoveries)" 1e9 2>/dev/null; }
+
+# rounds N: waits for N whole rounds of discovery, and the rest of the one under way.
+rounds() { wait_for has_done_rounds $(($(value agent.discoveries) + $1 + 1)); }
+
+# those METRIC VALUE: the instances that have it, sorted, on one line.
+those() { values "$1" | awk -F '\t' -v value="$2" '$2 == value { print $1 }' | LC_ALL=C sort | paste -sd ' '; }
+
+# only METRIC VALUE NAME...
+only() { same "[$(those "$1" "$2")]" "[${*:3}]" "instances with $1 = $2"; }
+
+count_of() { pmprobe "infiniband.$1" | cut -d ' ' -f 2; }
+has_count() { same "$(count_of "$1")" "$2" "values of $1"; }

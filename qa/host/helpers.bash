@@ -31,9 +31,9 @@ device() {
 	mv "$LAB/new" "$SYSFS/$1"
 }
 
-# model PORT...: see qa/mock/fabric.c.
+# model ARGUMENT...: see qa/mock/fabric.c.
 model() {
 	rm -f "$MOCK_PORTS"/*
-	spawn model mock-fabric "${@/#/$MOCK_PORTS/}"
-	wait_for test -S "$MOCK_PORTS/${*: -1}"
+	spawn model env -C "$MOCK_PORTS" mock-fabric "$@"
+	wait_for test -S "$MOCK_PORTS/$1"
 }

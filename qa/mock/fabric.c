@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * mock-fabric SOCKET...: serves the modelled fabric to umad.c, for what ibsim lacks. Each socket is
- * host0's port, and only its owner may connect. host2 has XDR, Reed-Solomon FEC and 64-bit error
- * counters; host3 has EDR, and FEC by lane; the rest is NDR. Counter number N of those two hosts
- * and host0 holds N + 1.
+ * mock-fabric SOCKET... [-- HOST0 HOST1 SPINE]: serves the modelled fabric to umad.c, for what
+ * ibsim lacks. Each socket is host0's port, and only its owner may connect. host2 has XDR,
+ * Reed-Solomon FEC and 64-bit error counters; host3 has EDR, and FEC by lane; the rest is NDR.
+ * Counter number N of those two hosts and host0 holds N + 1. The last three arguments are
+ * descriptions.
  */
 #include <endian.h>
 #include <infiniband/umad.h>
@@ -76,8 +77,11 @@ int main(int argc, char **argv)
 	nfds_t count = 0;
 
 	umask(077);
-	while (++argv, --argc && count < SOCKETS_MAX)
+	while (++argv, --argc && strcmp(*argv, "--") != 0 && count < SOCKETS_MAX)
 		fds[count++] = (struct pollfd){ listen_at(*argv), POLLIN, 0 };
+	for (int i = 1; argc == 4 && i < argc; i++)
+		snprintf(sim->nodes.at[i < 3 ? i - 1 : 5]->description, DESCRIPTION_MAX + 1, "%s",
+			 argv[i]);
 
 	for (nfds_t listening = count; poll(fds, count, -1) > 0;) {
 		for (nfds_t i = count; i--;) {

@@ -1,0 +1,101 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# What discovery finds, against ibnetdiscover. PMDAIB_TEST_DATA may name a folder whose
+# fabrics/*.ibnd are dumps of real clusters.
+
+load helpers
+
+setup() { lab_init; }
+teardown() { lab_end; }
+
+# Both print "GUID PORT LID WIDTH SPEED PEER-GUID PEER-PORT" for each linked port.
+their_cables() {
+	ib ibnetdiscover -p | awk '$7 == "-" { print $4, $3, $2, $5 + 0, $6, $11, $10 }' | LC_ALL=C sort
+}
+
+our_cables() {
+	{
+		pminfo -l infiniband.port.number | sed -nE 's/^ *inst \[([0-9]+) .*"guid":"([^"]*)".*/\1 \2/p'
+		pminfo -f infiniband.port.{number,lid,linkwidth,link.generation,peer.guid,peer.number} |
+			sed -nE 's/^ *inst \[([0-9]+) .* value "?([^"]*)"?$/\1 \2/p'
+	} | awk '{ line[$1] = line[$1] " " $2 } END { for (id in line) print substr(line[id], 2) }' | LC_ALL=C sort
+}
+
+same_cables() { our_cables | diff "$LAB/cables" - | head -n 20 | (! grep .); }
+
+# finds_all PORTS
+finds_all() {
+	their_cables >"$LAB/cables"
+	same "$(wc -l <"$LAB/cables")" "$1" "ibnetdiscover's linked ports"
+	discover
+	eventually same_cables
+	has subnet.links "$(those subnet.sm.changes 0)" $(($1 / 2))
+}
+
+all_have_counters() {
+	eventually has_count port.in.bytes "$1"
+	eventually has_count port.total.errors.symbol "$1"
+	never_dropped
+}
+
+# dump NAME PORTS: the agent and the SM are on the dump's first node.
+dump() {
+	local file=${PMDAIB_TEST_DATA:-}/fabrics/$1.ibnd
+
+	[ -f "$file" ] || skip "PMDAIB_TEST_DATA has no fabrics/$1.ibnd"
+	SIM_HOST=$(awk -F '"' '/^(Switch|Ca)\t/ { print $2; exit }' "$file")
+	sim_start "$file"
+	sm_start "$SIM_HOST"
+	finds_all "$2"
+	all_have_counters "$2"
+}
+
+@test "a fat tree" {
+	fabric 8 4 10 --spare 2
+	finds_all 224
+	all_have_counters 224
+	has subnet.switches ibsim0:1 "$(ib ibswitches | wc -l)"
+	has subnet.hcas ibsim0:1 "$(ib ibhosts | wc -l)"
+}
+
+@test "a switch cabled to itself, parallel links, a dual-port HCA, a router, and mixed speeds" {
+	fabric 2 1 3 --cable leaf0:7 leaf0:8 4xFDR10 --cable leaf0:9 leaf1:9 4xEDR \
+		--cable leaf0:10 leaf1:10 2xHDR --cable host2:2 leaf1:11 1xDDR --router host5
+	finds_all 24
+	all_have_counters 24
+	has subnet.hcas ibsim0:1 5
+	has port.node_type host5_mlx5_0:1 Router
+	has port.peer.instance host2_mlx5_0:2 leaf1:11
+}
+
+@test "two HCAs back to back" {
+	fabric 0 0 0 --cable host0:1 host1:1 4xEDR
+	finds_all 2
+	all_have_counters 2
+}
+
+@test "an LMC of 2" {
+	"$ROOT/qa/lab/topology" 2 1 3 >"$LAB/topology"
+	sim_start "$LAB/topology"
+	sm_start host1 --lmc 2
+	finds_all 16
+	all_have_counters 16
+	has port.lmc host3_mlx5_0:1 2
+}
+
+@test "no SM and no LIDs: the cables are found, and the counters follow the SM" {
+	"$ROOT/qa/lab/topology" 2 1 3 >"$LAB/topology"
+	sim_start "$LAB/topology"
+	finds_all 16
+	has port.state leaf1:1 Initializing
+	has_none port.in.bytes leaf1:1
+	sm_start
+	all_have_counters 16
+}
+
+@test "a small lab's dump" { dump ufm-small-lab 32; }
+@test "an NDR cluster's dump" { dump topograph-ndr 2228; }
+
+@test "Selene's dump" {
+	! is_sanitized || skip 'too large for a sanitized build'
+	dump selene-compute 25704
+}
