@@ -6,7 +6,7 @@ include qa/programs.mk
 SUBMAKE_FLAGS = --no-print-directory -s $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
-.PHONY: check check-sanitizers check-threads fuzz run-tests run-sanitized lint demo shell
+.PHONY: check check-sanitizers check-threads check-kernel fuzz run-tests run-sanitized lint demo shell
 
 check:
 	@qa/lab/setup build lab test
@@ -26,6 +26,10 @@ check-threads:
 	@qa/lab/setup build lab test
 	@$(MAKE) $(SUBMAKE_FLAGS) run-tests BUILD=$(BUILD)/tsan CFLAGS='-O1 -g -fsanitize=thread' \
 		TESTS='$(or $(TESTS),$(wildcard qa/fabric/*.bats qa/host/*.bats))'
+
+check-kernel:
+	@qa/lab/setup build lab test kernel
+	@$(MAKE) $(SUBMAKE_FLAGS) run-tests TESTS=qa/kernel/vm
 
 fuzz:
 	@qa/lab/setup build test lint

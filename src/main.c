@@ -169,7 +169,7 @@ int main(int argc, char **argv)
 	mallopt(M_ARENA_MAX, 1);
 
 	pmSetProgname(argv[0]);
-	pmdaDaemon(&dispatch, PMDA_INTERFACE_7, pmGetProgname(), DOMAIN_INFINIBAND,
+	pmdaDaemon(&dispatch, PMDA_INTERFACE_7, "infiniband", DOMAIN_INFINIBAND,
 		   "infiniband.log", NULL);
 	parse_options(argc, argv, &dispatch, &settings);
 	settings.agent.sysfs_prefix = prefix ? prefix : "";

@@ -59,6 +59,8 @@ void cells_clear(struct cells *cells);
 
 /* Any text, without its trailing white space. */
 sysfs_reader sysfs_read_text;
+/* The same for a whole path, which it frees. */
+int sysfs_read_path(char *path, char text[SYSFS_TEXT_MAX]);
 /* A number, read twice if it has fallen. */
 sysfs_reader sysfs_read_counter;
 /* Calls take for each entry but the hidden ones. Not under the lock. */

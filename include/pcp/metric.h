@@ -113,7 +113,7 @@ struct metric {
 
 /* The table comes in parts, by subject. Each ends in a row with no name. */
 extern const struct metric metrics_hca[], metrics_port[], metrics_link[], metrics_counters[],
-	metrics_agent[];
+	metrics_host[], metrics_agent[];
 
 /* In the order of the table; NULL after the last. */
 const struct metric *metric_at(size_t index);

@@ -148,14 +148,15 @@ portinfo() {
 
 nodeinfo() { ib smpquery -G nodeinfo "$(guid_of "$1")" | field "$2"; }
 
+default_guid_strings() {
+	# shellcheck disable=SC2016 # for make to expand
+	env -u PCP_DIR -u MAKEFLAGS -u GUID_STRINGS make -s --no-print-directory -C "$ROOT" \
+		--eval 'guid-strings: ; @echo $(GUID_STRINGS)' guid-strings
+}
+
 # as_guid NUMBER: as this build's GUID metrics show it.
 as_guid() {
-	local strings=${GUID_STRINGS:-}
-
-	# shellcheck disable=SC2016 # for make to expand
-	[ -n "$strings" ] || strings=$(env -u PCP_DIR -u MAKEFLAGS make -s --no-print-directory -C "$ROOT" \
-		--eval 'guid-strings: ; @echo $(GUID_STRINGS)' guid-strings)
-	if [ "$strings" = 1 ]; then
+	if [ "${GUID_STRINGS:-$(default_guid_strings)}" = 1 ]; then
 		printf '%016x\n' "$1" | sed -E 's/(....)(....)(....)/\1:\2:\3:/'
 	else
 		printf '%u\n' "$1"

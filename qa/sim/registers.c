@@ -156,7 +156,8 @@ static void serve(struct sim_port *port, unsigned attribute, uint8_t *data, bool
 		} else if (attribute != WIDE && attribute == layout.attribute && sim_has(port, c)) {
 			put_narrow(data, c, counter->narrow);
 			counter->served = is_get ? counter->narrow : counter->served;
-			counter->cleared_from = is_get ? 0 : counter->cleared_from;
+			if (is_get && ++counter->gets_since_set == 2)
+				counter->cleared_from = 0;
 		}
 	}
 	/* Under RS-FEC, the per-lane fields hold corrected symbols. */
@@ -194,6 +195,7 @@ static void clear_for_agent(struct sim_port *port, enum counter c, bool misdirec
 	}
 	counter->erased += sim_is_wide(port, c) ? 0 : counter->narrow - counter->served;
 	counter->cleared_from = counter->served;
+	counter->gets_since_set = 0;
 	counter->narrow = counter->served = 0;
 	counter->wide = port->node->one_register ? 0 : counter->wide;
 }
@@ -204,7 +206,7 @@ static void set(struct sim_port *port, unsigned attribute, const struct sim_pack
 	uint64_t select =
 		sim_get(data + 2, 2) | (attribute == BASIC ? (uint64_t)data[18] << 16 : 0);
 	/* No protocol can stop a LID from moving between the identity check and the Set. */
-	usec_t moved_at = sim_end(port)->lid_changed_at;
+	usec_t moved_at = sim_route(packet->local->port, packet->to.lid)->lid_changed_at;
 	bool misdirected = moved_at && port->node->sim->now - moved_at < 5 * SEC;
 
 	port->sets++;

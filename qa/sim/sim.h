@@ -36,7 +36,8 @@ struct sim_counter {
 	uint64_t truth, narrow, wide;
 	uint64_t served; /* narrow, in the latest reply to a Get */
 	uint64_t erased; /* what fell between the agent's Gets and its Sets */
-	uint64_t cleared_from; /* until the next Get: a rise to this would hide the clear */
+	uint64_t cleared_from; /* until two Gets have shown the clear, a rise to this hides it */
+	unsigned gets_since_set;
 	uint64_t shown; /* the highest total that the agent has had */
 	usec_t changed_at;
 	bool spoilt; /* so the total may fall short */

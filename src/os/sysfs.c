@@ -31,9 +31,8 @@ int sysfs_list(const char *folder, void (*take)(void *context, const char *name,
 	return 0;
 }
 
-int sysfs_read_text(const struct device *device, const char *file, char text[SYSFS_TEXT_MAX])
+int sysfs_read_path(char *path, char text[SYSFS_TEXT_MAX])
 {
-	char *path = mem_format("%s/%s", device->path, file);
 	int fd = open(path, O_RDONLY | O_CLOEXEC), error = errno;
 
 	free(path);
@@ -50,6 +49,11 @@ int sysfs_read_text(const struct device *device, const char *file, char text[SYS
 		length--;
 	text[length] = '\0';
 	return 0;
+}
+
+int sysfs_read_text(const struct device *device, const char *file, char text[SYSFS_TEXT_MAX])
+{
+	return sysfs_read_path(mem_format("%s/%s", device->path, file), text);
 }
 
 int sysfs_read_counter(const struct device *device, const char *file, char text[SYSFS_TEXT_MAX])

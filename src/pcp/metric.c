@@ -53,8 +53,10 @@ const struct indom_info indom_table[INDOMS] = {
 
 const struct metric *metric_at(size_t index)
 {
-	static const struct metric *const parts[] = { metrics_hca, metrics_port, metrics_link,
-						      metrics_counters, metrics_agent };
+	static const struct metric *const parts[] = {
+		metrics_hca,	  metrics_port, metrics_link,
+		metrics_counters, metrics_host, metrics_agent
+	};
 
 	for (size_t part = 0; part < ARRAY_SIZE(parts); part++)
 		for (const struct metric *metric = parts[part]; metric->name; metric++)
