@@ -4,7 +4,8 @@ MODEL = $(call objects,qa/sim/*.c)
 UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard qa/unit/*.c))
 FUZZERS = $(patsubst qa/fuzz/%.c,$(BUILD)/fuzz-%,$(wildcard qa/fuzz/*.c))
 
-.PHONY: test-programs fuzzers
+.PHONY: test-programs bench-programs fuzzers
+.SECONDARY:
 test-programs: $(UNIT_TESTS) $(addprefix $(BUILD)/,histories mock-fabric umad.so tripwire.so)
 fuzzers: $(FUZZERS)
 
@@ -18,8 +19,14 @@ $(BUILD)/mock-fabric: $(BUILD)/qa/mock/fabric.o $(MODEL) $(CORE)
 	$(LINK) -o $@ $^ $(CORE_LIBS)
 
 # Never sanitized: they are loaded before a sanitizer's runtime.
-$(BUILD)/%.so: qa/mock/%.c $(BUILD)/flags
+vpath %.c qa/mock qa/bench
+$(BUILD)/%.so: %.c $(BUILD)/flags
 	$(CC) $(OWN_FLAGS) $(WARNINGS) -O2 -U_FORTIFY_SOURCE -shared -fPIC -o $@ $<
 
 $(FUZZERS): $(BUILD)/fuzz-%: $(BUILD)/qa/fuzz/%.o $(MODEL) $(OS)
 	$(LINK) -fsanitize=fuzzer -o $@ $^ $(OS_LIBS)
+
+bench-programs: $(addprefix $(BUILD)/,bench-sweep bench-bare bench-model tally.so)
+
+$(BUILD)/bench-%: $(BUILD)/qa/bench/%.o $(MODEL) $(OS)
+	$(LINK) -o $@ $^ $(OS_LIBS)

@@ -6,7 +6,7 @@ include qa/programs.mk
 SUBMAKE_FLAGS = --no-print-directory -s $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
-.PHONY: check check-sanitizers check-threads check-kernel fuzz run-tests run-sanitized lint demo shell
+.PHONY: check check-sanitizers check-threads check-kernel fuzz run-tests run-sanitized bench lint demo shell
 
 check:
 	@qa/lab/setup build lab test
@@ -40,6 +40,11 @@ fuzz:
 # A test that runs make itself must not inherit this one's options.
 run-tests: all $(BUILD)/describe test-programs
 	@env -u MAKEFLAGS -u MAKELEVEL BUILD=$(BUILD) GUID_STRINGS=$(GUID_STRINGS) qa/run $(TESTS)
+
+bench:
+	@qa/lab/setup build lab test
+	@$(MAKE) $(SUBMAKE_FLAGS) all bench-programs
+	@BUILD=$(BUILD) qa/bench/run $(PARTS)
 
 lint:
 	@qa/lab/setup build test lint

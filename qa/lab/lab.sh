@@ -25,10 +25,11 @@ free_port() {
 }
 
 # spawn NAME COMMAND...: in the background and in the lab's folder, with its output in NAME.out.
+# $SPAWN_INPUT is opened for writing too, so that a FIFO never ends.
 spawn() {
 	local name=$1
 	shift
-	(cd "$LAB" && exec "$@" >>"$name.out" 2>&1 3>&- <"${SPAWN_INPUT:-/dev/null}") &
+	(cd "$LAB" && exec "$@" >>"$name.out" 2>&1 3>&- 0<>"${SPAWN_INPUT:-/dev/null}") &
 	echo $! >"$LAB/$name.pid"
 	disown $!
 }
@@ -149,8 +150,7 @@ sim_free_slots() {
 # sim_start FILE
 sim_start() {
 	mkfifo "$LAB/console"
-	# Open for writing too, so that the console never ends.
-	spawn ibsim bash -c 'exec stdbuf -oL ibsim -s -N 60000 -S 4000 -P 300000 "$0" 0<>console' "$1"
+	SPAWN_INPUT=$LAB/console spawn ibsim stdbuf -oL ibsim -s -N 60000 -S 4000 -P 300000 "$1"
 	wait_for grep -qs "@$IBSIM_SOCKNAME:ctl" /proc/net/unix
 	sim
 }
@@ -167,7 +167,8 @@ sm_start() {
 	[ -x "$program" ] || program=opensm
 	libraries=$(printf '%s:' "$TOOLS"/opensm/usr/lib/*/)
 	: >"$LAB/opensm.log"
-	spawn opensm env SIM_HOST="$node" LD_PRELOAD="$SHIM" LD_LIBRARY_PATH="${libraries%:}" \
+	[ -p "$LAB/opensm.in" ] || mkfifo "$LAB/opensm.in"
+	SPAWN_INPUT=$LAB/opensm.in spawn opensm env SIM_HOST="$node" LD_PRELOAD="$SHIM" LD_LIBRARY_PATH="${libraries%:}" \
 		OSM_CACHE_DIR="$LAB" OSM_TMP_DIR="$LAB" "$program" -F "${SM_CONFIG:-/dev/null}" \
 		-f "$LAB/opensm.log" -d 2 -s 0 "${@:2}"
 	PATIENCE=300 wait_for grep -q 'SUBNET UP' "$LAB/opensm.log"
