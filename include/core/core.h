@@ -70,8 +70,9 @@ void core_count(struct core *core, struct port *port, enum counter counter, uint
 
 /* For the core's own modules. */
 
-/* Rationed, since a fabric can fail in thousands of places at once. */
-void core_log(struct core *core, bool bad, const char *format, ...)
+/* Bad news is rationed, since a fabric can fail in thousands of places at once. False if left out.
+ */
+bool core_log(struct core *core, bool bad, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
 /* As "0x... (description)". */
 #define TARGET_TEXT_MAX (DESCRIPTION_MAX + 32)

@@ -15,10 +15,12 @@ struct core;
 struct discovery {
 	uint32_t round; /* from 1 */
 	bool running;
+	bool mapped; /* a round has found a cable, so later ones are paced */
 	usec_t began_at, next_at;
 	struct origin *origin; /* of the walk under way */
 	ARRAY(struct port *) queue; /* whose peers are to be surveyed */
 	size_t head;
+	unsigned failed; /* surveys in a row */
 	struct survey surveys[ENGINE_SMP_WINDOW];
 	struct complaint full;
 

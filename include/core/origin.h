@@ -43,7 +43,6 @@ struct origin {
 	struct complaint unusable, smi_silent, sa_silent, unwalkable;
 
 	uint32_t round; /* of discovery: the last that walked from here */
-	bool mapped; /* a walk from here has found something */
 };
 
 enum origin_event {

@@ -10,10 +10,10 @@ struct server {
 	pmdaInterface *dispatch;
 	unsigned domain;
 	ARRAY(struct instance) instances[INDOMS]; /* by rising id */
-	uint64_t core_generation, device_generation, label_digest;
+	uint64_t core_generation, device_generation, name_digest, label_digest;
 	unsigned unsaved; /* indoms */
-	bool labels_changed;
-	struct complaint unsavable;
+	bool ids_loaded, labels_changed;
+	struct complaint unsavable, too_many_lanes;
 	ARRAY(struct client {
 		bool known;
 		uid_t uid;
@@ -26,8 +26,9 @@ struct selection {
 	const struct instance **at;
 };
 
-/* Loads the saved ids. */
 void instances_init(struct server *server);
+/* Loads the saved ids, once. On a large fabric that is too slow to do before the handshake. */
+void instances_load(struct server *server);
 /*
  * Needs the lock, and the instances are good only while it is held. Returns whether any changed.
  */

@@ -20,7 +20,7 @@ start() {
 	has subnet.links_degraded ibsim0:1 1
 }
 
-@test "a pulled cable is down at both ends within two intervals, and recovers" {
+@test "a pulled cable is down at both ends after one round, and recovers" {
 	start
 	sim 'Unlink "leaf1"[2]' 'Unlink "leaf2"[4]'
 	rounds 1

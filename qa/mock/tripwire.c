@@ -35,11 +35,14 @@ ssize_t write(int fd, const void *bytes, size_t size)
 	ssize_t (*next)(int, const void *, size_t) = dlsym(RTLD_NEXT, "write");
 	const uint8_t *mad = (const uint8_t *)bytes + HEADER_BYTES;
 
-	if (size == HEADER_BYTES + MAD_BYTES && mad[0] == 1) {
-		if (left < 0 && mad[1] == 0x04 && mad[3] == 0x02)
-			left = arm();
-		if (left >= 0 && !left--)
-			raise(SIGKILL);
-	}
-	return next(fd, bytes, size);
+	if (size != HEADER_BYTES + MAD_BYTES || mad[0] != 1)
+		return next(fd, bytes, size);
+	if (left < 0 && mad[1] == 0x04 && mad[3] == 0x02)
+		left = arm();
+
+	ssize_t written = left ? next(fd, bytes, size) : 0;
+
+	if (left >= 0 && --left <= 0)
+		raise(SIGKILL);
+	return written;
 }

@@ -148,6 +148,17 @@ SCENE(two_subnets_with_the_same_lids_are_kept_apart)
 	assert_int_equal(instances(sim), 2);
 }
 
+SCENE(a_pulled_cable_is_down_at_both_ends_within_two_intervals)
+{
+	discover(sim, "");
+	sim_pull(HOST(5));
+	/* Or the rise of this counter would be what tells the agent. */
+	sim_clear(LEAF(1, 2), C_LINK_DOWNED);
+	sim_run(sim, 20 * SEC);
+	assert_true(port_is_lost(sim_record(HOST(5))));
+	assert_true(port_is_lost(sim_record(LEAF(1, 2))));
+}
+
 SCENE(a_hung_leaf_delays_no_fetch)
 {
 	discover(sim, "");
@@ -227,6 +238,60 @@ SCENE(a_clear_hides_an_equal_rise_in_a_sum_for_a_bounded_time)
 	assert_int_equal(total_of(LEAF(1, 2), C_ERR_SYM), 5);
 }
 
+SCENE(a_switch_that_reboots_is_not_replaced_by_a_twin_that_took_one_of_its_cables)
+{
+	describe(LEAF(0, 0)->node, "Quantum Mellanox Technologies");
+	describe(LEAF(1, 0)->node, "Quantum Mellanox Technologies");
+	discover(sim, "");
+	sim_plug(HOST(5), LEAF(0, 6));
+	sim_run(sim, HOUR);
+	assert_int_equal(instances(sim), PORTS + 1);
+	sim_pull(SPINE(2));
+	sim_run(sim, 30 * SEC);
+	assert_int_equal(instances(sim), PORTS + 1);
+	assert_int_equal(figure(sim->locals.at[0], CENSUS_LINKS_DOWN), 1);
+}
+
+SCENE(a_host_moved_to_a_slower_switch_is_not_degraded)
+{
+	LEAF(0, 6)->best_speed = SPEED_EDR;
+	discover(sim, "");
+	sim_run(sim, 8900 * MSEC);
+	sim_plug(HOST(5), LEAF(0, 6));
+	sim_run(sim, HOUR);
+	assert_false(port_is_degraded(sim_record(LEAF(0, 6))));
+	assert_false(port_is_degraded(sim_record(HOST(5))));
+}
+
+SCENE(a_new_interval_does_not_put_off_narrow_counters)
+{
+	HOST(5)->node->pm_caps = 0;
+	HOST(5)->best_speed = SPEED_QDR;
+	sim_plug(HOST(5), LEAF(1, 2));
+	LIST("", HOST(5));
+	sim_run(sim, 20 * SEC);
+	LIST("interval 60s", HOST(5));
+	for (unsigned i = 0; i < 600; i++) {
+		sim_count(HOST(5), C_XMT_BYTES, 100000000);
+		sim_run(sim, 100 * MSEC);
+	}
+	scene_fetch(sim);
+	assert_int_equal(total_of(HOST(5), C_XMT_BYTES), 60000000000);
+}
+
+SCENE(a_node_with_no_description_that_is_off_at_a_restart_is_shown)
+{
+	describe(HOST(5)->node, "");
+	discover(sim, "");
+	sim_run(sim, 30 * SEC);
+	assert_int_equal(instances(sim), PORTS);
+	sim_kill(sim);
+	sim_pull(HOST(5));
+	discover(sim, "");
+	sim_run(sim, 30 * SEC);
+	assert_int_equal(instances(sim), PORTS);
+}
+
 static void background_smps_stay_under_2000_a_second(UNUSED void **state)
 {
 	struct sim *sim = sim_create(1);
@@ -244,6 +309,46 @@ static void background_smps_stay_under_2000_a_second(UNUSED void **state)
 	sim_destroy(sim);
 }
 
+/* Returns a fabric whose walk has queued most of its hosts. */
+static struct sim *in_mid_round(void)
+{
+	struct sim *sim = sim_create(1);
+
+	sim->unchecked = true;
+	sim_add_tree(sim, 40, 20, 40);
+	sim_attach(&sim->nodes.at[100]->port[1]);
+	discover(sim, "");
+	sim_run(sim, 33 * SEC);
+	assert_true(sim->core->discovery.running);
+	return sim;
+}
+
+static void a_round_whose_own_cable_is_pulled_gives_way_to_another_port(UNUSED void **state)
+{
+	struct sim *sim = in_mid_round();
+
+	sim_pull(&sim->nodes.at[0]->port[1]);
+	sim_notify(sim, EVENT_CHANGE);
+	sim_run(sim, 20 * SEC);
+	assert_int_equal(figure(sim->locals.at[0], CENSUS_UNREACHABLE), 0);
+	assert_int_equal(sim_record(&sim->nodes.at[500]->port[1])->target->failures, 0);
+	sim_destroy(sim);
+}
+
+static void a_round_whose_spine_dies_ends_soon(UNUSED void **state)
+{
+	struct sim *sim = in_mid_round();
+	uint64_t rounds = sim->core->discovery.rounds;
+	usec_t since = sim->now;
+
+	SIM_FOREACH_PORT(port, sim->nodes.at[1640])
+		sim_pull(port);
+	while (sim->core->discovery.rounds == rounds)
+		sim_run(sim, SEC);
+	assert_in_range((sim->now - since) / SEC, 0, 20);
+	sim_destroy(sim);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -254,12 +359,20 @@ int main(void)
 		SCENE_TEST(a_node_that_is_gone_stays_for_the_stated_time),
 		SCENE_TEST(two_local_ports_on_a_subnet_poll_each_port_once_and_back_each_other_up),
 		SCENE_TEST(two_subnets_with_the_same_lids_are_kept_apart),
+		SCENE_TEST(a_pulled_cable_is_down_at_both_ends_within_two_intervals),
 		SCENE_TEST(a_hung_leaf_delays_no_fetch),
 		SCENE_TEST(a_link_that_retrains_lower_is_degraded),
 		SCENE_TEST(a_slow_card_at_its_own_best_is_not_degraded),
 		SCENE_TEST(errors_come_from_the_attribute_that_each_node_offers),
 		SCENE_TEST(a_refused_attribute_is_asked_for_once_until_the_node_changes),
 		SCENE_TEST(a_clear_hides_an_equal_rise_in_a_sum_for_a_bounded_time),
+		SCENE_TEST(
+			a_switch_that_reboots_is_not_replaced_by_a_twin_that_took_one_of_its_cables),
+		SCENE_TEST(a_host_moved_to_a_slower_switch_is_not_degraded),
+		SCENE_TEST(a_new_interval_does_not_put_off_narrow_counters),
+		SCENE_TEST(a_node_with_no_description_that_is_off_at_a_restart_is_shown),
+		cmocka_unit_test(a_round_whose_own_cable_is_pulled_gives_way_to_another_port),
+		cmocka_unit_test(a_round_whose_spine_dies_ends_soon),
 		cmocka_unit_test(background_smps_stay_under_2000_a_second),
 	};
 

@@ -73,7 +73,8 @@ static void attach(struct core *core, struct port *port, struct port *peer)
 			port->peer->peer_due = core->now;
 		}
 		port->peer = peer;
-		port->best_bandwidth = link_bandwidth(&port->link);
+		/* Its last reading may be of the old cable. */
+		port->best_bandwidth = 0;
 		core->generation++;
 		persist_later(core, port, BANK_MAIN);
 	}

@@ -62,5 +62,5 @@ bool census_take(const struct origin *origin, unsigned figures[CENSUS_FIGURES])
 	}
 	figures[CENSUS_HCAS] = (unsigned)hcas.count;
 	map_clear(&hcas);
-	return origin->mapped && targets > 1;
+	return targets > 1;
 }

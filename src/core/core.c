@@ -74,6 +74,20 @@ void core_receive(struct core *core, usec_t now, const struct origin *origin, co
 	engine_receive(&core->engine, now, origin, mad, length, lost);
 }
 
+static usec_t log_room_at(const struct core *core)
+{
+	return core->log_busy_until - LOG_BURST * LOG_GAP;
+}
+
+static usec_t report_skipped(struct core *core)
+{
+	if (core->log_skipped && core->now >= log_room_at(core)) {
+		core_log(core, true, "%u more warnings were left out", core->log_skipped);
+		core->log_skipped = 0;
+	}
+	return core->log_skipped ? log_room_at(core) : NEVER;
+}
+
 usec_t core_advance(struct core *core, usec_t now)
 {
 	usec_t next = NEVER;
@@ -92,6 +106,7 @@ usec_t core_advance(struct core *core, usec_t now)
 	peer_finder_run(core);
 	next = usec_min(next, schedule_next(core));
 	next = usec_min(next, persist_run(core));
+	next = usec_min(next, report_skipped(core));
 	return usec_min(next, engine_send(&core->engine, now));
 }
 
@@ -138,27 +153,22 @@ void core_count(struct core *core, struct port *port, enum counter counter, uint
 		persist_later(core, port, BANK_MAIN);
 }
 
-void core_log(struct core *core, bool bad, const char *format, ...)
+bool core_log(struct core *core, bool bad, const char *format, ...)
 {
-	char raw[400], text[sizeof(raw) + 64];
+	char raw[400], text[sizeof(raw)];
 	va_list args;
 
-	if (core->log_busy_until > core->now + LOG_BURST * LOG_GAP) {
+	if (bad && core->now < log_room_at(core)) {
 		core->log_skipped++;
-		return;
+		return false;
 	}
-	core->log_busy_until = usec_max(core->log_busy_until, core->now) + LOG_GAP;
+	if (bad)
+		core->log_busy_until = usec_max(core->log_busy_until, core->now) + LOG_GAP;
 	va_start(args, format);
 	vsnprintf(raw, sizeof(raw), format, args);
 	va_end(args);
-
-	size_t length = strlen(text_printable(text, sizeof(raw), raw));
-
-	if (core->log_skipped)
-		snprintf(text + length, sizeof(text) - length, " (%u earlier messages left out)",
-			 core->log_skipped);
-	core->log_skipped = 0;
-	core->io.log(core->io.context, bad, text);
+	core->io.log(core->io.context, bad, text_printable(text, sizeof(text), raw));
+	return true;
 }
 
 const char *target_text(const struct target *target, char text[TARGET_TEXT_MAX])

@@ -7,6 +7,9 @@
 #include "core/core.h"
 #include "core/roles.h"
 
+/* So many nodes that answered a probe do not all fall silent: the way to them is cut. */
+#define FAILED_SURVEYS_MAX 6
+
 static bool is_named_by(const struct config *config, const struct origin *origin)
 {
 	ARRAY_FOREACH(via, config->discover)
@@ -77,6 +80,7 @@ void discover_surveyed(struct core *core, struct survey *survey, bool done)
 {
 	struct target *target = survey->target;
 
+	core->discovery.failed = done ? 0 : core->discovery.failed + 1;
 	if (done) {
 		target->reached_from = survey->from;
 		claim(core, target, core->discovery.origin);
@@ -103,6 +107,10 @@ static bool fill_surveys(struct core *core)
 
 	if (discovery->origin && !can_walk(core, discovery->origin))
 		discovery->head = discovery->queue.count;
+	if (discovery->failed >= FAILED_SURVEYS_MAX && discovery->head < discovery->queue.count) {
+		discovery->head = discovery->queue.count;
+		discover_reconsider(core);
+	}
 	for (size_t i = 0; i < ARRAY_SIZE(discovery->surveys); i++) {
 		struct survey *survey = &discovery->surveys[i];
 
@@ -136,24 +144,27 @@ static struct origin *next_origin(const struct core *core)
 	return chosen;
 }
 
-/* By a node of the same description on one of its cables: a card or a switch was exchanged. */
+/* By a node of the same description on most of its cables: a card or a switch was exchanged. */
 static bool is_replaced(const struct target *target)
 {
+	unsigned taken = 0, kept = 0;
+
 	TARGET_FOREACH_PORT(port, target) {
 		const struct port *heir = port->peer ? port->peer->peer : NULL;
 
-		if (heir && heir->target != target && heir->target->found_at > target->found_at &&
-		    !strcmp(heir->target->description, target->description))
-			return true;
+		kept += heir == port;
+		taken += heir && heir->target != target &&
+			 heir->target->found_at > target->found_at &&
+			 !strcmp(heir->target->description, target->description);
 	}
-	return false;
+	return taken > kept;
 }
 
 static void retire(struct core *core, struct target *target)
 {
 	char text[TARGET_TEXT_MAX];
 
-	core_log(core, false, "%s has gone, and is retired", target_text(target, text));
+	core_log(core, true, "%s has gone, and is retired", target_text(target, text));
 	target->subnet = NULL;
 	TARGET_FOREACH_PORT(port, target) {
 		port->linked = false;
@@ -196,6 +207,7 @@ static void end_round(struct core *core)
 	ARRAY_FOREACH(each, core->fabric.targets) {
 		struct target *target = *each;
 
+		discovery->mapped |= target->reached_from != NULL;
 		if (!target->subnet)
 			recall(core, target);
 		else if (target->found_at < discovery->began_at &&
@@ -238,9 +250,7 @@ usec_t discover_run(struct core *core)
 	}
 	if (fill_surveys(core))
 		return NEVER;
-	if (discovery->origin)
-		discovery->origin->mapped |= discovery->queue.count > 0;
-	discovery->queue.count = discovery->head = 0;
+	discovery->queue.count = discovery->head = discovery->failed = 0;
 
 	struct origin *origin = next_origin(core);
 

@@ -42,8 +42,9 @@ static void complain(struct core *core, struct target *target, int error)
 				 origin->name,
 				 origin->present ? "cannot send MADs" : "is not there");
 	} else if (target_roles(target) && complaint_raise(&target->complaint, core->now)) {
-		core_log(core, true, "%s is unreachable via %s: %s", target_text(target, text),
-			 origin->name, cause(error));
+		target->complaint.open =
+			core_log(core, true, "%s is unreachable via %s: %s",
+				 target_text(target, text), origin->name, cause(error));
 	}
 }
 

@@ -89,10 +89,15 @@ void schedule_rephase(struct core *core)
 	core->schedule.heap.count = 0;
 	core->schedule.sweep_ends = 0;
 	ARRAY_FOREACH(target, core->fabric.targets) {
-		if ((*target)->sweep_at) {
-			(*target)->sweep_at = 0;
-			enrol(core, *target);
-		}
+		usec_t was_due = due(*target);
+
+		if (!(*target)->sweep_at)
+			continue;
+		(*target)->sweep_at = 0;
+		enrol(core, *target);
+		/* Narrow counters were left to that visit, which then plans the next. */
+		(*target)->sweep_at = usec_min((*target)->sweep_at, was_due);
+		sift(&core->schedule, *target);
 	}
 }
 

@@ -168,7 +168,7 @@ static void restore_port(struct fabric *fabric, struct port *port, const uint8_t
 		target->node.type = slot[AT_TYPE];
 		target->node.node_guid = get(slot + AT_NODE_GUID, 8);
 		wire_description(slot + AT_DESCRIPTION, target->description);
-		target->described = target->description[0];
+		target->described = target->description[0] || port->linked;
 	}
 }
 

@@ -33,7 +33,7 @@ static void ask(struct survey *survey, const struct route *route, enum smp_attri
 	struct origin *origin = request->origin;
 
 	core_prepare(origin->core, request, origin, LANE_DOUBT, done);
-	request->paced = origin->mapped;
+	request->paced = origin->core->discovery.mapped;
 	wire_ask_node(&request->query, route, attribute, (uint8_t)port);
 	engine_submit(&origin->core->engine, request);
 }

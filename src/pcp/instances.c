@@ -6,6 +6,9 @@
 #include "base/text.h"
 #include "core/naming.h"
 
+/* libpcp_pmda's cache would take seconds to fill with more. */
+#define LANES_MAX 250000
+
 static pmInDom indom_id(const struct server *server, enum indom indom)
 {
 	return pmInDom_build(server->domain, indom);
@@ -13,13 +16,18 @@ static pmInDom indom_id(const struct server *server, enum indom indom)
 
 void instances_init(struct server *server)
 {
-	for (enum indom indom = 0; indom < INDOMS; indom++)
-		if (indom != MARKS)
-			pmdaCacheOp(indom_id(server, indom), PMDA_CACHE_LOAD);
 	for (enum counter counter = 0; counter < COUNTERS; counter++)
 		if (counter_table[counter].select)
 			*ARRAY_ADD(server->instances[MARKS]) =
 				(struct instance){ .id = (int)counter, .index = counter };
+}
+
+void instances_load(struct server *server)
+{
+	for (enum indom indom = 0; indom < INDOMS && !server->ids_loaded; indom++)
+		if (indom != MARKS)
+			pmdaCacheOp(indom_id(server, indom), PMDA_CACHE_LOAD);
+	server->ids_loaded = true;
 }
 
 static void add(struct server *server, enum indom indom, const char *name, struct instance instance)
@@ -36,15 +44,26 @@ static void add(struct server *server, enum indom indom, const char *name, struc
 		*ARRAY_ADD(server->instances[indom]) = instance;
 }
 
+static unsigned lanes_of(const struct server *server, const struct port *port)
+{
+	return server->agent->core->config->collect & BIT(GROUP_VL) ? port->link.vls : 0;
+}
+
 static void add_port(void *context, const char *name, struct port *port)
 {
 	struct server *server = context;
 	char lane[NAMING_TEXT_MAX + 16];
 
 	add(server, PORTS, name, (struct instance){ .port = port });
-	if (!(server->agent->core->config->collect & BIT(GROUP_VL)))
+	if (server->instances[LANES_OF_PORTS].count + lanes_of(server, port) > LANES_MAX) {
+		if (complaint_raise(&server->too_many_lanes, clock_now()))
+			agent_log(
+				server->agent, true,
+				"port.vl.wait is cut off at the limit of %d instances; use shards",
+				LANES_MAX);
 		return;
-	for (unsigned vl = 0; vl < port->link.vls; vl++) {
+	}
+	for (unsigned vl = 0; vl < lanes_of(server, port); vl++) {
 		snprintf(lane, sizeof(lane), "%s::vl%u", name, vl);
 		add(server, LANES_OF_PORTS, lane, (struct instance){ .index = vl, .port = port });
 	}
@@ -98,16 +117,34 @@ static void check_labels(struct server *server)
 	server->label_digest = digest;
 }
 
-bool instances_sync(struct server *server)
+static void digest_name(void *context, const char *name, struct port *port)
+{
+	struct server *server = context;
+
+	server->name_digest = hash_number(server->name_digest + hash_bytes(name, strlen(name)) +
+					  (uintptr_t)port) +
+			      lanes_of(server, port);
+}
+
+/* Most changes to a fabric leave the names alone, and this is far cheaper than the cache. */
+static bool names_changed(struct server *server)
+{
+	const struct agent *agent = server->agent;
+	uint64_t before = server->name_digest;
+
+	server->name_digest = agent->device_generation;
+	ARRAY_FOREACH(origin, agent->core->origins)
+		server->name_digest = hash_number(server->name_digest +
+						  ((*origin)->present && (*origin)->facts.gsi));
+	naming_each(agent->core, digest_name, server);
+	return server->name_digest != before;
+}
+
+static void rebuild(struct server *server)
 {
 	const struct agent *agent = server->agent;
 	const struct core *core = agent->core;
 
-	if (server->core_generation == core->generation &&
-	    server->device_generation == agent->device_generation)
-		return false;
-	server->core_generation = core->generation;
-	server->device_generation = agent->device_generation;
 	/* Hidden, never culled: a name keeps its id, and culling corrupts the cache. */
 	for (enum indom indom = 0; indom < INDOMS; indom++) {
 		if (indom != MARKS) {
@@ -126,6 +163,19 @@ bool instances_sync(struct server *server)
 		if (server->instances[indom].count)
 			qsort(server->instances[indom].at, server->instances[indom].count,
 			      sizeof(struct instance), by_id);
+}
+
+bool instances_sync(struct server *server)
+{
+	const struct agent *agent = server->agent;
+
+	if (server->core_generation == agent->core->generation &&
+	    server->device_generation == agent->device_generation)
+		return false;
+	server->core_generation = agent->core->generation;
+	server->device_generation = agent->device_generation;
+	if (names_changed(server))
+		rebuild(server);
 	check_labels(server);
 	return true;
 }

@@ -13,6 +13,7 @@ struct server *server_of(pmdaExt *pmda)
 
 void server_enter(struct server *server)
 {
+	instances_load(server);
 	agent_lock(server->agent);
 	agent_await_start(server->agent, clock_now() + START_WAIT);
 	instances_sync(server);
