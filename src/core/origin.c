@@ -255,10 +255,10 @@ static void ask_sm(struct origin *origin)
 static void smi_failed(struct origin *origin)
 {
 	struct core *core = origin->core;
+	usec_t pause = usec_backoff(DOUBT_GAP / 4, origin->smi_failures++,
+				    origin->smi_answered ? core->config->interval : NO_SMI_GAP);
 
-	origin->refresh_at = core->now + usec_backoff(DOUBT_GAP / 4, origin->smi_failures++,
-						      origin->smi_answered ? core->config->interval
-									   : NO_SMI_GAP);
+	origin->refresh_at = usec_min(origin->refresh_at, core->now + pause);
 	if (complaint_raise(&origin->smi_silent, core->now))
 		core_log(
 			core, true,
@@ -277,6 +277,9 @@ static void got_port_info(struct request *request, int error, const uint8_t *dat
 		smi_failed(origin);
 	else if (origin->present)
 		origin_take_port_info(origin, data);
+	if (!error)
+		origin->refresh_at = usec_min(
+			origin->refresh_at, origin->refreshed_at + origin->core->config->interval);
 	ask_sm(origin);
 }
 
@@ -292,6 +295,8 @@ usec_t origin_run(struct core *core, struct origin *origin)
 	origin->refreshed_at = core->now;
 	origin->refresh_at = core->now + core->config->interval;
 	if (origin->facts.smi) {
+		/* Unless an event comes meanwhile, the outcome decides. */
+		origin->refresh_at = NEVER;
 		origin->busy = true;
 		core_prepare(core, &origin->request, origin,
 			     origin->smi_failures ? LANE_DOUBT : LANE_STEADY, got_port_info);
