@@ -152,6 +152,8 @@ static int serve(pmdaInterface *dispatch, struct settings *settings)
 	/* pmcd closes the pipe when it drops us or stops; the totals are still to be saved then. */
 	signal(SIGPIPE, SIG_IGN);
 	pmdaConnect(dispatch);
+	/* The reply for a large fabric is tens of megabytes. */
+	fcntl(dispatch->version.any.ext->e_outfd, F_SETPIPE_SZ, 1 << 20);
 	pmdaMain(dispatch);
 	if (!agent_stop(server.agent))
 		_exit(0);
@@ -169,8 +171,8 @@ int main(int argc, char **argv)
 	mallopt(M_ARENA_MAX, 1);
 
 	pmSetProgname(argv[0]);
-	pmdaDaemon(&dispatch, PMDA_INTERFACE_7, "infiniband", DOMAIN_INFINIBAND,
-		   "infiniband.log", NULL);
+	pmdaDaemon(&dispatch, PMDA_INTERFACE_7, "infiniband", DOMAIN_INFINIBAND, "infiniband.log",
+		   NULL);
 	parse_options(argc, argv, &dispatch, &settings);
 	settings.agent.sysfs_prefix = prefix ? prefix : "";
 	settings.agent.config_is_default = !settings.agent.config_path;

@@ -5,7 +5,7 @@
 #include "pcp/instances.h"
 
 /* The most values that one fetch may ask for; a string counts as STRING_WEIGHT of them. */
-#define FETCH_VALUES_MAX 16000000
+#define FETCH_VALUES_MAX 12500000
 #define STRING_WEIGHT 3
 
 /* Sets the callbacks and the metrics. The agent must be started before the first request. */

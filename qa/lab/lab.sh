@@ -193,7 +193,7 @@ pmcd_answers() { pminfo -v pmcd.version >/dev/null 2>&1; }
 # pmcd_start [VARIABLE=VALUE...]
 pmcd_start() {
 	spawn "$PMCD" env -C "$PCP_DIR/var/log/pcp/pmcd" PMCD_ROOT_AGENT=0 PMCD_RESTART_AGENTS=0 "$@" \
-		pmcd -f -A -U "$(id -un)" -i 127.0.0.1 -s "$PMCD_SOCKET"
+		pmcd -f -A -U "$(id -un)" -i 127.0.0.1 -s "$PMCD_SOCKET" ${PMCD_NAME:+-H "$PMCD_NAME"}
 	wait_for pmcd_answers || { cat "$PCP_DIR/var/log/pcp/pmcd/pmcd.log" >&2 && false; }
 }
 

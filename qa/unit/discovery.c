@@ -159,6 +159,30 @@ SCENE(a_pulled_cable_is_down_at_both_ends_within_two_intervals)
 	assert_true(port_is_lost(sim_record(LEAF(1, 2))));
 }
 
+SCENE(each_port_is_asked_by_exactly_one_shard)
+{
+	unsigned shards[PORTS] = { 0 };
+
+	for (unsigned k = 1; k <= 3; k++) {
+		char line[16];
+		unsigned *count = shards;
+
+		snprintf(line, sizeof(line), "shard %u/3", k);
+		sim_kill(sim);
+		discover(sim, line);
+		sim_run(sim, MINUTE);
+		ARRAY_FOREACH(node, sim->nodes) {
+			SIM_FOREACH_PORT(port, *node) {
+				if (port->peer)
+					*count++ += port->gets > 0;
+				port->gets = 0;
+			}
+		}
+	}
+	for (unsigned i = 0; i < PORTS; i++)
+		assert_int_equal(shards[i], 1);
+}
+
 SCENE(a_hung_leaf_delays_no_fetch)
 {
 	discover(sim, "");
@@ -360,6 +384,7 @@ int main(void)
 		SCENE_TEST(two_local_ports_on_a_subnet_poll_each_port_once_and_back_each_other_up),
 		SCENE_TEST(two_subnets_with_the_same_lids_are_kept_apart),
 		SCENE_TEST(a_pulled_cable_is_down_at_both_ends_within_two_intervals),
+		SCENE_TEST(each_port_is_asked_by_exactly_one_shard),
 		SCENE_TEST(a_hung_leaf_delays_no_fetch),
 		SCENE_TEST(a_link_that_retrains_lower_is_degraded),
 		SCENE_TEST(a_slow_card_at_its_own_best_is_not_degraded),

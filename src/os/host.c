@@ -15,6 +15,7 @@
 #include "os/state_file.h"
 
 #define TICK_MS 1000
+#define TRIM_TICKS 10
 #define SIGNAL_STOP SIGUSR1
 #define CONFIG_LINES_LOGGED 50
 #define CONFIG_RETRY MINUTE
@@ -132,7 +133,6 @@ static void load_config(struct host *host, bool quietly)
 	host->retries = config ? 0 : host->retries + 1;
 	host->retry_at =
 		config ? NEVER : clock_now() + usec_backoff(CONFIG_RETRY / 8, host->retries, HOUR);
-	malloc_trim(0);
 }
 
 static void watch_config(struct host *host, bool hangup)
@@ -178,7 +178,7 @@ static void *run(void *context)
 	agent_wake(agent);
 	agent_unlock(agent);
 
-	for (;;) {
+	for (unsigned tick = 0;; tick++) {
 		unsigned signal = wait_a_tick(host);
 
 		if (is_stopping(agent))
@@ -189,6 +189,9 @@ static void *run(void *context)
 		/* Until there is a config, we cannot know which devices are excluded. */
 		if (host->configured)
 			follow_devices(agent, agent->core->config);
+		/* A request for the labels of a large fabric leaves tens of megabytes behind. */
+		if (tick % TRIM_TICKS == 0)
+			malloc_trim(0);
 	}
 }
 

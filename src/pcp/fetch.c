@@ -5,6 +5,9 @@
 #define FETCH_WAIT SEC
 /* Beyond this many, discovered ports' link state comes from the walk: SMPs go four at a time. */
 #define LINKS_ON_DEMAND_MAX 512
+/* All metrics are taken for this many instances at a time, while those are in the processor's
+ * cache. */
+#define BLOCK 256
 #define CHUNK_FIRST ((size_t)4096)
 #define CHUNK_MAX ((size_t)4 << 20)
 
@@ -61,6 +64,10 @@ void fetch_release(pmdaResult *result)
 
 static const struct selection *selection_for(const struct job *job, const struct metric *metric)
 {
+	static const struct selection none;
+
+	if (metric->needs & GROUPS_COUNTERS & ~(GROUPS_MAIN | job->fetch.core->config->collect))
+		return &none;
 	return metric->needs & LOCAL_ONLY ? &job->local : &job->selected[metric->indom];
 }
 
@@ -206,24 +213,36 @@ static void put_block(struct reply *reply, pmValue *out, int type, const void *b
 	out->value.pval = block;
 }
 
-static pmValueSet *copy_out(struct job *job, struct reply *reply, pmID pmid)
+static pmValueSet *begin_set(const struct job *job, struct reply *reply, pmID pmid)
 {
 	const struct metric *metric = metric_find(pmid);
-	const struct selection *selection = metric ? selection_for(job, metric) : NULL;
-	pmValueSet *set =
-		allocate(reply, sizeof(*set) + (metric ? selection->count : 0) * sizeof(pmValue));
+	size_t most = metric ? selection_for(job, metric)->count : 0;
+	pmValueSet *set = allocate(reply, sizeof(*set) + most * sizeof(pmValue));
 	int type = metric ? metric_describe(metric, 0).type : PM_TYPE_32;
-	bool small = type == PM_TYPE_32 || type == PM_TYPE_U32;
-	pmValue *out = (pmValue *)((char *)set + offsetof(pmValueSet, vlist));
-	struct value value;
 
 	set->pmid = pmid;
 	set->numval = metric ? 0 : PM_ERR_PMID;
-	set->valfmt = small ? PM_VAL_INSITU : PM_VAL_DPTR;
-	for (size_t i = 0; metric && i < selection->count; i++) {
+	set->valfmt = type == PM_TYPE_32 || type == PM_TYPE_U32 ? PM_VAL_INSITU : PM_VAL_DPTR;
+	return set;
+}
+
+/* Returns whether the metric has instances after this block. */
+static bool copy_block(struct job *job, struct reply *reply, pmValueSet *set, size_t first)
+{
+	const struct metric *metric = metric_find(set->pmid);
+
+	if (!metric)
+		return false;
+
+	const struct selection *selection = selection_for(job, metric);
+	int type = metric_describe(metric, 0).type;
+	pmValue *out = (pmValue *)((char *)set + offsetof(pmValueSet, vlist)) + set->numval;
+	struct value value;
+
+	for (size_t i = first; i < selection->count && i < first + BLOCK; i++) {
 		if (!metric->get(&job->fetch, metric, selection->at[i], &value))
 			continue;
-		if (small)
+		if (set->valfmt == PM_VAL_INSITU)
 			out->value.lval = (int)value.number;
 		else if (type == PM_TYPE_STRING)
 			put_block(reply, out, type, value.text, strlen(value.text) + 1);
@@ -233,7 +252,25 @@ static pmValueSet *copy_out(struct job *job, struct reply *reply, pmID pmid)
 		out++->inst = selection->at[i]->id;
 		set->numval++;
 	}
-	return set;
+	return first + BLOCK < selection->count;
+}
+
+static struct reply *copy_out(struct job *job)
+{
+	struct reply *reply =
+		mem_new(1, sizeof(*reply) + (size_t)job->count * sizeof(pmValueSet *));
+	pmValueSet **sets = reply->result.vset;
+	bool more = true;
+
+	reply->result.numpmid = job->count;
+	for (int i = 0; i < job->count; i++)
+		sets[i] = begin_set(job, reply, job->pmids[i]);
+	for (size_t first = 0; more; first += BLOCK) {
+		more = false;
+		for (int i = 0; i < job->count; i++)
+			more |= copy_block(job, reply, sets[i], first);
+	}
+	return reply;
 }
 
 /* The flag travels in the timestamp, in a form that is libpcp_pmda's to choose. */
@@ -277,13 +314,7 @@ int fetch_values(int count, pmID *pmids, pmdaResult **result, pmdaExt *pmda)
 	if (!is_too_big(&job)) {
 		gather(&job);
 		job.fetch.answered_at = clock_now();
-		reply = mem_new(1, sizeof(*reply) + (size_t)count * sizeof(pmValueSet *));
-		reply->result.numpmid = count;
-
-		pmValueSet **sets = reply->result.vset;
-
-		for (int i = 0; i < count; i++)
-			sets[i] = copy_out(&job, reply, pmids[i]);
+		reply = copy_out(&job);
 		/* Readings from sysfs may be waiting to be saved. */
 		if (agent->core->persist.first)
 			agent_wake(agent);
