@@ -25,8 +25,11 @@ CORE_LIBS = -libmad
 OS_LIBS = $(CORE_LIBS) -libumad -libverbs -lmnl
 SERVER_LIBS = $(OS_LIBS) -lpcp_pmda -lpcp
 
-.PHONY: all generated install uninstall clean FORCE
-all: $(BUILD)/pmdaib
+.PHONY: all generated clean FORCE
+all: $(BUILD)/pmdaib $(BUILD)/pcp-infiniband
+
+$(BUILD)/pcp-infiniband: $(BASE) $(call objects,src/cli/*.c)
+	$(LINK) -o $@ $^ -lpcp -lm
 
 $(BUILD)/pmdaib: $(BUILD)/src/main.o $(SERVER)
 	$(LINK) -o $@ $^ $(SERVER_LIBS)
@@ -48,26 +51,7 @@ generated: $(BUILD)/describe
 	$< help >help
 	$< reference >docs/metrics.md
 
-# The layout of PCP's own agents: files under PCP_PMDASADM_DIR, and links to them in the folder
-# where Install works and the site's config lives.
-HOME_DIR = $(call pcp_conf,PCP_PMDAS_DIR)/infiniband
-FILES_DIR = $(or $(call pcp_conf,PCP_PMDASADM_DIR),$(call pcp_conf,PCP_PMDAS_DIR))/infiniband
-AGENT_FILES = pmdaib Install Remove pmns help root domain.h config.default
-
-install: all
-	@test -r '$(PCP_CONF)' || { echo "make install: no $(PCP_CONF); install PCP first" >&2; exit 1; }
-	install -d $(DESTDIR)$(FILES_DIR) $(DESTDIR)$(HOME_DIR)
-	install -m 755 $(BUILD)/pmdaib Install Remove $(DESTDIR)$(FILES_DIR)
-	install -m 644 pmns help share/root share/domain.h $(DESTDIR)$(FILES_DIR)
-	install -m 644 config $(DESTDIR)$(FILES_DIR)/config.default
-	[ $(FILES_DIR) = $(HOME_DIR) ] || \
-		ln -sf $(addprefix $(FILES_DIR)/,$(AGENT_FILES)) $(DESTDIR)$(HOME_DIR)
-
-uninstall:
-	@test -r '$(PCP_CONF)' || { echo "make uninstall: no $(PCP_CONF)" >&2; exit 1; }
-	rm -f $(foreach dir,$(FILES_DIR) $(HOME_DIR),$(addprefix $(DESTDIR)$(dir)/,$(AGENT_FILES)))
-	for dir in $(FILES_DIR) $(HOME_DIR); do \
-		[ ! -d $(DESTDIR)$$dir ] || rmdir --ignore-fail-on-non-empty $(DESTDIR)$$dir; done
+include install.mk
 
 clean:
 	rm -rf $(BUILD)

@@ -6,7 +6,7 @@ include qa/programs.mk
 SUBMAKE_FLAGS = --no-print-directory -s $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
-.PHONY: check check-sanitizers check-threads check-kernel fuzz run-tests run-sanitized bench lint demo shell
+.PHONY: check check-sanitizers check-threads check-kernel check-package fuzz run-tests run-sanitized bench lint demo shell pictures
 
 check:
 	@qa/lab/setup build lab test
@@ -31,6 +31,12 @@ check-kernel:
 	@qa/lab/setup build lab test kernel
 	@$(MAKE) $(SUBMAKE_FLAGS) run-tests TESTS=qa/kernel/vm
 
+check-package:
+	@qa/lab/setup build lab test package
+	@mkdir -p $(BUILD)
+	@$(MAKE) $(SUBMAKE_FLAGS) deb >$(BUILD)/deb.log 2>&1 || { cat $(BUILD)/deb.log; false; }
+	@env -u MAKEFLAGS -u MAKELEVEL BUILD=$(BUILD) qa/run qa/package/package.bats
+
 fuzz:
 	@qa/lab/setup build test lint
 	@$(MAKE) $(SUBMAKE_FLAGS) fuzzers BUILD=$(BUILD)/fuzz CC=clang \
@@ -50,8 +56,8 @@ lint:
 	@qa/lab/setup build test lint
 	@qa/lint $(OWN_FLAGS) $(WARNINGS) $(CPPFLAGS)
 
-demo shell:
-	@qa/lab/setup build lab
+demo shell pictures:
+	@qa/lab/setup build lab $(if $(filter pictures,$@),test)
 	@echo "Building the agent."
 	@$(MAKE) $(SUBMAKE_FLAGS) all
 	@BUILD=$(BUILD) qa/lab/$@

@@ -34,16 +34,15 @@ static void sweep(struct agent *agent)
 {
 	struct core *core = agent->core;
 	uint64_t sent = core->engine.count.sent;
-	usec_t began = clock_now();
+	usec_t began = clock_now(), since = demand_begin(core, began);
 
-	demand_begin(core, began);
 	naming_each(core, demand, core);
 	agent_wake(agent);
 	while (!demand_is_met(core))
 		agent_wait(agent, &agent->done, NEVER);
 	printf("%f %" PRIu64 "\n", usec_seconds(clock_now() - began),
 	       core->engine.count.sent - sent);
-	naming_each(core, check_read, &began);
+	naming_each(core, check_read, &since);
 }
 
 int main(int argc, char **argv)

@@ -5,6 +5,9 @@
 # "-o all" installs the build under test as it is, whatever flags it was made with.
 make_agent() { env -u MAKEFLAGS make -s -C "$ROOT" -o all BUILD="$BUILD" "$@"; }
 
+# The lab's tree shares these folders with the system.
+install_in_lab() { make_agent install {BIN,MAN,DATA}_DIR="$LAB/elsewhere"; }
+
 # in_namespace SCENARIO
 in_namespace() {
 	local dir
@@ -17,7 +20,7 @@ in_namespace() {
 	trap 'lab_end || exit 1' EXIT
 	# Left as it is, this one would point into the system's own PCP.
 	sed -i "s,^PCP_PMDASADM_DIR=.*,PCP_PMDASADM_DIR=$PCP_DIR/usr/lib/pcp/pmdas," "$PCP_DIR/etc/pcp.conf"
-	make_agent install
+	install_in_lab
 	cd "$(dirname "$CONFIG")" || return
 	"$1"
 }
@@ -57,7 +60,7 @@ keeps_config() {
 	configure "$(listed leaf0:3)" 'no such line'
 	cp config "$LAB/mine"
 	./Install
-	make_agent install
+	install_in_lab
 	output=$(./Install 2>&1) || fail "$output"
 	contains "$output" "$CONFIG:2: "
 	cmp config "$LAB/mine"

@@ -14,10 +14,11 @@ redis_start() {
 	REDIS_PORT=$(free_port)
 	ln -s "$(command -v redis-server || command -v redis-check-rdb)" "$LAB/redis-server"
 	spawn redis ./redis-server --bind 127.0.0.1 --port "$REDIS_PORT" --save ''
-	wait_for redis-cli -p "$REDIS_PORT" ping
+	wait_for redis-cli -p "$REDIS_PORT" ping 2>/dev/null
+	printf '[%s]\nenabled = true\n' redis keys pmseries >"$LAB/pmseries.conf"
 }
 
-series() { pmseries -c /dev/null -h 127.0.0.1 -p "$REDIS_PORT" "$@"; }
+series() { pmseries -c "$LAB/pmseries.conf" -h 127.0.0.1 -p "$REDIS_PORT" "$@"; }
 
 @test "each port is polled by one shard, under its unsharded name, and pmseries has them all" {
 	local k

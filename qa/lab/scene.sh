@@ -22,6 +22,9 @@ play() {
 	done >console
 }
 
+# The real pcp would look for this command among the installed ones.
+pcp() { if [ "${1:-}" = infiniband ]; then pcp-infiniband "${@:2}"; else command pcp "$@"; fi; }
+
 # have COUNT METRIC VALUE
 have() { [ "$(pminfo -f "infiniband.$2" 2>&1 | grep -c "value $3\$")" = "$1" ]; }
 

@@ -1,0 +1,163 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# pcp-infiniband, live and on archives.
+
+load helpers
+bats_require_minimum_version 1.5.0
+
+teardown() { lab_end; }
+
+# reports STATUS PATTERN... -- OPTION...: the lines after the summary match these, in order.
+reports() {
+	local status=0 text patterns=("${@:2}") lines i=0
+
+	while [ "${patterns[i]}" != -- ]; do i=$((i + 1)); done
+	text=$(pcp-infiniband "${patterns[@]:i+1}" 2>&1) || status=$?
+	mapfile -t lines < <(sed '1d; s/  */ /g' <<<"$text")
+	same "$status ${#lines[@]}" "$1 $i" "status and lines of: $text" || return
+	for i in "${!lines[@]}"; do
+		[[ ${lines[i]} =~ ^${patterns[i]}$ ]] || fail "no \"${patterns[i]}\" in:" "$text" || return
+	done
+}
+
+SICK=('leaf1:5 <-> spine1:2 down'
+	'leaf0:3 <-> host2_mlx5_0:1 errors: [0-9.]+/s at leaf0:3'
+	'host4_mlx5_0:1 <-> leaf1:2 degraded: 1x SDR, 250 MB/s of [0-9.]+ GB/s'
+	'spine0:1 <-> leaf0:4 congested: [0-9.]+[MG] wait ticks/s at spine0:1')
+
+make_sick() {
+	sim 'Unlink "leaf1"[5]'
+	keep_rising leaf0:3 SymbolErrorCounter 2
+	keep_rising spine0:1 PortXmitWait 5000000
+	becomes port.link.lost leaf1:5 1
+}
+
+@test "health reports nothing on a healthy fabric, whatever happened long ago" {
+	start
+	inject leaf0:3 SymbolErrorCounter=500 LinkDownedCounter=9
+	becomes port.total.errors.link leaf0:3 9
+	log_start
+	run -0 pcp-infiniband -t 0.3
+	[[ $output =~ ^10\ links\ healthy\ \([^$'\n']*\)$ ]]
+	same "$(pcp-infiniband -s 1 --json | json '(r["healthy"], r["links"], r["sick"])')" '(True, 10, [])'
+	stop logger
+	reports 0 -- -a "$LAB/archive"
+}
+
+@test "health names a pulled cable, errors, a slow link and congestion, live and from an archive" {
+	local calm
+
+	start --cable host4:1 leaf1:2 1xSDR
+	log_start
+	calm=$(pcp-infiniband -a "$LAB/archive" --json | json 'r["end"] - r["start"]')
+	samples 2
+	make_sick
+	eventually reports 1 "${SICK[@]}" -- -h "127.0.0.1:$PMCD_PORT" -t 0.5
+	same "$(pcp-infiniband -t 0.5 --json | json '[(s["port"], s["peer"], s["causes"][0]["cause"]) for s in r["sick"]][0]')" \
+		"('leaf1:5', 'spine1:2', 'down')"
+	samples 8
+	stop logger
+	pmcd_stop
+
+	reports 1 "${SICK[@]}" -- -a "$LAB/archive"
+	reports 1 "${SICK[@]}" -- -a "$LAB/archive" -S -1sec
+	reports 1 "${SICK[2]}" -- -a "$LAB/archive" -T "${calm}sec"
+}
+
+@test "health names flapping, saturation and a node that does not answer" {
+	start
+	keep_rising leaf1:4 LinkDownedCounter 1
+	inject leaf0:3 LocalLinkIntegrityErrors=15
+	sim 'Error "host5"[1] 100'
+	eventually reports 1 'host5_mlx5_0:1 <-> leaf1:3 unreachable: no answer from host5_mlx5_0:1' \
+		'leaf1:4 <-> spine0:2 flapping: [0-9]+ drops' \
+		'leaf0:3 <-> host2_mlx5_0:1 saturated: 1 counter stuck at leaf0:3' -- -t 0.5
+}
+
+@test "as a node's health check, it names the switch port that is not monitored" {
+	lab_init
+	fabric 1 1 3
+	watch_ports
+	becomes port.peer.node_name ibsim0:1 leaf0
+	reports 0 -- -s 1
+	sim 'Unlink "leaf0"[1]'
+	eventually reports 1 'ibsim0:1 <-> leaf0:1 down' -- -s 1
+}
+
+@test "rates are right when the values come from the sweep" {
+	start
+	echo 'fresh-limit 0' >>"$CONFIG"
+	eventually logs 1 reloaded
+	log_start traffic
+	inject leaf0:3 x.PortRcvData=$(($(hardware leaf0:3 x.PortRcvData) + 1000000000))
+	rounds 2
+	samples 2
+	stop logger
+	between 3999990000 "$(pcp-infiniband -a "$LAB/archive" port leaf0:3 --json | json 'r["port"]["values"]["in.bytes"]')" 4001000000
+	# Each reading has its own time, which is up to one interval from its sample's.
+	between 0 "$(pcp-infiniband -a "$LAB/archive" port leaf0:3 --json |
+		json 'abs(4e9 / r["port"]["rates"]["in.bytes"] - (r["end"] - r["start"]))')" 1.1
+}
+
+@test "top ranks the busiest and the most congested, and refreshes in colour only on a terminal" {
+	start
+	keep_rising leaf0:4 x.PortXmitData 100000000
+	keep_rising host3:1 x.PortXmitData 1000000
+	keep_rising spine0:1 PortXmitWait 5000000
+	pcp-infiniband top -l 2 --json >"$LAB/top"
+	same "$(json '[f["from"] + ">" + f["to"] for f in r["busiest"] + r["congested"]]' <"$LAB/top")" \
+		"['leaf0:4>spine0:1', 'host3_mlx5_0:1>leaf1:1', 'spine0:1>leaf0:4']"
+	same "$(json 'round(r["busiest"][0]["bytes_per_second"] / r["busiest"][0]["use"])' <"$LAB/top")" 25000000000
+	run -0 pcp-infiniband top -t 0.3
+	[[ $output =~ leaf0:4\ +spine0:1\ +[0-9.]+\ [MG]B/s\ +[0-9]+% && $output != *$'\e'* ]]
+	TERM=xterm script -qec 'pcp-infiniband top -t 0.3 -s 2' /dev/null </dev/null >"$LAB/screen"
+	same "$(grep -cF $'\e[2J' "$LAB/screen")" 2
+	grep -qF $'\e[1mBUSIEST' "$LAB/screen"
+}
+
+@test "port shows one port beside its peer" {
+	start
+	inject leaf0:3 SymbolErrorCounter=31
+	inject host2:1 SymbolErrorCounter=32
+	becomes port.total.errors.symbol host2_mlx5_0:1 32
+	run -0 pcp-infiniband port leaf0:3 -s 1
+	[[ $output =~ leaf0:3\ +host2_mlx5_0:1 && $output =~ total.errors.symbol\ +31\ +32 ]]
+	[[ $output =~ lid\ +$(portinfo leaf0:0 Lid)\ +$(portinfo host2:1 Lid) ]]
+	run -2 pcp-infiniband port HOST2
+	contains "$output" 'try host2_mlx5_0:1'
+}
+
+# drawn OPTION...: the texts in Graphviz's own picture, one on each line.
+drawn() {
+	pcp-infiniband topology -s 1 "$@" | dot -Tsvg |
+		python3 -c 'import sys, xml.etree.ElementTree as x; [print(t.text) for t in x.parse(sys.stdin).iterfind(".//{*}text")]'
+}
+
+@test "topology marks sick links, folds hosts, and keeps names as text" {
+	start --cable host4:1 leaf1:2 1xSDR --describe spine1 'a\N<b>&lt;];'
+	drawn >"$LAB/texts"
+	same "$(grep -c '^host' "$LAB/texts") $(grep -c '^degraded: 1x SDR' "$LAB/texts")" '6 1'
+	grep -qxF 'a\N<b>&lt;];' "$LAB/texts"
+	same "$(drawn --fold 5 | grep host | sort | paste -sd ,)" '+ 2 hosts,+ 3 hosts,host4 mlx5_0'
+	same "$(pcp-infiniband topology -s 1 --json | json 'len(r["nodes"]), len(r["links"])')" '(10, 10)'
+}
+
+@test "a missing host, agent, port or archive exits with 2 and says what to do" {
+	lab_init
+	run -2 pcp-infiniband -h "127.0.0.1:$PMCD_PORT"
+	contains "$output" 'start pmcd there'
+	pmcd_start
+	run -2 pcp-infiniband
+	contains "$output" 'run ./Install in'
+	echo 'log mandatory on once { pmcd.version }' | pmlogger -l "$LAB/logger.log" -s 1 "$LAB/other" 3>&-
+	run -2 pcp-infiniband -a "$LAB/other"
+	contains "$output" 'with pmlogconf'
+	run -2 pcp-infiniband -a "$LAB/missing"
+	contains "$output" "cannot open archive $LAB/missing"
+	run -2 pcp-infiniband -e lots
+	run -2 pcp-infiniband port
+	run -0 pcp-infiniband --help
+	pmcd_stop
+	IB_STATSPATH=$LAB agent_start
+	run -2 pcp-infiniband
+	contains "$output" 'has no InfiniBand port'
+}

@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash
+# Faults for an operator's tools to find, on two leaves of three hosts and two spines.
+
+# shellcheck source=qa/fabric/helpers.bash
+. "$(dirname "${BASH_SOURCE[0]}")/../fabric/helpers.bash"
+
+# start [TOPOLOGY-OPTION...]
+start() {
+	lab_init
+	fabric 2 2 3 "$@"
+	discover 'interval 500ms'
+	eventually has_count port.in.bytes 20
+}
+
+# keep_rising PORT COUNTER STEP: by that much twenty times a second, without ever saturating.
+keep_rising() {
+	local counter=$2 limit=250
+
+	[[ $counter == *.* ]] || counter=PortCounters.$counter
+	case $counter in
+	*Wait) limit=4000000000 ;;
+	*Symbol*) limit=60000 ;;
+	x.*) limit=$((1 << 60)) ;;
+	esac
+	# shellcheck disable=SC2016 # for the inner shell
+	spawn "rising-$1-$2" bash -c 'while sleep 0.05; do echo "$0=$((++n * $1 % $2))"; done >console' \
+		"PerformanceSet \"${1%:*}\"[${1#*:}] ${counter/#x./PortCountersExtended.}" "$3" "$limit"
+}
+
+# json EXPRESSION: of Python, about the report r on standard input.
+json() { python3 -c 'import json, sys; r = json.load(sys.stdin); print(eval(sys.argv[1]))' "$1"; }
+
+# log_start [GROUP]: pmlogger, five times a second, on the default groups of pmlogconf and this one.
+log_start() {
+	mkdir -p "$LAB/groups"
+	cp -r "$ROOT/share/pmlogconf" "$LAB/groups/infiniband"
+	[ -z "${1:-}" ] || sed -i 's/? available/? include/' "$LAB/groups/infiniband/$1"
+	pmlogconf -c -d "$LAB/groups" "$LAB/logger.conf" </dev/null
+	spawn logger pmlogger -t 0.2 -c logger.conf -l logger.log archive
+	samples 2
+}
+
+sample_count() { pmdumplog "$LAB/archive" infiniband.port.link.up 2>/dev/null | grep -c 'link.up' || true; }
+has_samples() { (($(sample_count) >= $1)); }
+
+# samples N: waits until pmlogger has taken that many more.
+samples() { wait_for has_samples $(($(sample_count) + $1)); }

@@ -1,0 +1,116 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* health: a summary, and a line for each sick link. */
+#include "cli/links.h"
+
+static char *all_causes(const struct source *source, const struct link *link)
+{
+	char *all = cause_text(source, link, link->worst);
+
+	for (enum cause cause = link->worst + 1; cause < CAUSES; cause++) {
+		if (!link_has(link, cause))
+			continue;
+
+		char *before = all, *text = cause_text(source, link, cause);
+
+		all = mem_format("%s; %s", before, text);
+		free(before);
+		free(text);
+	}
+	return all;
+}
+
+static void print_summary(const struct source *source, const struct links *links)
+{
+	size_t count = links->all.count;
+	char *verdict = links->sick
+				? mem_format("%zu of %zu link%s sick", links->sick, count,
+					     count == 1 ? "" : "s")
+				: mem_format("%zu link%s healthy", count, count == 1 ? "" : "s");
+
+	print_toned(links->sick ? BAD : links->unknown ? WARNING : GOOD, verdict);
+	free(verdict);
+	if (links->unknown)
+		printf(", %zu not read", links->unknown);
+	if (links->unused)
+		printf(", %zu unused port%s", links->unused, links->unused == 1 ? "" : "s");
+	fputs(" (", stdout);
+	print_window(source);
+	puts(")");
+}
+
+static void print_text(const struct source *source, const struct links *links)
+{
+	struct table table = { .alignment = "llll" };
+
+	print_summary(source, links);
+	for (const struct link *link = links->all.at; link < links->all.at + links->sick; link++) {
+		char *peer = peer_name(source, link->end[0]), *causes = all_causes(source, link);
+
+		TABLE_ADD(&table, link->worst <= ERRORS ? BAD : WARNING, link->end[0]->name, "<->",
+			  peer ? peer : "(peer unknown)", causes);
+		free(peer);
+		free(causes);
+	}
+	table_print(&table);
+}
+
+static void print_causes(const struct source *source, const struct link *link)
+{
+	json_open("causes", '[');
+	for (enum cause cause = link->worst; cause < CAUSES; cause++) {
+		if (!link_has(link, cause))
+			continue;
+
+		char *text = cause_text(source, link, cause);
+
+		json_open("", '{');
+		json_text("cause", cause_names[cause]);
+		json_number("at_port", link->amount[cause][0]);
+		json_number("at_peer", link->amount[cause][1]);
+		json_text("text", text);
+		json_close('}');
+		free(text);
+	}
+	json_close(']');
+}
+
+static void print_json(const struct source *source, const struct links *links, int status)
+{
+	json_begin(source);
+	json_raw("healthy", status == EXIT_UNKNOWN ? "null" : status ? "false" : "true");
+	json_number("links", (double)links->all.count);
+	json_number("unread", (double)links->unknown);
+	json_number("unused", (double)links->unused);
+	json_open("sick", '[');
+	for (const struct link *link = links->all.at; link < links->all.at + links->sick; link++) {
+		char *peer = peer_name(source, link->end[0]);
+
+		json_open("", '{');
+		json_text("port", link->end[0]->name);
+		json_text("peer", peer);
+		print_causes(source, link);
+		json_close('}');
+		free(peer);
+	}
+	json_close(']');
+	json_end();
+}
+
+int health_run(struct command *command)
+{
+	struct links links;
+
+	links_prepare(&command->source, COLUMN_UNCORRECTABLE);
+	links_judge(command, &links);
+
+	/* A host with no link at all is not one to run jobs on, but nothing says what it should
+	 * have. */
+	int status = links.sick ? 1 : links.unknown || !links.all.count ? EXIT_UNKNOWN : 0;
+
+	if (command->json)
+		print_json(&command->source, &links, status);
+	else
+		print_text(&command->source, &links);
+	free(links.all.at);
+	return status;
+}

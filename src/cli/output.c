@@ -1,0 +1,169 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cli/output.h"
+
+#include <math.h>
+#include <time.h>
+
+#include "base/text.h"
+
+void print_toned(enum tone tone, const char *text)
+{
+	static const char *const codes[] = {
+		[GOOD] = "32", [WARNING] = "33", [BAD] = "31", [HEADING] = "1"
+	};
+	static int coloured = -1;
+	const char *term = getenv("TERM");
+
+	if (coloured < 0)
+		coloured = isatty(STDOUT_FILENO) && !getenv("NO_COLOR") &&
+			   !(term && !strcmp(term, "dumb"));
+	if (coloured && tone != PLAIN)
+		printf("\033[%sm%s\033[0m", codes[tone], text);
+	else
+		fputs(text, stdout);
+}
+
+void table_add(struct table *table, enum tone tone, const char *const *texts)
+{
+	struct table_line *line = ARRAY_ADD(table->lines);
+
+	line->tone = tone;
+	for (size_t i = 0; table->alignment[i]; i++)
+		line->text[i] = mem_string(texts[i]);
+}
+
+/* In characters, not in the bytes of UTF-8. */
+static int width_of(const char *text)
+{
+	int width = 0;
+
+	for (; *text; text++)
+		width += (*text & 0xc0) != 0x80;
+	return width;
+}
+
+static void print_line(const struct table *table, const struct table_line *line, const int *widths)
+{
+	int owed = 0; /* spaces, which are printed only if something follows them */
+
+	for (size_t i = 0; table->alignment[i]; i++) {
+		int padding = widths[i] - width_of(line->text[i]);
+		bool right = table->alignment[i] == 'r';
+
+		owed += right ? padding : 0;
+		if (*line->text[i]) {
+			printf("%*s", owed, "");
+			print_toned(line->tone, line->text[i]);
+			owed = 0;
+		}
+		owed += 2 + (right ? 0 : padding);
+		free(line->text[i]);
+	}
+	putchar('\n');
+}
+
+void table_print(struct table *table)
+{
+	int widths[TABLE_COLUMNS_MAX] = { 0 };
+
+	ARRAY_FOREACH(line, table->lines)
+		for (size_t i = 0; table->alignment[i]; i++)
+			if (width_of(line->text[i]) > widths[i])
+				widths[i] = width_of(line->text[i]);
+	ARRAY_FOREACH(line, table->lines)
+		print_line(table, line, widths);
+	free(table->lines.at);
+	*table = (struct table){ .alignment = table->alignment };
+}
+
+struct words in_units(double number, const char *unit)
+{
+	static const char *const prefixes[] = { "", "k", "M", "G", "T", "P", "E" };
+	struct words words = { "-" };
+	size_t scale = 0;
+
+	for (; number >= 999.5 && scale + 1 < ARRAY_SIZE(prefixes); scale++)
+		number /= 1000;
+	if (!isnan(number))
+		snprintf(words.text, sizeof(words.text), "%.3g%s%s%s", number,
+			 *unit && *unit != '/' ? " " : "", prefixes[scale], unit);
+	return words;
+}
+
+void print_window(const struct source *source)
+{
+	double seconds = source->ended - source->began;
+	time_t end = (time_t)source->ended;
+	char text[256];
+	struct tm parts;
+
+	printf("%s at ", text_printable(text, sizeof(text), source->name));
+	strftime(text, sizeof(text), "%F %T", pmLocaltime(&end, &parts));
+	fputs(text, stdout);
+	if (seconds >= 7200)
+		printf(", over %.1f h", seconds / 3600);
+	else if (seconds >= 120)
+		printf(", over %.0f min", seconds / 60);
+	else if (seconds > 0)
+		printf(", over %.3g s", round(seconds * 10) / 10);
+}
+
+static bool json_needs_comma;
+
+static void json_name(const char *name)
+{
+	if (json_needs_comma)
+		putchar(',');
+	if (*name)
+		printf("\"%s\":", name);
+	json_needs_comma = true;
+}
+
+void json_open(const char *name, char bracket)
+{
+	json_name(name);
+	putchar(bracket);
+	json_needs_comma = false;
+}
+
+void json_close(char bracket)
+{
+	putchar(bracket);
+	json_needs_comma = true;
+}
+
+void json_raw(const char *name, const char *text)
+{
+	json_name(name);
+	fputs(text, stdout);
+}
+
+void json_text(const char *name, const char *text)
+{
+	char quoted[2048];
+
+	json_raw(name, text ? text_quoted(quoted, sizeof(quoted), text) : "null");
+}
+
+void json_number(const char *name, double number)
+{
+	json_name(name);
+	if (isfinite(number))
+		printf("%.15g", number);
+	else
+		fputs("null", stdout);
+}
+
+void json_begin(const struct source *source)
+{
+	json_needs_comma = false;
+	json_open("", '{');
+	json_text("source", source->name);
+	json_number("start", source->began);
+	json_number("end", source->ended);
+}
+
+void json_end(void)
+{
+	puts("}");
+}

@@ -1,0 +1,242 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* topology: the fabric for Graphviz, with its sick links marked. */
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "cli/links.h"
+
+#define QUOTED_MAX 1200
+
+struct node {
+	size_t id;
+	const char *name; /* or NULL */
+	uint64_t guid;
+	bool is_switch, is_host, drawn;
+	size_t folded; /* hosts */
+};
+
+/* One sick link, or all the healthy ones between two nodes. */
+struct edge {
+	struct node *end[2];
+	const struct link *link;
+	size_t count;
+};
+
+struct graph {
+	const struct source *source;
+	ARRAY(struct node *) nodes;
+	ARRAY(struct edge *) edges;
+	struct map by_guid, by_ends;
+	size_t hosts;
+};
+
+/* Each end whose GUID is not known is a node of its own. */
+static struct node *node_for(struct graph *graph, const struct row *row, size_t column,
+			     const char *name)
+{
+	const struct cell *cell = cell_of(graph->source, row, column);
+	const char *text = cell_text(graph->source, row, column);
+	uint64_t guid = cell && !text ? cell->value.ull : 0;
+
+	if (text)
+		text_to_guid(text, &guid);
+
+	struct node *node = guid ? map_get(&graph->by_guid, guid) : NULL;
+
+	if (!node) {
+		node = mem_copy(
+			&(struct node){ .id = graph->nodes.count, .name = name, .guid = guid },
+			sizeof(*node));
+		*ARRAY_ADD(graph->nodes) = node;
+		if (guid)
+			map_put(&graph->by_guid, guid, node);
+	}
+	return node;
+}
+
+static struct node *node_of(struct graph *graph, const struct link *link, size_t end)
+{
+	const struct source *source = graph->source;
+	const struct row *row = link->end[end];
+
+	if (!row)
+		return node_for(graph, link->end[0], COLUMN_PEER_GUID,
+				cell_text(source, link->end[0], COLUMN_PEER_NODE));
+
+	const char *name = cell_text(source, row, COLUMN_NODE),
+		   *type = cell_text(source, row, COLUMN_NODE_TYPE);
+	struct node *node = node_for(graph, row, COLUMN_GUID, name && *name ? name : row->name);
+
+	node->is_switch = type && !strcmp(type, "Switch");
+	node->is_host = type && !strcmp(type, "CA");
+	return node;
+}
+
+static void add_edge(struct graph *graph, const struct link *link, bool merge)
+{
+	struct node *a = node_of(graph, link, 0), *b = node_of(graph, link, 1);
+	uint64_t key =
+		a->id < b->id ? (uint64_t)a->id << 32 | b->id : (uint64_t)b->id << 32 | a->id;
+	struct edge *edge = merge ? map_get(&graph->by_ends, key) : NULL;
+
+	if (!edge) {
+		edge = mem_copy(&(struct edge){ { a, b }, link, 0 }, sizeof(*edge));
+		*ARRAY_ADD(graph->edges) = edge;
+		if (merge)
+			map_put(&graph->by_ends, key, edge);
+	}
+	edge->count++;
+}
+
+static void fold(struct graph *graph, size_t above)
+{
+	ARRAY_FOREACH(node, graph->nodes)
+		graph->hosts += (*node)->is_host;
+	ARRAY_FOREACH(each, graph->edges) {
+		struct edge *edge = *each;
+		size_t host = edge->end[1]->is_host;
+
+		if (graph->hosts > above && edge->link->worst == CAUSES &&
+		    edge->end[host]->is_host && edge->end[!host]->is_switch) {
+			edge->end[!host]->folded++;
+			edge->end[!host]->drawn = true;
+			edge->count = 0;
+		} else {
+			edge->end[0]->drawn = edge->end[1]->drawn = true;
+		}
+	}
+}
+
+/* Graphviz reads "&lt;" as "<" even in a quoted string. */
+static void print_label(const char *text, const char *more)
+{
+	char quoted[QUOTED_MAX];
+
+	text_quoted(quoted, sizeof(quoted), text);
+	fputs("label=", stdout);
+	for (const char *at = quoted; at[1]; at++)
+		printf(*at == '&' ? "%camp;" : "%c", *at);
+	printf("%s\"", more);
+}
+
+static void print_node(const struct node *node)
+{
+	char more[48] = "";
+
+	if (node->folded)
+		snprintf(more, sizeof(more), "\\n+ %zu host%s", node->folded,
+			 node->folded == 1 ? "" : "s");
+	printf("\tn%zu [", node->id);
+	print_label(node->name ? node->name : "?", more);
+	puts(node->is_switch ? ", fillcolor=\"#cfe0f5\"];" : "];");
+}
+
+static void print_edge(const struct graph *graph, const struct edge *edge, const bool *has_hosts)
+{
+	const struct link *link = edge->link;
+	struct node *const *end = edge->end;
+	/* dot ranks an edge's first node before its second: spines, then leaves, then hosts. */
+	size_t first = end[0]->is_switch != end[1]->is_switch
+			       ? end[1]->is_switch
+			       : has_hosts[end[0]->id] && !has_hosts[end[1]->id];
+
+	printf("\tn%zu -- n%zu", end[first]->id, end[!first]->id);
+	if (link->worst < CAUSES) {
+		const char *colour = link->worst <= ERRORS ? "#c62828" : "#b26a00";
+		char *text = cause_text(graph->source, link, link->worst);
+
+		printf(" [color=\"%s\", fontcolor=\"%s\", penwidth=2.5, %s", colour, colour,
+		       link->worst == DOWN ? "style=dashed, " : "");
+		print_label(text, "");
+		putchar(']');
+		free(text);
+	} else if (edge->count > 1) {
+		printf(" [label=\"%zu cables\", penwidth=2]", edge->count);
+	}
+	puts(";");
+}
+
+static void print_dot(const struct graph *graph)
+{
+	bool *has_hosts = mem_new(graph->nodes.count, sizeof(bool));
+
+	ARRAY_FOREACH(edge, graph->edges)
+		for (size_t end = 0; end < 2; end++)
+			has_hosts[(*edge)->end[end]->id] |= (*edge)->end[!end]->is_host;
+	puts("graph infiniband {\n\trankdir=LR;\n\tnodesep=0.15;\n"
+	     "\tnode [shape=box, style=\"rounded,filled\", fillcolor=\"#f4f4f4\", height=0.3, fontname=sans, fontsize=11];\n"
+	     "\tedge [color=\"#999999\", fontname=sans, fontsize=10];");
+	ARRAY_FOREACH(node, graph->nodes)
+		if ((*node)->drawn)
+			print_node(*node);
+	ARRAY_FOREACH(edge, graph->edges)
+		if ((*edge)->count)
+			print_edge(graph, *edge, has_hosts);
+	puts("}");
+	free(has_hosts);
+}
+
+static void print_json(const struct graph *graph)
+{
+	char guid[24];
+
+	json_begin(graph->source);
+	json_open("nodes", '[');
+	ARRAY_FOREACH(node, graph->nodes) {
+		snprintf(guid, sizeof(guid), "0x%016" PRIx64, (*node)->guid);
+		json_open("", '{');
+		json_text("guid", (*node)->guid ? guid : NULL);
+		json_text("name", (*node)->name);
+		json_text("type", (*node)->is_switch ? "Switch" : (*node)->is_host ? "CA" : NULL);
+		json_close('}');
+	}
+	json_close(']');
+	json_open("links", '[');
+	ARRAY_FOREACH(edge, graph->edges) {
+		const struct link *link = (*edge)->link;
+		char *peer = peer_name(graph->source, link->end[0]);
+
+		json_open("", '{');
+		json_text("port", link->end[0]->name);
+		json_text("peer", peer);
+		json_number("node", (double)(*edge)->end[0]->id);
+		json_number("peer_node", (double)(*edge)->end[1]->id);
+		json_text("cause", link->worst < CAUSES ? cause_names[link->worst] : NULL);
+		json_close('}');
+		free(peer);
+	}
+	json_close(']');
+	json_end();
+}
+
+static void graph_clear(struct graph *graph)
+{
+	ARRAY_FOREACH(node, graph->nodes)
+		free(*node);
+	ARRAY_FOREACH(edge, graph->edges)
+		free(*edge);
+	free(graph->nodes.at);
+	free(graph->edges.at);
+	map_clear(&graph->by_guid);
+	map_clear(&graph->by_ends);
+}
+
+int topology_run(struct command *command)
+{
+	struct graph graph = { .source = &command->source };
+	struct links links;
+
+	links_prepare(&command->source, COLUMN_NODE_TYPE);
+	links_judge(command, &links);
+	ARRAY_FOREACH(link, links.all)
+		add_edge(&graph, link, link->worst == CAUSES && !command->json);
+	if (command->json) {
+		print_json(&graph);
+	} else {
+		fold(&graph, command->fold);
+		print_dot(&graph);
+	}
+	graph_clear(&graph);
+	free(links.all.at);
+	return 0;
+}
