@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# One fabric split between three hosts, and brought together by pmlogger and Redis.
+# One fabric split between three hosts, and brought together by pmlogger, pmproxy and Redis.
 
 load helpers
 
@@ -15,13 +15,19 @@ redis_start() {
 	ln -s "$(command -v redis-server || command -v redis-check-rdb)" "$LAB/redis-server"
 	spawn redis ./redis-server --bind 127.0.0.1 --port "$REDIS_PORT" --save ''
 	wait_for redis-cli -p "$REDIS_PORT" ping 2>/dev/null
-	printf '[%s]\nenabled = true\n' redis keys pmseries >"$LAB/pmseries.conf"
+	cp /etc/pcp/pmproxy/pmproxy.conf "$LAB/pmseries.conf"
 }
 
 series() { pmseries -c "$LAB/pmseries.conf" -h 127.0.0.1 -p "$REDIS_PORT" "$@"; }
 
+redis_has_all() {
+	same "$(series 'infiniband.port.in.bytes[samples:1]' | grep -c '^ *\[')" 64 'values in Redis' || return
+	# shellcheck disable=SC2046 # one identifier for each shard
+	series -i $(series infiniband.port.in.bytes) | sed -nE 's/^ *inst \[[0-9]+ or "(.*)"\].*/\1/p' | sort | diff "$LAB/whole" -
+}
+
 @test "each port is polled by one shard, under its unsharded name, and pmseries has them all" {
-	local k
+	local k archives
 
 	fabric 4 2 6 --describe host5 twin --describe host11 twin --describe host20 twin
 	discover
@@ -29,19 +35,20 @@ series() { pmseries -c "$LAB/pmseries.conf" -h 127.0.0.1 -p "$REDIS_PORT" "$@"; 
 	names >"$LAB/whole"
 	pmcd_stop
 	redis_start
-	echo 'log mandatory on 100 msec { infiniband.port.in.bytes }' >"$LAB/logger.conf"
+	archives=$(sed -n 's/^PCP_ARCHIVE_DIR=//p' "$PCP_DIR/etc/pcp.conf")
+	mkdir -p "$archives"/collector{1,2,3}
+	# -A would turn off the discovery of archives too, so Avahi is put out of reach instead.
+	DBUS_SYSTEM_BUS_ADDRESS=unix:path=$LAB/none spawn pmproxy pmproxy -f -U "$(id -un)" -c pmseries.conf -h 127.0.0.1 -r "$REDIS_PORT" \
+		-i 127.0.0.1 -p "$(free_port)" -s "$LAB/pmproxy.socket" -l pmproxy.log
+	wait_for grep -qs 'schema version setup' "$LAB/pmproxy.log"
+	echo 'log mandatory on 500 msec { infiniband.port.in.bytes }' >"$LAB/logger.conf"
 	for k in 1 2 3; do
 		use_pcp "shard$k"
 		SIM_HOST=host$((6 * k)) PMCD_NAME=collector$k discover "shard $k/3"
 		wait_for all_read
 		names | tee -a "$LAB/shards" | grep -c . >/dev/null
-		pmlogger -c "$LAB/logger.conf" -l "$LAB/logger.log" -s 2 "$LAB/archive$k" 3>&-
-		series --load "$LAB/archive$k"
+		spawn "logger$k" pmlogger -c logger.conf -l "logger$k.log" "$archives/collector$k/today"
 	done
 	sort "$LAB/shards" | diff "$LAB/whole" -
-
-	series 'infiniband.port.in.bytes[samples:1]' >"$LAB/values"
-	same "$(grep -c '^ *\[' "$LAB/values")" 64 "values in: $(head "$LAB/values")"
-	# shellcheck disable=SC2046 # one identifier for each shard
-	series -i $(series infiniband.port.in.bytes) | sed -nE 's/^ *inst \[[0-9]+ or "(.*)"\].*/\1/p' | sort | diff "$LAB/whole" -
+	eventually redis_has_all
 }

@@ -6,19 +6,25 @@
 
 # ibsim carries no data and makes no errors, so the counters are advanced from here.
 play() {
-	local start=${EPOCHREALTIME//[!0-9]/} ms flow from to rate wide=PortCountersExtended
+	local start=${EPOCHREALTIME//[!0-9]/} ms=0 step swell flow from to low high wait=0 errors=0
+	local -A words=()
 
 	while sleep 0.05; do
-		ms=$(((${EPOCHREALTIME//[!0-9]/} - start) / 1000))
-		# Sender, receiver and GB/s.
-		for flow in 'host8"[1] leaf2"[1] 21' 'leaf2"[5] spine0"[3] 21' 'spine0"[2] leaf1"[5] 21' \
-			'leaf1"[4] host7"[1] 24' 'host5"[1] leaf1"[2] 3' 'host2"[1] leaf0"[3] 12' 'leaf0"[4] host3"[1] 12'; do
-			read -r from to rate <<<"$flow"
-			echo "PerformanceSet \"$from $wide.PortXmitData=$((ms * rate * 250000 + ms * 10000))"
-			echo "PerformanceSet \"$to $wide.PortRcvData=$((ms * rate * 250000 + ms * 10000))"
+		step=$(((${EPOCHREALTIME//[!0-9]/} - start) / 1000 - ms)) ms=$((ms + step))
+		# From 1000 down to 0 and back, every 24 s.
+		swell=$((ms / 12 % 2000 - 1000)) swell=${swell#-}
+		# Sender, receiver, and the least and the most GB/s.
+		for flow in 'host8"[1] leaf2"[1] 6 20' 'leaf2"[5] spine0"[3] 6 20' 'spine0"[1] leaf0"[5] 6 20' \
+			'leaf0"[4] host3"[1] 10 24' 'host5"[1] leaf1"[2] 5 5' 'host9"[1] leaf2"[2] 2 8'; do
+			read -r from to low high <<<"$flow"
+			words[$from]=$((${words[$from]:-0} + step * 250 * (1000 * low + swell * (high - low))))
+			echo "PerformanceSet \"$from PortCountersExtended.PortXmitData=${words[$from]}"
+			echo "PerformanceSet \"$to PortCountersExtended.PortRcvData=${words[$from]}"
 		done
-		echo "PerformanceSet \"leaf2\"[2] PortCounters.SymbolErrorCounter=$((ms * 14 / 1000 % 60000))"
-		echo "PerformanceSet \"leaf1\"[4] PortCounters.PortXmitWait=$((ms * 30000 % 4000000000))"
+		wait=$(((wait + step * (12000 + swell * swell / 30)) % 4000000000))
+		errors=$(((errors + RANDOM % 2 + (RANDOM % 60 ? 0 : 15)) % 60000))
+		echo "PerformanceSet \"leaf0\"[4] PortCounters.PortXmitWait=$wait"
+		echo "PerformanceSet \"leaf2\"[2] PortCounters.SymbolErrorCounter=$errors"
 	done >console
 }
 
@@ -38,7 +44,7 @@ scene_start() {
 	configure discover 'interval 2s'
 	agent_start
 	wait_for have 36 port.reachable 1
-	sim 'Unlink "leaf0"[6]'
+	sim 'Unlink "leaf2"[6]'
 	wait_for have 2 port.link.lost 1
 	spawn play bash -c "$(declare -f play); play"
 }

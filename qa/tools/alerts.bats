@@ -8,15 +8,15 @@ teardown() { lab_end; }
 declare -gA TITLE=([link_down]='link down' [degraded]='link degraded' [flapping]='link flapping' [errors]='link errors'
 	[congestion]='link congested' [saturation]='counter saturated' [stale]='data stale')
 
-modify() { pmieconf -F -r "$LAB/rules" -f "$LAB/pmie.conf" modify "$1" "$2" "\"$3\""; }
+modify() { pmieconf -r "$LAB/rules" -f "$LAB/pmie.conf" modify "$@"; }
 
 # Runs the rules as pmieconf writes them, printing in place of logging to syslog.
 pmie_start() {
 	mkdir "$LAB/rules"
 	cp -rL /etc/pcp/pmieconf/global "$LAB/rules"
 	cp -r "$ROOT/share/pmieconf" "$LAB/rules/infiniband"
-	modify global delta '0.5 sec'
-	modify global holdoff '0 sec'
+	modify global delta 0.5sec
+	modify global holdoff 0sec
 	modify infiniband.stale threshold 5
 	sed -i 's/-> syslog /-> print /' "$LAB/pmie.conf"
 	echo 'delta = 0.5 sec; infiniband.agent.interval > 0 -> print "round";' >>"$LAB/pmie.conf"

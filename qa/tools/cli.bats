@@ -135,9 +135,9 @@ drawn() {
 @test "topology marks sick links, folds hosts, and keeps names as text" {
 	start --cable host4:1 leaf1:2 1xSDR --describe spine1 'a\N<b>&lt;];'
 	drawn >"$LAB/texts"
-	same "$(grep -c '^host' "$LAB/texts") $(grep -c '^degraded: 1x SDR' "$LAB/texts")" '6 1'
+	same "$(grep -c '^host. mlx' "$LAB/texts") $(grep -c '^degraded: 1x SDR' "$LAB/texts")" '6 1'
 	grep -qxF 'a\N<b>&lt;];' "$LAB/texts"
-	same "$(drawn --fold 5 | grep host | sort | paste -sd ,)" '+ 2 hosts,+ 3 hosts,host4 mlx5_0'
+	same "$(drawn --fold 5 | grep -E 'hosts|host. mlx' | sort | paste -sd ,)" '+ 2 hosts,+ 3 hosts,host4 mlx5_0'
 	same "$(pcp-infiniband topology -s 1 --json | json 'len(r["nodes"]), len(r["links"])')" '(10, 10)'
 }
 

@@ -107,28 +107,40 @@ static void fold(struct graph *graph, size_t above)
 	}
 }
 
-/* Graphviz reads "&lt;" as "<" even in a quoted string. */
-static void print_label(const char *text, const char *more)
+/* For the inside of a quoted string, where Graphviz still reads "&lt;" as "<". */
+static void print_escaped(const char *text)
 {
 	char quoted[QUOTED_MAX];
 
 	text_quoted(quoted, sizeof(quoted), text);
-	fputs("label=", stdout);
-	for (const char *at = quoted; at[1]; at++)
+	for (const char *at = quoted + 1; at[1]; at++)
 		printf(*at == '&' ? "%camp;" : "%c", *at);
-	printf("%s\"", more);
 }
 
 static void print_node(const struct node *node)
 {
-	char more[48] = "";
-
+	printf("\tn%zu [label=\"", node->id);
+	print_escaped(node->name ? node->name : "?");
 	if (node->folded)
-		snprintf(more, sizeof(more), "\\n+ %zu host%s", node->folded,
-			 node->folded == 1 ? "" : "s");
-	printf("\tn%zu [", node->id);
-	print_label(node->name ? node->name : "?", more);
-	puts(node->is_switch ? ", fillcolor=\"#cfe0f5\"];" : "];");
+		printf("\\n+ %zu host%s", node->folded, node->folded == 1 ? "" : "s");
+	puts(node->is_switch ? "\", fillcolor=\"#cfe0f5\"];" : "\"];");
+}
+
+static void print_sickness(const struct source *source, const struct link *link)
+{
+	const char *colour = link->worst <= ERRORS ? "#c62828" : "#b26a00";
+	char *text = cause_text(source, link, link->worst), *peer = peer_name(source, link->end[0]);
+
+	printf(" [color=\"%s\", fontcolor=\"%s\", penwidth=2.5, %slabel=\"", colour, colour,
+	       link->worst == DOWN ? "style=dashed, " : "");
+	print_escaped(link->end[0]->name);
+	fputs(" - ", stdout);
+	print_escaped(peer ? peer : "?");
+	fputs("\\n", stdout);
+	print_escaped(text);
+	fputs("\"]", stdout);
+	free(text);
+	free(peer);
 }
 
 static void print_edge(const struct graph *graph, const struct edge *edge, const bool *has_hosts)
@@ -141,18 +153,10 @@ static void print_edge(const struct graph *graph, const struct edge *edge, const
 			       : has_hosts[end[0]->id] && !has_hosts[end[1]->id];
 
 	printf("\tn%zu -- n%zu", end[first]->id, end[!first]->id);
-	if (link->worst < CAUSES) {
-		const char *colour = link->worst <= ERRORS ? "#c62828" : "#b26a00";
-		char *text = cause_text(graph->source, link, link->worst);
-
-		printf(" [color=\"%s\", fontcolor=\"%s\", penwidth=2.5, %s", colour, colour,
-		       link->worst == DOWN ? "style=dashed, " : "");
-		print_label(text, "");
-		putchar(']');
-		free(text);
-	} else if (edge->count > 1) {
+	if (link->worst < CAUSES)
+		print_sickness(graph->source, link);
+	else if (edge->count > 1)
 		printf(" [label=\"%zu cables\", penwidth=2]", edge->count);
-	}
 	puts(";");
 }
 
@@ -163,7 +167,7 @@ static void print_dot(const struct graph *graph)
 	ARRAY_FOREACH(edge, graph->edges)
 		for (size_t end = 0; end < 2; end++)
 			has_hosts[(*edge)->end[end]->id] |= (*edge)->end[!end]->is_host;
-	puts("graph infiniband {\n\trankdir=LR;\n\tnodesep=0.15;\n"
+	puts("graph infiniband {\n\trankdir=LR;\n\tnodesep=0.22;\n"
 	     "\tnode [shape=box, style=\"rounded,filled\", fillcolor=\"#f4f4f4\", height=0.3, fontname=sans, fontsize=11];\n"
 	     "\tedge [color=\"#999999\", fontname=sans, fontsize=10];");
 	ARRAY_FOREACH(node, graph->nodes)
