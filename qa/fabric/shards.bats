@@ -38,7 +38,7 @@ redis_has_all() {
 	archives=$(sed -n 's/^PCP_ARCHIVE_DIR=//p' "$PCP_DIR/etc/pcp.conf")
 	mkdir -p "$archives"/collector{1,2,3}
 	# -A would turn off the discovery of archives too, so Avahi is put out of reach instead.
-	DBUS_SYSTEM_BUS_ADDRESS=unix:path=$LAB/none spawn pmproxy pmproxy -f -U "$(id -un)" -c pmseries.conf -h 127.0.0.1 -r "$REDIS_PORT" \
+	DBUS_SYSTEM_BUS_ADDRESS=unix:path=$LAB/none spawn pmproxy pmproxy -f -U "$(id -un)" -c "$LAB/pmseries.conf" -h 127.0.0.1 -r "$REDIS_PORT" \
 		-i 127.0.0.1 -p "$(free_port)" -s "$LAB/pmproxy.socket" -l pmproxy.log
 	wait_for grep -qs 'schema version setup' "$LAB/pmproxy.log"
 	echo 'log mandatory on 500 msec { infiniband.port.in.bytes }' >"$LAB/logger.conf"

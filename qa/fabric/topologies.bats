@@ -89,6 +89,7 @@ dump() {
 	has port.state leaf1:1 Initializing
 	has_none port.in.bytes leaf1:1
 	sm_start
+	echo 'interval 1s' >>"$CONFIG"
 	all_have_counters 16
 }
 

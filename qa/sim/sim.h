@@ -191,7 +191,7 @@ bool sim_answer_sa(struct sim_port *end, struct sim_packet *packet);
 
 void sim_put(uint8_t *at, size_t bytes, uint64_t value);
 uint64_t sim_get(const uint8_t *at, size_t bytes);
-void sim_send(void *sim, const struct packet *packet);
+void sim_send(void *context, const struct packet *sent);
 /* Fills in the reply, all but its method. Returns the node that answers, if any. */
 struct sim_node *sim_answer(struct sim *sim, struct sim_packet *packet);
 void sim_run(struct sim *sim, usec_t duration);

@@ -103,7 +103,8 @@ END
 	becomes port.link.lost leaf1:2 1
 	proxy=$(free_port) PROMETHEUS=127.0.0.1:$(free_port)
 	printf '[%s]\nenabled = false\n' redis keys discover pmsearch pmseries >"$LAB/pmproxy.conf"
-	spawn pmproxy pmproxy -f -A -U "$(id -un)" -c pmproxy.conf -i 127.0.0.1 -p "$proxy" -s "$LAB/pmproxy.socket" -l pmproxy.log
+	spawn pmproxy pmproxy -f -A -U "$(id -un)" -c "$LAB/pmproxy.conf" -h 127.0.0.1 -r "$(free_port)" \
+		-i 127.0.0.1 -p "$proxy" -s "$LAB/pmproxy.socket" -l pmproxy.log
 	{
 		echo "rule_files: ['$ROOT/share/prometheus/infiniband.rules.yml']"
 		echo 'global: {scrape_interval: 1s, evaluation_interval: 1s}'

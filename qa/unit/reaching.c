@@ -10,6 +10,7 @@ SCENE(every_speed_and_width_is_read_on_hosts_and_switches)
 	struct sim_port *ends[] = { HOST(0), LEAF(0, 1), HOST(5), LEAF(1, 2) };
 
 	LIST("", ends[0], ends[1], ends[2], ends[3]);
+	/* NOLINTNEXTLINE(bugprone-too-small-loop-variable): the bound is a small constant */
 	for (uint8_t speed = SPEED_SDR; speed < SPEEDS; speed++) {
 		for (size_t w = 0; w < ARRAY_SIZE(widths); w++) {
 			sim_train(HOST(0), widths[w], speed, false);
