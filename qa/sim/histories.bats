@@ -18,7 +18,7 @@ with_bug() {
 		skip "the plain build runs the deliberate bugs"
 	if [ ! -d "$copy" ]; then
 		mkdir "$copy"
-		cp -r "$ROOT"/{Makefile,include,src,qa} "$copy"
+		cp -r "$ROOT"/{Makefile,install.mk,include,src,qa} "$copy"
 	fi
 	text=$(<"$ROOT/$1")
 	[[ $text == *"$2"* ]]

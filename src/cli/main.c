@@ -48,7 +48,7 @@ static int is_ours(int option, UNUSED pmOptions *options)
 static double amount(int option, const char *text)
 {
 	char *end;
-	/* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): these options have an argument */
+	/* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): it has an argument */
 	double number = strtod(text, &end);
 
 	if (end == text || *end || !(number >= 0 && number <= 1e15))

@@ -64,7 +64,7 @@ static uint16_t speed_set(const struct end_port *end, unsigned basic, unsigned e
 
 static uint16_t mtu_bytes(unsigned code)
 {
-	return code >= 1 && code <= 5 ? (uint16_t)(128 << code) : 0;
+	return (uint16_t)(code >= 1 && code <= 5 ? 128U << code : 0);
 }
 
 static void decode(struct link *link, const struct end_port *end, const uint8_t *data)
