@@ -45,6 +45,7 @@ struct link {
 struct links {
 	ARRAY(struct link) all;
 	size_t sick, unused, unknown; /* the last two are not in `all` */
+	size_t unrated; /* healthy in state, but read only once */
 };
 
 /* Adds the columns up to last, and every port. */

@@ -228,6 +228,19 @@ agent_restart() {
 	wait_for agent_pid >/dev/null
 }
 
+# chart OPTION...: pmchart off screen, with its output in pmchart.out. It leaves a pmtime behind.
+chart() {
+	local group status=0
+
+	install -d -m 700 "$LAB/run"
+	QT_QPA_PLATFORM=offscreen XDG_RUNTIME_DIR=$LAB/run HOME=$LAB \
+		timeout 60 pmchart "$@" >"$LAB/pmchart.out" 2>&1 3>&- </dev/null &
+	group=$!
+	wait "$group" || status=$?
+	kill -- "-$group" 2>/dev/null || true
+	return $status
+}
+
 # configure LINE...
 configure() {
 	printf '%s\n' "$@" >"$CONFIG.new"

@@ -154,7 +154,8 @@ void sim_train(struct sim_port *port, uint8_t lanes, uint8_t speed, bool rs_fec)
 	for (unsigned i = 0; i < 2 && ends[i]; i++) {
 		ends[i]->lanes = lanes;
 		ends[i]->speed = speed;
-		ends[i]->rs_fec = rs_fec && ends[i]->node->pm_caps & PM_RS_FEC;
+		ends[i]->rs_fec =
+			rs_fec && speed >= SPEED_FDR && ends[i]->node->pm_caps & PM_RS_FEC;
 		ends[i]->link_changed_at = port->node->sim->now;
 	}
 }

@@ -6,7 +6,7 @@ load helpers
 teardown() { lab_end; }
 
 declare -gA TITLE=([link_down]='link down' [degraded]='link degraded' [flapping]='link flapping' [errors]='link errors'
-	[congestion]='link congested' [saturation]='counter saturated' [stale]='data stale')
+	[congestion]='link congested' [saturation]='counter saturated' [stale]='data stale' [damaged]='packets damaged')
 
 modify() { pmieconf -r "$LAB/rules" -f "$LAB/pmie.conf" modify "$@"; }
 
@@ -41,6 +41,7 @@ fires() {
 	wait_for pmie_rounds 4
 	same "$(grep -c InfiniBand "$LAB/pmie.out")" 0 'alerts on a healthy fabric'
 	fires errors leaf0:3 keep_rising leaf0:3 SymbolErrorCounter 2
+	fires damaged leaf0:2 keep_rising leaf0:2 PortRcvErrors 1
 	fires congestion spine0:1 keep_rising spine0:1 PortXmitWait 5000000
 	fires flapping leaf1:4 keep_rising leaf1:4 LinkDownedCounter 1
 	fires saturation leaf1:1 inject leaf1:1 LocalLinkIntegrityErrors=15
@@ -79,8 +80,8 @@ fires() {
 	pmrep -c "$ROOT/share/pmrep/infiniband.conf" -s 1 :infiniband-errors | grep -E 'leaf0:3 +1 +0 +0 +4321 '
 	echo 'log mandatory on 100 msec { infiniband }' | pmlogger -l "$LAB/logger.log" -s 3 "$LAB/all" 3>&-
 	for view in "$ROOT"/share/pmchart/*; do
-		same "[$(QT_QPA_PLATFORM=offscreen XDG_RUNTIME_DIR=$LAB/pcp HOME=$LAB pmchart -a "$LAB/all" -t 0.1 -c "$view" \
-			-o "$LAB/chart.png" 2>&1 | grep -iE 'error|warning|cannot')]" '[]'
+		chart -a "$LAB/all" -t 0.1 -c "$view" -o "$LAB/chart.png"
+		same "[$(grep -iE 'error|warning|cannot' "$LAB/pmchart.out")]" '[]'
 		grep -qa PNG "$LAB/chart.png"
 		rm "$LAB/chart.png"
 	done

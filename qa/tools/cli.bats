@@ -98,6 +98,28 @@ make_sick() {
 		json 'abs(4e9 / r["port"]["rates"]["in.bytes"] - (r["end"] - r["start"]))')" 1.1
 }
 
+@test "health does not call a link healthy that it has read only once" {
+	start
+	printf '%s\n' 'fresh-limit 0' >>"$CONFIG"
+	sed -i 's/500ms/1600ms/' "$CONFIG"
+	eventually reports 2 -- -t 0.1
+	run -2 pcp-infiniband -T 0.5sec
+	contains "$output" 'without rates'
+	eventually reports 0 --
+}
+
+@test "an archive is not healthy at a time before its start, or after the agent's end" {
+	start
+	log_start
+	run -2 pcp-infiniband -a "$LAB/archive" -S '@yesterday 03:00' -T 10min
+	contains "$output" 'begins after yesterday 03:00'
+	kill -KILL "$(agent_pid)"
+	samples 3
+	stop logger
+	run -2 pcp-infiniband -a "$LAB/archive"
+	contains "$output" 'if the agent had stopped'
+}
+
 @test "top ranks the busiest and the most congested, and refreshes in colour only on a terminal" {
 	start
 	keep_rising leaf0:4 x.PortXmitData 100000000

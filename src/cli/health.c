@@ -27,10 +27,12 @@ static void print_summary(const struct source *source, const struct links *links
 					     count == 1 ? "" : "s")
 				: mem_format("%zu link%s healthy", count, count == 1 ? "" : "s");
 
-	print_toned(links->sick ? BAD : links->unknown ? WARNING : GOOD, verdict);
+	print_toned(links->sick ? BAD : links->unknown || links->unrated ? WARNING : GOOD, verdict);
 	free(verdict);
 	if (links->unknown)
 		printf(", %zu not read", links->unknown);
+	if (links->unrated)
+		printf(", %zu without rates in so short a time", links->unrated);
 	if (links->unused)
 		printf(", %zu unused port%s", links->unused, links->unused == 1 ? "" : "s");
 	fputs(" (", stdout);
@@ -80,6 +82,7 @@ static void print_json(const struct source *source, const struct links *links, i
 	json_raw("healthy", status == EXIT_UNKNOWN ? "null" : status ? "false" : "true");
 	json_number("links", (double)links->all.count);
 	json_number("unread", (double)links->unknown);
+	json_number("unrated", (double)links->unrated);
 	json_number("unused", (double)links->unused);
 	json_open("sick", '[');
 	for (const struct link *link = links->all.at; link < links->all.at + links->sick; link++) {
@@ -105,7 +108,8 @@ int health_run(struct command *command)
 
 	/* A host with no link at all is not one to run jobs on, but nothing says what it should
 	 * have. */
-	int status = links.sick ? 1 : links.unknown || !links.all.count ? EXIT_UNKNOWN : 0;
+	bool in_doubt = links.unknown || links.unrated || !links.all.count;
+	int status = links.sick ? 1 : in_doubt ? EXIT_UNKNOWN : 0;
 
 	if (command->json)
 		print_json(&command->source, &links, status);

@@ -98,6 +98,13 @@ static void swap_ends(struct link *link)
 	}
 }
 
+/* Live, a window that is too short for a second reading says nothing of errors. */
+static bool lacks_rates(const struct source *source, const struct row *row)
+{
+	return !source->archive && source->options->samples != 1 &&
+	       cell_of(source, row, COLUMN_SYMBOL) && isnan(cell_rise(row, COLUMN_SYMBOL));
+}
+
 static void judge(const struct command *command, struct links *links, const struct row *row,
 		  const struct row *peer)
 {
@@ -121,6 +128,8 @@ static void judge(const struct command *command, struct links *links, const stru
 	if (link.worst < CAUSES && link.amount[link.worst][1] > link.amount[link.worst][0])
 		swap_ends(&link);
 	links->sick += link.worst < CAUSES;
+	links->unrated +=
+		link.worst == CAUSES && (lacks_rates(source, row) || lacks_rates(source, peer));
 	*ARRAY_ADD(links->all) = link;
 }
 
@@ -152,8 +161,9 @@ void links_judge(struct command *command, struct links *links)
 	}
 	if (!links->all.count && (!links->unused || links->unknown))
 		die("%s has no link state%s", source->name,
-		    source->archive ? "; log the InfiniBand groups of pmlogconf"
-				    : " yet; try again, or see the agent's log");
+		    source->archive
+			    ? " at the end of that time; if the agent had stopped, end earlier with -T, else log the InfiniBand groups of pmlogconf"
+			    : " yet; try again, or see the agent's log");
 	if (links->all.count)
 		qsort(links->all.at, links->all.count, sizeof(struct link), worst_first);
 }

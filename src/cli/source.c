@@ -62,6 +62,9 @@ void source_open(struct source *source, pmOptions *options)
 					     : "local:";
 	int context = pmNewContext(archive ? PM_CONTEXT_ARCHIVE : PM_CONTEXT_HOST, name);
 
+	if (context == PM_ERR_LOGCHANGETYPE)
+		die("%s mixes archives of PCP's own agent with newer ones; name one, or run pmlogrewrite -c %s/pmlogrewrite/infiniband_widen.conf -i on each old one",
+		    name, pmGetConfig("PCP_SYSCONF_DIR"));
 	if (context < 0 && archive)
 		die("cannot open archive %s: %s; name one such as %s/pmlogger/HOST/20261225, or its folder",
 		    name, pmErrStr(context), pmGetConfig("PCP_LOG_DIR"));

@@ -8,6 +8,8 @@
 
 #define AGE 0
 #define DEFAULT_GAP 1.0
+/* No reading that a fetch makes or shares is older. */
+#define FRESH_AGE 1.2
 /* Two readings that are closer than this are one, seen twice through a rounded age. */
 #define SAME_READING 0.05
 
@@ -64,8 +66,8 @@ static void take_values(struct source *source, size_t index, const pmValueSet *s
 	const pmValue *values = set->vlist;
 	pmAtomValue atom;
 
-	/* In an archive, a record may be about other metrics. */
-	if (set->numval > 0 || !source->archive)
+	/* In an archive, a record may be about other metrics; an error is of this one. */
+	if (set->numval != 0 || !source->archive)
 		column->sample = source->samples;
 	for (int i = 0; i < set->numval; i++) {
 		struct row *row = map_get(&source->by_id, (unsigned)values[i].inst);
@@ -136,11 +138,29 @@ static void seek(int mode, double time)
 	pmSetModeHighRes(mode, &when, &(struct timespec){ 0 });
 }
 
+/* libpcp moves a start that is before the archive up to it, and a length in -T moves along. */
+static void refuse_moved_window(const struct source *source)
+{
+	const char *start = source->options->start_optarg, *finish = source->options->finish_optarg;
+	pmResult *first;
+
+	if (!start || *start != '@' || !finish || *finish == '@' || *finish == '-')
+		return;
+	seek(PM_MODE_FORW, 0);
+	if (pmFetchArchive(&first) < 0)
+		return;
+	if (SECONDS(source->options->start) <= SECONDS(first->timestamp))
+		die("%s begins after %s; name an older archive, or leave out -S", source->name,
+		    start + 1);
+	pmFreeResult(first);
+}
+
 static void read_archive(struct source *source)
 {
 	double start = SECONDS(source->options->origin),
 	       finish = SECONDS(source->options->finish) + 1e-6;
 
+	refuse_moved_window(source);
 	/* Names and states may have been logged long before the window. */
 	for (size_t i = 0; i < source->columns.count; i++) {
 		seek(PM_MODE_BACK, start);
@@ -175,17 +195,32 @@ static double sweep_interval(void)
 	return seconds.d;
 }
 
+/* A port that does not answer has an age, but no counters. */
+static double oldest_reading(const struct source *source)
+{
+	double oldest = 0;
+
+	for (size_t i = 0; i < source->columns.count; i++) {
+		if (strcmp(source->columns.at[i].name, "out.bytes") != 0)
+			continue;
+		ARRAY_FOREACH(row, source->rows)
+			if (cell_of(source, *row, i))
+				oldest = fmax(oldest, cell_number(source, *row, AGE));
+	}
+	return oldest;
+}
+
 /* How long to wait for every port to have a new reading. */
 static double gap_of(const struct source *source)
 {
-	size_t old = 0;
-
 	if (SECONDS(source->options->interval) > 0)
 		return SECONDS(source->options->interval);
-	ARRAY_FOREACH(row, source->rows)
-		old += cell_of(source, *row, AGE) && (*row)->cells[AGE].value.d > DEFAULT_GAP;
-	return old > source->rows.count / 2 ? fmax(DEFAULT_GAP, sweep_interval() * 1.05)
-					    : DEFAULT_GAP;
+
+	double interval = sweep_interval();
+
+	return oldest_reading(source) > fmin(FRESH_AGE, interval / 2)
+		       ? fmax(DEFAULT_GAP, interval * 1.05)
+		       : DEFAULT_GAP;
 }
 
 static void sleep_until(double time)

@@ -125,14 +125,26 @@ static void toggle_cable(struct history *history)
 	sim_notify(history->sim, EVENT_CHANGE);
 }
 
-/* Two hosts change places, which keeps the fabric in one piece. */
+static bool was_cabled(const struct sim_port *a, const struct sim_port *b)
+{
+	ARRAY_FOREACH(peer, a->peers)
+		if (*peer == b)
+			return true;
+	return false;
+}
+
+/*
+ * Two hosts change places, which keeps the fabric in one piece. Neither goes back: here that could
+ * take less than one round trip, which no real link can and no check would see.
+ */
 static void swap_cables(struct history *history)
 {
 	struct cable *one = &PICK(history, history->cables),
 		     *other = &PICK(history, history->cables);
 	struct sim_port *host = one->b;
 
-	if (one->b->node->type == NODE_SWITCH || other->b->node->type == NODE_SWITCH)
+	if (one->b->node->type == NODE_SWITCH || other->b->node->type == NODE_SWITCH ||
+	    (one != other && (was_cabled(one->a, other->b) || was_cabled(other->a, one->b))))
 		return;
 	one->b = other->b;
 	other->b = host;
