@@ -6,7 +6,7 @@ FUZZERS = $(patsubst qa/fuzz/%.c,$(BUILD)/fuzz-%,$(wildcard qa/fuzz/*.c))
 
 .PHONY: test-programs bench-programs fuzzers
 .SECONDARY:
-test-programs: $(UNIT_TESTS) $(addprefix $(BUILD)/,histories mock-fabric umad.so tripwire.so)
+test-programs: $(UNIT_TESTS) $(addprefix $(BUILD)/,histories mock-fabric umad.so tripwire.so slow.so)
 fuzzers: $(FUZZERS)
 
 $(UNIT_TESTS): %: %.o $(MODEL) $(CORE)

@@ -13,7 +13,7 @@ struct server {
 	uint64_t core_generation, device_generation, name_digest, label_digest;
 	unsigned unsaved; /* indoms */
 	bool ids_loaded, labels_changed;
-	struct complaint unsavable, too_many_lanes;
+	struct complaint unsavable, too_many_lanes, fetch_refused;
 	ARRAY(struct client {
 		bool known;
 		uid_t uid;

@@ -3,6 +3,8 @@
 #include "pcp/server.h"
 
 #define FETCH_WAIT SEC
+/* libpcp takes half as long again to send what was copied, and pmcd drops an agent after 5 s. */
+#define COPY_TIME_MAX (2 * SEC)
 /* Beyond this many, discovered ports' link state comes from the walk: SMPs go four at a time. */
 #define LINKS_ON_DEMAND_MAX 512
 /* All metrics are taken for this many instances at a time, while those are in the processor's
@@ -255,6 +257,7 @@ static bool copy_block(struct job *job, struct reply *reply, pmValueSet *set, si
 	return first + BLOCK < selection->count;
 }
 
+/* Returns NULL if this host is too slow or too busy for so many values. */
 static struct reply *copy_out(struct job *job)
 {
 	struct reply *reply =
@@ -269,6 +272,10 @@ static struct reply *copy_out(struct job *job)
 		more = false;
 		for (int i = 0; i < job->count; i++)
 			more |= copy_block(job, reply, sets[i], first);
+		if (more && clock_now() - job->fetch.answered_at > COPY_TIME_MAX) {
+			fetch_release(&reply->result);
+			return NULL;
+		}
 	}
 	return reply;
 }
@@ -301,6 +308,16 @@ static void gather(struct job *job)
 		select_instances(job);
 }
 
+static void note_refusal(struct server *server, const char *cause)
+{
+	if (complaint_raise(&server->fetch_refused, clock_now()))
+		agent_log(server->agent, true,
+			  "refused a fetch that %s; ask for fewer metrics or ports at a time",
+			  cause);
+	/* An event, with no recovery to wait for. */
+	complaint_clear(&server->fetch_refused);
+}
+
 int fetch_values(int count, pmID *pmids, pmdaResult **result, pmdaExt *pmda)
 {
 	struct server *server = server_of(pmda);
@@ -311,10 +328,14 @@ int fetch_values(int count, pmID *pmids, pmdaResult **result, pmdaExt *pmda)
 	server_enter(server);
 	job.fetch = (struct fetch){ .agent = agent, .core = agent->core, .now = clock_now() };
 	select_instances(&job);
-	if (!is_too_big(&job)) {
+	if (is_too_big(&job)) {
+		note_refusal(server, "is over the limit of size");
+	} else {
 		gather(&job);
 		job.fetch.answered_at = clock_now();
 		reply = copy_out(&job);
+		if (!reply)
+			note_refusal(server, "this host could not answer in time");
 		/* Readings from sysfs may be waiting to be saved. */
 		if (agent->core->persist.first)
 			agent_wake(agent);
