@@ -10,12 +10,13 @@ setup_file() {
 	export ROOT BUILD
 }
 
+is_sanitized() { nm "$BUILD/histories" | grep '__[at]san_init' >/dev/null; }
+
 # with_bug FILE OLD NEW: runs the histories on a core in which OLD is replaced.
 with_bug() {
 	local copy=$BATS_FILE_TMPDIR/tree text
 
-	[ -z "$(nm "$BUILD/histories" | sed -n '/__[at]san_init/p')" ] ||
-		skip "the plain build runs the deliberate bugs"
+	! is_sanitized || skip "the plain build runs the deliberate bugs"
 	if [ ! -d "$copy" ]; then
 		mkdir "$copy"
 		cp -r "$ROOT"/{Makefile,install.mk,include,src,qa} "$copy"
@@ -29,9 +30,12 @@ with_bug() {
 	echo "$output"
 }
 
-@test "3,000 histories keep every promise" {
-	run -0 "$BUILD/histories" 1 3000
-	[ "$output" = "3000 histories, 0 with a violation" ]
+@test "3,000 histories keep every promise, or 600 under a sanitizer" {
+	local count=3000
+
+	! is_sanitized || count=600
+	run -0 "$BUILD/histories" 1 $count
+	[ "$output" = "$count histories, 0 with a violation" ]
 }
 
 @test "a history replays the same way each time" {
