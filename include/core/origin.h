@@ -32,6 +32,7 @@ struct origin {
 	void *channel; /* the owner's */
 
 	bool known, active;
+	uint32_t events; /* calls of origin_event() */
 	struct end_port end;
 	uint64_t sm_guid, sm_changes; /* sm_guid is 0 until it is known */
 

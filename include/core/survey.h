@@ -21,6 +21,7 @@ struct survey {
 	struct target *target; /* NULL when free */
 	struct port *from; /* the port before it on the route; NULL for the local port's own node */
 	struct route route;
+	uint32_t events; /* the origin's, when the reading began */
 
 	struct node_info node;
 	struct end_port end;

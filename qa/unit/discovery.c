@@ -287,6 +287,45 @@ SCENE(a_host_moved_to_a_slower_switch_is_not_degraded)
 	assert_false(port_is_degraded(sim_record(HOST(5))));
 }
 
+static void swap_hosts(struct sim_port *a, struct sim_port *b)
+{
+	struct sim_port *leaf = a->peer;
+
+	sim_plug(b->peer, a);
+	sim_plug(leaf, b);
+}
+
+static const struct survey *await_survey(struct sim *sim, const struct target *target)
+{
+	const struct discovery *discovery = &sim->core->discovery;
+
+	for (usec_t end = sim->now + MINUTE; sim_step(sim, end);)
+		for (size_t i = 0; i < ARRAY_SIZE(discovery->surveys); i++)
+			if (discovery->surveys[i].target == target)
+				return &discovery->surveys[i];
+	return NULL;
+}
+
+/* The route to host 2 leads to host 6 while it is read, and to host 2 again for the proof. */
+SCENE(a_survey_across_a_move_of_our_own_cable_is_read_again)
+{
+	discover(sim, "");
+
+	const struct target *target = sim_record(HOST(2))->target;
+	const struct survey *survey = await_survey(sim, target);
+
+	assert_non_null(survey);
+	swap_hosts(HOST(2), HOST(6));
+	while (!survey->findings[1].link.valid)
+		assert_true(sim_step(sim, NEVER));
+	assert_string_equal(survey->description, "host6");
+	swap_hosts(HOST(0), HOST(4));
+	sim_notify(sim, EVENT_CHANGE);
+	while (survey->target == target)
+		assert_true(sim_step(sim, NEVER));
+	assert_string_equal(target->description, "host2");
+}
+
 SCENE(a_new_interval_does_not_put_off_narrow_counters)
 {
 	HOST(5)->node->pm_caps = 0;
@@ -394,6 +433,7 @@ int main(void)
 		SCENE_TEST(
 			a_switch_that_reboots_is_not_replaced_by_a_twin_that_took_one_of_its_cables),
 		SCENE_TEST(a_host_moved_to_a_slower_switch_is_not_degraded),
+		SCENE_TEST(a_survey_across_a_move_of_our_own_cable_is_read_again),
 		SCENE_TEST(a_new_interval_does_not_put_off_narrow_counters),
 		SCENE_TEST(a_node_with_no_description_that_is_off_at_a_restart_is_shown),
 		cmocka_unit_test(a_round_whose_own_cable_is_pulled_gives_way_to_another_port),

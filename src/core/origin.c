@@ -174,6 +174,7 @@ void origin_update(struct core *core, usec_t now, struct origin *origin,
 void origin_event(struct core *core, usec_t now, struct origin *origin, enum origin_event event)
 {
 	core->now = now;
+	origin->events++;
 	origin->refresh_at =
 		origin->smi_answered || event == EVENT_CHANGE ? now : origin->refresh_at;
 	if (event == EVENT_REREGISTER) {

@@ -9,6 +9,7 @@
 #define LINKS_LOST_MAX 3
 #define BRIEF_TIMEOUT (250 * MSEC)
 
+static void begin(struct survey *survey);
 static void next_port(struct survey *survey);
 
 static struct survey *survey_of(struct request *request)
@@ -124,6 +125,11 @@ static void got_proof(struct request *request, int error, const uint8_t *data)
 		    node.port_guid == survey->node.port_guid && node.entry == survey->node.entry &&
 		    discover_has_room(core);
 
+	/* Our own cable may have moved, and with it where the route led until now. */
+	if (done && survey->events != request->origin->events) {
+		begin(survey);
+		return;
+	}
 	if (done)
 		commit(survey);
 	discover_surveyed(core, survey, done);
@@ -241,6 +247,10 @@ static void begin(struct survey *survey)
 
 	survey->last = is_switch(survey) ? survey->node.ports : own;
 	survey->number = is_switch(survey) || !own ? 0 : own - 1;
+	survey->events = survey->request.origin->events;
+	survey->end_at = 0;
+	survey->links_lost = 0;
+	free(survey->findings);
 	survey->findings = mem_new(survey->last + 1, sizeof(struct finding));
 	ask(survey, &survey->route, SMP_NODE_DESC, 0, got_description);
 }
