@@ -95,6 +95,9 @@ same_hw_counters() {
 	becomes port.state rxe0:1 Active
 }
 
+# The instance domain itself: a device that stayed in it would have no values either.
+has_devices() { same "$(pmprobe -fI infiniband.hca.type | cut -d ' ' -f 3- | tr -d '"')" "$*"; }
+
 @test "a device that is added, renamed and deleted comes and goes" {
 	add_rxe 1
 	chmod 666 /dev/infiniband/uverbs*
@@ -102,7 +105,7 @@ same_hw_counters() {
 	rdma dev set rxe1 name other
 	eventually has_instances port.state other:1 rxe0:1
 	rdma link delete other
-	eventually has_instances hca.type rxe0
+	eventually has_devices rxe0
 }
 
 no_agent_runs() { ! pgrep -r R,S,D pmdaib; }
