@@ -26,7 +26,11 @@ fuzz() {
 	fuzz config 50000 -max_len=8192
 }
 
-@test "MAD replies" { fuzz replies 1500 -max_len=300 -len_control=0; }
+@test "MAD replies" {
+	# Long inputs from the start: compressed bytes are as good as random ones, and repeatable.
+	seq 30000 | gzip -n | split -b 1200 - corpus/
+	fuzz replies 1500 -max_len=1200
+}
 
 @test "the state file" {
 	cp "$ROOT"/qa/formats/*.state corpus

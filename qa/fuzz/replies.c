@@ -11,10 +11,16 @@
 
 #define STEPS_MAX 3000
 
-/* Lets `skip` replies pass, then sets one byte of the next; or its length, for byte 0. */
+/* Lets some replies pass, then sets one byte of the next; or its length, for byte 0. */
 struct edit {
 	uint8_t skip, at, value;
 };
+
+/* Nearly always a few: a run has only some hundreds of replies, and most edits are harmless. */
+static unsigned gap(const struct edit *edit)
+{
+	return edit->skip == UINT8_MAX ? 64 : edit->skip % 3U;
+}
 
 static void check_name(UNUSED void *context, const char *name, UNUSED struct port *port)
 {
@@ -53,24 +59,27 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const struct edit *edit = (const void *)(data + 1),
 			  *end = edit + (size - 1) / sizeof(*edit);
 	unsigned passed = 0;
+	uint64_t generation = 0;
 
 	start(sim, data[0]);
 	for (unsigned step = 0; step < STEPS_MAX && sim_step(sim, SIM_EPOCH + 3 * SEC); step++) {
 		struct sim_packet *next = sim->heap.count ? sim->heap.at[0] : NULL;
 
-		/* The model's objections do not count: it was not the fabric that the agent heard.
-		 */
+		/* The model's objections do not count: the agent did not hear the fabric. */
 		sim->violation[0] = '\0';
+		/* At each change, since the next round of discovery mends a spoilt name. */
+		if (generation != sim->core->generation)
+			naming_each(sim->core, check_name, NULL);
+		generation = sim->core->generation;
 		if (!next || next->way != TO_AGENT)
 			continue;
-		for (passed++; edit < end && passed >= edit->skip; edit++, passed = 0) {
+		for (passed++; edit < end && passed >= gap(edit); edit++, passed = 0) {
 			if (edit->at)
 				next->mad[edit->at] = edit->value;
 			else
 				next->length = edit->value;
 		}
 	}
-	naming_each(sim->core, check_name, NULL);
 	sim_destroy(sim);
 	return 0;
 }
