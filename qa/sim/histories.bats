@@ -4,13 +4,7 @@
 
 bats_require_minimum_version 1.5.0
 
-setup_file() {
-	ROOT=$(realpath "$BATS_TEST_DIRNAME/../..")
-	BUILD=$(realpath "${BUILD:-$ROOT/build}")
-	export ROOT BUILD
-}
-
-is_sanitized() { nm "$BUILD/histories" | grep '__[at]san_init' >/dev/null; }
+load ../fabric/helpers
 
 # with_bug FILE OLD NEW: runs the histories on a core in which OLD is replaced.
 with_bug() {
