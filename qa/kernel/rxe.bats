@@ -105,6 +105,7 @@ has_devices() { same "$(pmprobe -fI infiniband.hca.type | cut -d ' ' -f 3- | tr 
 	rdma dev set rxe1 name other
 	eventually has_instances port.state other:1 rxe0:1
 	rdma link delete other
+	eventually has_instances hca.type rxe0
 	eventually has_devices rxe0
 }
 
