@@ -5,9 +5,9 @@
 #include <signal.h>
 #include <sys/stat.h>
 
-#include "os/keeper.h"
 #include "os/listing.h"
 #include "pcp/server.h"
+#include "privsep/keeper.h"
 
 #define OPTION_VERSION 'V'
 

@@ -1,15 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The only user of libibumad: lists devices, opens ports, and moves MADs without blocking. */
+/* Lists devices, and moves MADs through an open port without blocking. */
 #pragma once
 
 #include "core/engine.h"
-
-enum { AGENT_SMP_LID, AGENT_SMP_DIRECT, AGENT_SA, AGENT_PMA, AGENTS };
-
-struct umad_handle {
-	int fd;
-	int agent[AGENTS]; /* negative where the class could not be registered */
-};
+#include "privsep/umad_handle.h"
 
 /* A MAD behind the kernel's header. */
 struct umad_message {
@@ -18,12 +12,6 @@ struct umad_message {
 };
 
 void umad_each_device(void (*take)(void *context, const char *name), void *context);
-
-/* Succeeds if SMPs, or general services, or both can be sent. */
-int umad_handle_open(struct umad_handle *handle, const char *device, uint8_t port);
-void umad_handle_close(const struct umad_handle *handle);
-bool umad_handle_has_smi(const struct umad_handle *handle);
-bool umad_handle_has_gsi(const struct umad_handle *handle);
 
 void umad_message_fill(struct umad_message *message, const struct umad_handle *handle,
 		       const struct packet *packet, uint16_t pkey_index);

@@ -11,8 +11,8 @@
 
 #include "os/devices.h"
 #include "os/events.h"
-#include "os/loader.h"
 #include "os/state_file.h"
+#include "privsep/loader.h"
 
 #define TICK_MS 1000
 #define TRIM_TICKS 10

@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "os/devices.h"
-#include "os/keeper.h"
+#include "privsep/keeper.h"
 
 #define FACTS_WAIT (500 * MSEC)
 /* For what changes rarely, and with an event if there is a verbs device to give one. */

@@ -6,8 +6,8 @@
  */
 #pragma once
 
-#include "os/loader.h"
-#include "os/umad.h"
+#include "privsep/loader.h"
+#include "privsep/umad_handle.h"
 
 /* Before any thread is started. Returns the socket to the keeper, or -1. */
 int keeper_start(const char *config_path);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "os/loader.h"
+#include "privsep/loader.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,10 +13,10 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
-#include "os/agent.h"
-#include "os/keeper.h"
+#include "privsep/keeper.h"
 
 __attribute__((format(printf, 3, 4))) static void remark(struct file_text *file, int error,
 							 const char *format, ...)
@@ -29,6 +29,14 @@ __attribute__((format(printf, 3, 4))) static void remark(struct file_text *file,
 	va_end(args);
 }
 
+static usec_t now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec * SEC + time.tv_nsec / 1000;
+}
+
 static void too_slow(struct file_text *file)
 {
 	remark(file, -ETIMEDOUT, "did not finish within the limit of %d s", LOADER_RUN_SECONDS);
@@ -39,7 +47,7 @@ static void slurp(int fd, usec_t deadline, struct file_text *file)
 	size_t room = 0;
 
 	while (!file->error) {
-		usec_t left = deadline - clock_now();
+		usec_t left = deadline - now();
 
 		if (left <= 0 || !poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, (int)(left / MSEC))) {
 			too_slow(file);
@@ -121,7 +129,7 @@ static void reap(pid_t pid, usec_t deadline, struct file_text *file)
 	int status = 0;
 
 	while (!file->error && !waitpid(pid, &status, WNOHANG)) {
-		if (clock_now() >= deadline)
+		if (now() >= deadline)
 			too_slow(file);
 		poll(NULL, 0, 2);
 	}
@@ -176,7 +184,7 @@ static bool is_program(const struct file_text *file)
 
 void loader_read(enum file_role role, const char *path, struct file_text *file)
 {
-	usec_t deadline = clock_now() + LOADER_RUN_SECONDS * SEC;
+	usec_t deadline = now() + LOADER_RUN_SECONDS * SEC;
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	struct stat info;
 

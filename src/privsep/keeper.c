@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "os/keeper.h"
+#include "privsep/keeper.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Opens a local port for MADs. That usually takes root, so the keeper does it and passes the handle
+ * on. Using a handle takes no privilege; os/umad.h moves MADs through it.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The kernel calls a registration for one management class an agent. */
+enum { AGENT_SMP_LID, AGENT_SMP_DIRECT, AGENT_SA, AGENT_PMA, AGENTS };
+
+struct umad_handle {
+	int fd;
+	int agent[AGENTS]; /* negative where the class could not be registered */
+};
+
+/* Succeeds if SMPs, or general services, or both can be sent. */
+int umad_handle_open(struct umad_handle *handle, const char *device, uint8_t port);
+void umad_handle_close(const struct umad_handle *handle);
+bool umad_handle_has_smi(const struct umad_handle *handle);
+bool umad_handle_has_gsi(const struct umad_handle *handle);
