@@ -19,6 +19,8 @@ char *text_printable(char *out, size_t size, const char *text);
 char *text_identifier(char *out, size_t size, const char *text);
 /* A printable string in double quotes, valid in JSON and in DOT. */
 char *text_quoted(char *out, size_t size, const char *text);
+/* The size at which text_quoted() cuts nothing from a text of that length. */
+#define TEXT_QUOTED_SIZE(length) (2 * (length) + 3)
 
 /* The whole text must be the number: no sign, no space, no overflow. Decimal, or hex after 0x. */
 bool text_to_number(const char *text, uint64_t *number);

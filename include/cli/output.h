@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "base/json.h"
 #include "cli/source.h"
 
 #define TABLE_COLUMNS_MAX 6
@@ -37,12 +38,7 @@ struct words in_units(double number, const char *unit);
 /* As "on HOST, TIME, over 5 s". */
 void print_window(const struct source *source);
 
-/* Each writes a member; the name "" makes an array's element. NULL and NaN are null. */
-void json_open(const char *name, char bracket);
-void json_close(char bracket);
-void json_text(const char *name, const char *text);
-void json_number(const char *name, double number);
-void json_raw(const char *name, const char *text);
-/* Opens the report's object, with its source and window. */
-void json_begin(const struct source *source);
-void json_end(void);
+/* Opens a report's JSON object, with its source and window. */
+void report_begin(struct json *json, const struct source *source);
+/* Closes the object, and prints it as one line. */
+void report_end(struct json *json);

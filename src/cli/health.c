@@ -56,47 +56,51 @@ static void print_text(const struct source *source, const struct links *links)
 	table_print(&table);
 }
 
-static void print_causes(const struct source *source, const struct link *link)
+static void print_causes(struct json *json, const struct source *source, const struct link *link)
 {
-	json_open("causes", '[');
+	json_open(json, "causes", '[');
 	for (enum cause cause = link->worst; cause < CAUSES; cause++) {
 		if (!link_has(link, cause))
 			continue;
 
 		char *text = cause_text(source, link, cause);
 
-		json_open("", '{');
-		json_text("cause", cause_names[cause]);
-		json_number("at_port", link->amount[cause][0]);
-		json_number("at_peer", link->amount[cause][1]);
-		json_text("text", text);
-		json_close('}');
+		json_open(json, NULL, '{');
+		json_text(json, "cause", cause_names[cause]);
+		json_number(json, "at_port", link->amount[cause][0]);
+		json_number(json, "at_peer", link->amount[cause][1]);
+		json_text(json, "text", text);
+		json_close(json, '}');
 		free(text);
 	}
-	json_close(']');
+	json_close(json, ']');
 }
 
-static void print_json(const struct source *source, const struct links *links, int status)
+static void print_json(struct json *json, const struct source *source, const struct links *links,
+		       int status)
 {
-	json_begin(source);
-	json_raw("healthy", status == EXIT_UNKNOWN ? "null" : status ? "false" : "true");
-	json_number("links", (double)links->all.count);
-	json_number("unread", (double)links->unknown);
-	json_number("unrated", (double)links->unrated);
-	json_number("unused", (double)links->unused);
-	json_open("sick", '[');
+	report_begin(json, source);
+	if (status == EXIT_UNKNOWN)
+		json_null(json, "healthy");
+	else
+		json_bool(json, "healthy", !status);
+	json_number(json, "links", (double)links->all.count);
+	json_number(json, "unread", (double)links->unknown);
+	json_number(json, "unrated", (double)links->unrated);
+	json_number(json, "unused", (double)links->unused);
+	json_open(json, "sick", '[');
 	for (const struct link *link = links->all.at; link < links->all.at + links->sick; link++) {
 		char *peer = peer_name(source, link->end[0]);
 
-		json_open("", '{');
-		json_text("port", link->end[0]->name);
-		json_text("peer", peer);
-		print_causes(source, link);
-		json_close('}');
+		json_open(json, NULL, '{');
+		json_text(json, "port", link->end[0]->name);
+		json_text(json, "peer", peer);
+		print_causes(json, source, link);
+		json_close(json, '}');
 		free(peer);
 	}
-	json_close(']');
-	json_end();
+	json_close(json, ']');
+	report_end(json);
 }
 
 int health_run(struct command *command)
@@ -112,7 +116,7 @@ int health_run(struct command *command)
 	int status = links.sick ? 1 : in_doubt ? EXIT_UNKNOWN : 0;
 
 	if (command->json)
-		print_json(&command->source, &links, status);
+		print_json(&(struct json){ 0 }, &command->source, &links, status);
 	else
 		print_text(&command->source, &links);
 	free(links.all.at);

@@ -108,62 +108,20 @@ void print_window(const struct source *source)
 		printf(", over %.3g s", round(seconds * 10) / 10);
 }
 
-static bool json_needs_comma;
-
-static void json_name(const char *name)
+void report_begin(struct json *json, const struct source *source)
 {
-	if (json_needs_comma)
-		putchar(',');
-	if (*name)
-		printf("\"%s\":", name);
-	json_needs_comma = true;
+	json_open(json, NULL, '{');
+	json_text(json, "source", source->name);
+	json_number(json, "start", source->began);
+	json_number(json, "end", source->ended);
 }
 
-void json_open(const char *name, char bracket)
+void report_end(struct json *json)
 {
-	json_name(name);
-	putchar(bracket);
-	json_needs_comma = false;
-}
+	json_close(json, '}');
 
-void json_close(char bracket)
-{
-	putchar(bracket);
-	json_needs_comma = true;
-}
+	char *text = json_finish(json);
 
-void json_raw(const char *name, const char *text)
-{
-	json_name(name);
-	fputs(text, stdout);
-}
-
-void json_text(const char *name, const char *text)
-{
-	char quoted[2048];
-
-	json_raw(name, text ? text_quoted(quoted, sizeof(quoted), text) : "null");
-}
-
-void json_number(const char *name, double number)
-{
-	json_name(name);
-	if (isfinite(number))
-		printf("%.15g", number);
-	else
-		fputs("null", stdout);
-}
-
-void json_begin(const struct source *source)
-{
-	json_needs_comma = false;
-	json_open("", '{');
-	json_text("source", source->name);
-	json_number("start", source->began);
-	json_number("end", source->ended);
-}
-
-void json_end(void)
-{
-	puts("}");
+	puts(text);
+	free(text);
 }

@@ -130,35 +130,34 @@ static void print_text(const struct source *source, const struct row *const *row
 	table_print(&table);
 }
 
-static void print_json(const struct source *source, const char *member, const struct row *row)
+static void print_json(struct json *json, const struct source *source, const char *member,
+		       const struct row *row)
 {
-	char digits[24];
-
 	if (!row) {
-		json_raw(member, "null");
+		json_null(json, member);
 		return;
 	}
-	json_open(member, '{');
-	json_text("name", row->name);
-	json_open("values", '{');
+	json_open(json, member, '{');
+	json_text(json, "name", row->name);
+	json_open(json, "values", '{');
 	ARRAY_FOREACH(column, source->columns) {
 		const struct cell *cell =
 			cell_of(source, row, (size_t)(column - source->columns.at));
 
 		if (cell && column->desc.type == PM_TYPE_STRING)
-			json_text(column->name, cell->value.cp);
+			json_text(json, column->name, cell->value.cp);
 		else if (cell && column->desc.type == PM_TYPE_DOUBLE)
-			json_number(column->name, cell->value.d);
-		else if (cell && snprintf(digits, sizeof(digits), "%" PRIu64, cell->value.ull))
-			json_raw(column->name, digits);
+			json_number(json, column->name, cell->value.d);
+		else if (cell)
+			json_unsigned(json, column->name, cell->value.ull);
 	}
-	json_close('}');
-	json_open("rates", '{');
+	json_close(json, '}');
+	json_open(json, "rates", '{');
 	for (size_t i = 0; i < source->columns.count; i++)
 		if (!isnan(cell_rate(row, i)))
-			json_number(source->columns.at[i].name, cell_rate(row, i));
-	json_close('}');
-	json_close('}');
+			json_number(json, source->columns.at[i].name, cell_rate(row, i));
+	json_close(json, '}');
+	json_close(json, '}');
 }
 
 int port_run(struct command *command)
@@ -177,10 +176,12 @@ int port_run(struct command *command)
 	if (!rows[0])
 		die("port \"%s\" has just gone from %s", command->port, source->name);
 	if (command->json) {
-		json_begin(source);
-		print_json(source, "port", rows[0]);
-		print_json(source, "peer", rows[1]);
-		json_end();
+		struct json json = { 0 };
+
+		report_begin(&json, source);
+		print_json(&json, source, "port", rows[0]);
+		print_json(&json, source, "peer", rows[1]);
+		report_end(&json);
 	} else {
 		print_text(source, rows);
 	}

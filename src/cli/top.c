@@ -59,7 +59,8 @@ static size_t rank(struct flows *flows, bool by_wait, size_t most)
 	return count < most ? count : most;
 }
 
-static void put_flow(const struct command *command, const struct flow *flow, struct table *table)
+static void put_flow(const struct command *command, const struct flow *flow, struct table *table,
+		     struct json *json)
 {
 	char *peer = peer_name(&command->source, flow->row), use[32] = "-";
 	const char *other = peer || command->json ? peer : "(peer unknown)";
@@ -69,14 +70,14 @@ static void put_flow(const struct command *command, const struct flow *flow, str
 	if (isfinite(flow->use))
 		snprintf(use, sizeof(use), "%.0f%%", 100 * flow->use);
 	if (command->json) {
-		json_open("", '{');
-		json_text("from", from);
-		json_text("to", to);
-		json_number("bytes_per_second", flow->bytes);
-		json_number("use", flow->use);
-		json_number("wait_per_second", flow->wait);
-		json_number("discards_per_second", flow->discards);
-		json_close('}');
+		json_open(json, NULL, '{');
+		json_text(json, "from", from);
+		json_text(json, "to", to);
+		json_number(json, "bytes_per_second", flow->bytes);
+		json_number(json, "use", flow->use);
+		json_number(json, "wait_per_second", flow->wait);
+		json_number(json, "discards_per_second", flow->discards);
+		json_close(json, '}');
 	} else {
 		TABLE_ADD(table, flow->wait > command->wait_rate ? WARNING : PLAIN, from, to,
 			  in_units(flow->bytes, "B/s").text, use, in_units(flow->wait, "").text,
@@ -86,21 +87,21 @@ static void put_flow(const struct command *command, const struct flow *flow, str
 }
 
 static void put_list(const struct command *command, struct flows *flows, bool by_wait, size_t lines,
-		     struct table *table)
+		     struct table *table, struct json *json)
 {
 	size_t count = rank(flows, by_wait, lines);
 
 	if (command->json) {
-		json_open(by_wait ? "congested" : "busiest", '[');
+		json_open(json, by_wait ? "congested" : "busiest", '[');
 	} else {
 		TABLE_ADD(table, PLAIN, "", "", "", "", "", "");
 		TABLE_ADD(table, HEADING, by_wait ? "MOST CONGESTED" : "BUSIEST", "TO", "RATE",
 			  "USE", "WAIT/s", "DISCARDS/s");
 	}
 	for (size_t i = 0; i < count; i++)
-		put_flow(command, &flows->all.at[i], table);
+		put_flow(command, &flows->all.at[i], table, json);
 	if (command->json)
-		json_close(']');
+		json_close(json, ']');
 	else if (!count)
 		TABLE_ADD(table, PLAIN, "(none)", "", "", "", "", "");
 }
@@ -121,6 +122,7 @@ static bool report(const struct command *command, bool screen)
 {
 	const struct source *source = &command->source;
 	struct table table = { .alignment = "llrrrr" };
+	struct json json = { 0 };
 	struct flows flows = { 0 };
 	bool known = false;
 
@@ -132,17 +134,17 @@ static bool report(const struct command *command, bool screen)
 		die("%s lacks two samples of infiniband.port.out.bytes in that time; widen it, or log the traffic group of pmlogconf",
 		    source->name);
 	if (command->json) {
-		json_begin(source);
+		report_begin(&json, source);
 	} else {
 		printf("%s%zu ports (", screen ? "\033[H\033[2J" : "", source->rows.count);
 		print_window(source);
 		puts(")");
 	}
-	put_list(command, &flows, false, lines_of(command, screen), &table);
-	put_list(command, &flows, true, lines_of(command, screen), &table);
+	put_list(command, &flows, false, lines_of(command, screen), &table, &json);
+	put_list(command, &flows, true, lines_of(command, screen), &table, &json);
 	table_print(&table);
 	if (command->json)
-		json_end();
+		report_end(&json);
 	fflush(stdout);
 	free(flows.all.at);
 	return known;

@@ -180,37 +180,40 @@ static void print_dot(const struct graph *graph)
 	free(has_hosts);
 }
 
-static void print_json(const struct graph *graph)
+static void print_json(struct json *json, const struct graph *graph)
 {
 	char guid[24];
 
-	json_begin(graph->source);
-	json_open("nodes", '[');
+	report_begin(json, graph->source);
+	json_open(json, "nodes", '[');
 	ARRAY_FOREACH(node, graph->nodes) {
 		snprintf(guid, sizeof(guid), "0x%016" PRIx64, (*node)->guid);
-		json_open("", '{');
-		json_text("guid", (*node)->guid ? guid : NULL);
-		json_text("name", (*node)->name);
-		json_text("type", (*node)->is_switch ? "Switch" : (*node)->is_host ? "CA" : NULL);
-		json_close('}');
+		json_open(json, NULL, '{');
+		json_text(json, "guid", (*node)->guid ? guid : NULL);
+		json_text(json, "name", (*node)->name);
+		json_text(json, "type",
+			  (*node)->is_switch ? "Switch"
+			  : (*node)->is_host ? "CA"
+					     : NULL);
+		json_close(json, '}');
 	}
-	json_close(']');
-	json_open("links", '[');
+	json_close(json, ']');
+	json_open(json, "links", '[');
 	ARRAY_FOREACH(edge, graph->edges) {
 		const struct link *link = (*edge)->link;
 		char *peer = peer_name(graph->source, link->end[0]);
 
-		json_open("", '{');
-		json_text("port", link->end[0]->name);
-		json_text("peer", peer);
-		json_number("node", (double)(*edge)->end[0]->id);
-		json_number("peer_node", (double)(*edge)->end[1]->id);
-		json_text("cause", link->worst < CAUSES ? cause_names[link->worst] : NULL);
-		json_close('}');
+		json_open(json, NULL, '{');
+		json_text(json, "port", link->end[0]->name);
+		json_text(json, "peer", peer);
+		json_number(json, "node", (double)(*edge)->end[0]->id);
+		json_number(json, "peer_node", (double)(*edge)->end[1]->id);
+		json_text(json, "cause", link->worst < CAUSES ? cause_names[link->worst] : NULL);
+		json_close(json, '}');
 		free(peer);
 	}
-	json_close(']');
-	json_end();
+	json_close(json, ']');
+	report_end(json);
 }
 
 static void graph_clear(struct graph *graph)
@@ -235,7 +238,7 @@ int topology_run(struct command *command)
 	ARRAY_FOREACH(link, links.all)
 		add_edge(&graph, link, link->worst == CAUSES && !command->json);
 	if (command->json) {
-		print_json(&graph);
+		print_json(&(struct json){ 0 }, &graph);
 	} else {
 		fold(&graph, command->fold);
 		print_dot(&graph);

@@ -2,49 +2,25 @@
 /* Instance labels. Remote hosts choose their descriptions, and libpcp escapes nothing. */
 #include <inttypes.h>
 
-#include "base/text.h"
+#include "base/json.h"
 #include "core/naming.h"
 #include "pcp/server.h"
 
-#define QUOTED_MAX (2 * CONFIG_NAME_MAX + 3)
-
-struct json {
-	char text[4 * QUOTED_MAX];
-	size_t length;
-};
-
-static void add_raw(struct json *json, const char *prefix, const char *name, const char *value)
+/* What is not known has no label, rather than a null one. */
+static void add_text(struct json *json, const char *name, const char *text)
 {
-	json->length +=
-		(size_t)snprintf(json->text + json->length, sizeof(json->text) - json->length,
-				 "%c\"%s%s\":%s", json->length ? ',' : '{', prefix, name, value);
-}
-
-static void add_text(struct json *json, const char *prefix, const char *name, const char *text)
-{
-	char quoted[QUOTED_MAX];
-
 	if (text)
-		add_raw(json, prefix, name, text_quoted(quoted, sizeof(quoted), text));
+		json_text(json, name, text);
 }
 
-static void add_number(struct json *json, const char *prefix, const char *name, unsigned number)
-{
-	char digits[16];
-
-	snprintf(digits, sizeof(digits), "%u", number);
-	add_raw(json, prefix, name, digits);
-}
-
-static void add_end(struct json *json, const char *prefix, const struct core *core,
-		    const struct port *port)
+static void add_end(struct json *json, bool peer, const struct core *core, const struct port *port)
 {
 	char guid[24];
 
 	snprintf(guid, sizeof(guid), "0x%016" PRIx64, port->target->guid);
-	add_text(json, prefix, "guid", port->target->off_fabric ? NULL : guid);
-	add_number(json, prefix, "port", port->number);
-	add_text(json, prefix, "node", naming_node(core, port->target));
+	add_text(json, peer ? "peer_guid" : "guid", port->target->off_fabric ? NULL : guid);
+	json_unsigned(json, peer ? "peer_port" : "port", port->number);
+	add_text(json, peer ? "peer_node" : "node", naming_node(core, port->target));
 }
 
 static void describe(struct json *json, const struct core *core, enum indom indom,
@@ -54,21 +30,21 @@ static void describe(struct json *json, const struct core *core, enum indom indo
 		const struct hw_counter *counter =
 			&instance->device->hw_counters.at[instance->index];
 
-		add_text(json, "", "device", instance->device->name);
-		add_number(json, "", "port", counter->port);
-		add_text(json, "", "counter", counter->name);
+		add_text(json, "device", instance->device->name);
+		json_unsigned(json, "port", counter->port);
+		add_text(json, "counter", counter->name);
 		return;
 	}
 
 	const struct port *port = instance->port;
 	unsigned type = port->target->node.type;
 
-	add_end(json, "", core, port);
-	add_text(json, "", "node_type", type ? node_type_text(type) : NULL);
+	add_end(json, false, core, port);
+	add_text(json, "node_type", type ? node_type_text(type) : NULL);
 	if (port->peer)
-		add_end(json, "peer_", core, port->peer);
+		add_end(json, true, core, port->peer);
 	if (indom == LANES_OF_PORTS)
-		add_number(json, "", "vl", instance->index);
+		json_unsigned(json, "vl", instance->index);
 }
 
 /* Not pmdaLabel(), which searches the profile for each instance. */
@@ -82,11 +58,12 @@ static int label_instances(struct server *server, enum indom indom, pmLabelSet *
 
 	*sets = selection.count ? mem_new(selection.count, sizeof(pmLabelSet)) : NULL;
 	for (size_t i = 0; i < selection.count; i++) {
-		struct json json;
+		struct json json = { 0 };
 
-		json.length = 0;
+		json_open(&json, NULL, '{');
 		describe(&json, server->agent->core, indom, selection.at[i]);
-		texts[i] = mem_string(json.text);
+		json_close(&json, '}');
+		texts[i] = json_finish(&json);
 		(*sets)[i].inst = (unsigned)selection.at[i]->id;
 	}
 	server_leave(server);
@@ -95,7 +72,7 @@ static int label_instances(struct server *server, enum indom indom, pmLabelSet *
 		pmLabelSet *set = NULL;
 		unsigned id = (*sets)[i].inst;
 
-		if (pmdaAddLabels(&set, "%s}", texts[i]) > 0) {
+		if (pmdaAddLabels(&set, "%s", texts[i]) > 0) {
 			pmdaAddLabelFlags(set, PM_LABEL_INSTANCES);
 			(*sets)[i] = *set;
 			(*sets)[i].inst = id;
