@@ -14,6 +14,7 @@
 #include "core/persist.h"
 #include "core/resolve.h"
 #include "core/schedule.h"
+#include "core/usual.h"
 
 #define CORE_PORTS_MAX 1000000
 
@@ -43,6 +44,7 @@ struct core {
 	struct peer_finder peer_finder;
 	struct discovery discovery;
 	struct persist persist;
+	struct usual usual;
 	LIST_HEAD(, visit) visits;
 
 	usec_t log_busy_until;

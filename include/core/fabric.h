@@ -40,6 +40,7 @@ struct port {
 	uint32_t round; /* of discovery: the last that followed this cable */
 	uint32_t place[BANKS]; /* in the state file; 0 for none */
 	uint64_t best_bandwidth; /* seen with this peer */
+	uint64_t usual_bandwidth; /* of links of its kind, or 0; see usual.h */
 	usec_t basic_at; /* the latest PortCounters of its own, as opposed to its switch's sum */
 	usec_t narrow_at; /* when narrow counters must be read again; 0 if the sweep will do */
 	usec_t reset_after, peer_due;
@@ -143,7 +144,8 @@ unsigned port_pegged_count(const struct port *port, usec_t since);
 usec_t port_counted_at(const struct port *port);
 /* The target's capabilities, with the layout of this port's FEC page if that is known. */
 unsigned port_caps(const struct pma *pma, const struct link *link);
-/* In bytes a second, or 0 if it is not known. */
+/* The most of: what is enabled at both ends, the best seen with this peer, and what is usual for
+ * its kind. In bytes a second, or 0 if it is not known. */
 uint64_t port_expected_bandwidth(const struct port *port);
 bool port_is_degraded(const struct port *port);
 /* Down, although a cable is expected: it is not unused, and its peer has not moved or retired. */

@@ -38,6 +38,7 @@ struct link {
 	enum __attribute__((packed)) { FEC_UNKNOWN, FEC_LANES, FEC_RS } fec;
 	uint16_t mtu, mtu_cap;
 	uint16_t lanes_supported, speeds_supported; /* sets */
+	uint16_t lanes_enabled, speeds_enabled; /* the parts of them that it may train to */
 };
 
 static inline bool link_is_up(const struct link *link)
@@ -46,9 +47,10 @@ static inline bool link_is_up(const struct link *link)
 }
 
 uint64_t link_bandwidth(const struct link *link);
-/* The most that two ports can do together. Wider links than 4x are rare, so they are not
- * expected. */
-uint64_t link_best_of(const struct link *a, const struct link *b);
+/* The most that two ports can do together, and the most that they are allowed to; 0 if unknown.
+ * Wider links than 4x are rare, so they are not expected. */
+uint64_t link_best_supported(const struct link *a, const struct link *b);
+uint64_t link_best_enabled(const struct link *a, const struct link *b);
 
 /* One reading of a link. Ask for `next` and call link_take() until `next` is 0. */
 struct link_reading {

@@ -18,7 +18,7 @@ static void put_node_info(uint8_t *data, struct sim_port *entry)
 	sim_put(data + 4, 8, node->guid);
 	sim_put(data + 12, 8, node->guid);
 	sim_put(data + 20, 8, sim_end(entry)->guid);
-	sim_put(data + 30, 2, node->type == NODE_SWITCH ? 0xd2f0 : 0x101b);
+	sim_put(data + 30, 2, node->device);
 	data[36] = entry->number;
 	sim_put(data + 37, 3, 0x2c9);
 }
@@ -36,6 +36,8 @@ static void put_speeds(uint8_t *data, const struct sim_port *port)
 	/* clang-format on */
 	static const uint8_t widths[] = { [1] = 1, [4] = 2, [8] = 4, [12] = 8, [2] = 16 };
 
+	for (unsigned lanes = 1; lanes <= sim_enabled_lanes(port); lanes++)
+		data[29] |= widths[lanes];
 	data[30] = 1 | 2 | 16;
 	data[31] = widths[port->lanes];
 	data[35] = (uint8_t)(codes[port->speed].basic << 4);
@@ -46,6 +48,14 @@ static void put_speeds(uint8_t *data, const struct sim_port *port)
 		data[62] |= codes[speed].extended;
 		data[56] |= (uint8_t)(codes[speed].xdr << 3);
 	}
+	for (unsigned speed = SPEED_SDR; speed <= sim_enabled_speed(port); speed++) {
+		data[35] |= codes[speed].basic;
+		data[63] |= codes[speed].extended;
+		data[56] |= codes[speed].xdr;
+	}
+	/* The code for "extended speeds are disabled". */
+	if (!data[63] && port->best_speed >= SPEED_FDR)
+		data[63] = 30;
 }
 
 static void put_port_info(uint8_t *data, const struct sim_port *port)
@@ -99,6 +109,7 @@ static unsigned serve_node(struct sim_port *entry, unsigned attribute, unsigned 
 		return 0;
 	case 0xff90:
 		data[7] = port->best_speed >= SPEED_FDR10;
+		data[11] = sim_enabled_speed(port) >= SPEED_FDR10;
 		data[15] = port->speed == SPEED_FDR10;
 		return 0;
 	default:

@@ -49,6 +49,7 @@ struct sim_port {
 	struct sim_port *peer; /* NULL while the cable is out */
 	ARRAY(struct sim_port *) peers; /* all that it has ever had */
 	uint8_t lanes, speed, best_speed;
+	uint8_t lane_limit, speed_limit; /* the most that is enabled; 0 for all that is supported */
 	bool rs_fec;
 	usec_t link_changed_at;
 	struct sim_counter counter[COUNTERS];
@@ -66,6 +67,7 @@ struct sim_port {
 struct sim_node {
 	struct sim *sim;
 	uint64_t guid, mkey;
+	uint16_t device;
 	uint8_t type, port_count, subnet, lmc;
 	char description[DESCRIPTION_MAX + 1];
 	struct sim_port *port; /* by number */
@@ -160,6 +162,9 @@ struct sim_node *sim_add(struct sim *sim, uint8_t type, uint8_t ports, const cha
 /* Hosts first, then leaves, then spines. The agent is on the first host, the SM on the second. */
 void sim_add_tree(struct sim *sim, unsigned leaves, unsigned spines, unsigned hosts);
 struct sim_port *sim_end(struct sim_port *port);
+uint8_t sim_enabled_speed(const struct sim_port *port);
+uint8_t sim_enabled_lanes(const struct sim_port *port);
+/* The link trains at the most that both ends have enabled. */
 void sim_plug(struct sim_port *a, struct sim_port *b);
 void sim_pull(struct sim_port *port);
 /* Both ends. */

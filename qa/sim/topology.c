@@ -59,6 +59,7 @@ struct sim_node *sim_add(struct sim *sim, uint8_t type, uint8_t ports, const cha
 
 	*node = (struct sim_node){ .sim = sim,
 				   .guid = 0x0002c90300000000 + 0x100 * (sim->nodes.count + 1),
+				   .device = type == NODE_SWITCH ? 0xd2f0 : 0x101b,
 				   .type = type,
 				   .port_count = ports,
 				   .port = mem_new(ports + 1U, sizeof(struct sim_port)),
@@ -128,15 +129,31 @@ static void set_peer(struct sim_port *port, struct sim_port *peer)
 	sim->routes_stale = true;
 }
 
+uint8_t sim_enabled_speed(const struct sim_port *port)
+{
+	return port->speed_limit && port->speed_limit < port->best_speed ? port->speed_limit
+									 : port->best_speed;
+}
+
+uint8_t sim_enabled_lanes(const struct sim_port *port)
+{
+	return port->lane_limit ? port->lane_limit : 4;
+}
+
+static uint8_t least(uint8_t a, uint8_t b)
+{
+	return a < b ? a : b;
+}
+
 void sim_plug(struct sim_port *a, struct sim_port *b)
 {
-	uint8_t speed = a->best_speed < b->best_speed ? a->best_speed : b->best_speed;
+	uint8_t speed = least(sim_enabled_speed(a), sim_enabled_speed(b));
 
 	sim_pull(a);
 	sim_pull(b);
 	set_peer(a, b);
 	set_peer(b, a);
-	sim_train(a, 4, speed, speed >= SPEED_HDR);
+	sim_train(a, least(sim_enabled_lanes(a), sim_enabled_lanes(b)), speed, speed >= SPEED_HDR);
 }
 
 void sim_pull(struct sim_port *port)

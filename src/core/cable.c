@@ -57,7 +57,11 @@ void cable_set_link(struct core *core, struct port *port, const struct link *lin
 		if (port_is_cabled(port) && port->peer->read_at[GROUP_LINK] < at)
 			schedule_want(core, port->peer, BIT(GROUP_LINK));
 	}
+	if (old.lanes_supported != link->lanes_supported ||
+	    old.speeds_supported != link->speeds_supported)
+		core->usual.stale = true;
 	if (link_bandwidth(link) > port->best_bandwidth) {
+		core->usual.stale = true;
 		port->best_bandwidth = link_bandwidth(link);
 		persist_later(core, port, BANK_MAIN);
 	}
@@ -74,7 +78,8 @@ static void attach(struct core *core, struct port *port, struct port *peer)
 		}
 		port->peer = peer;
 		/* Its last reading may be of the old cable. */
-		port->best_bandwidth = 0;
+		port->best_bandwidth = port->usual_bandwidth = 0;
+		core->usual.stale = true;
 		core->generation++;
 		persist_later(core, port, BANK_MAIN);
 	}
@@ -105,6 +110,8 @@ void cable_set_node(struct core *core, struct target *target, const struct node_
 		core->generation++;
 	if (target->node.device && node->device != target->node.device)
 		target->pma = (struct pma){ 0 };
+	if (node->type != target->node.type || node->device != target->node.device)
+		core->usual.stale = true;
 	target->node = *node;
 }
 

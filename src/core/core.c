@@ -105,6 +105,7 @@ usec_t core_advance(struct core *core, usec_t now)
 	while (resolver_run(core));
 	peer_finder_run(core);
 	next = usec_min(next, schedule_next(core));
+	next = usec_min(next, usual_run(&core->usual, &core->fabric, now));
 	next = usec_min(next, persist_run(core));
 	next = usec_min(next, report_skipped(core));
 	return usec_min(next, engine_send(&core->engine, now));
@@ -115,8 +116,8 @@ bool core_is_settled(const struct core *core)
 	ARRAY_FOREACH(origin, core->origins)
 		if (origin_is_starting(*origin))
 			return false;
-	return !core->roles_stale && discover_is_settled(core) && schedule_is_idle(core) &&
-	       peer_finder_is_idle(core);
+	return !core->roles_stale && !core->usual.stale && discover_is_settled(core) &&
+	       schedule_is_idle(core) && peer_finder_is_idle(core);
 }
 
 usec_t core_link_lifetime(const struct core *core)

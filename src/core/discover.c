@@ -60,6 +60,7 @@ static void claim(struct core *core, struct target *target, struct origin *origi
 	target->found_at = core->now;
 	if (target->subnet == origin)
 		return;
+	core->usual.stale |= target->subnet != origin;
 	target->subnet = origin;
 	if (!target->self && !(target_roles(target) & ROLES_NAMED))
 		target->origin = origin;
@@ -166,6 +167,7 @@ static void retire(struct core *core, struct target *target)
 
 	core_log(core, true, "%s has gone, and is retired", target_text(target, text));
 	target->subnet = NULL;
+	core->usual.stale = true;
 	TARGET_FOREACH_PORT(port, target) {
 		port->linked = false;
 		persist_later(core, port, BANK_MAIN);

@@ -118,13 +118,14 @@ uint64_t port_expected_bandwidth(const struct port *port)
 	if (!port->peer || (link_is_up(&port->link) && !port->peer_sure))
 		return 0;
 
-	uint64_t common = link_best_of(&port->link, &port->peer->link);
+	uint64_t enabled = link_best_enabled(&port->link, &port->peer->link);
+	uint64_t seen = port->best_bandwidth > port->usual_bandwidth ? port->best_bandwidth
+								     : port->usual_bandwidth;
 
 	/* A slow link may be the only kind that we have ever seen here. */
-	if (!common && link_is_up(&port->link) &&
-	    port->best_bandwidth <= link_bandwidth(&port->link))
+	if (!enabled && link_is_up(&port->link) && seen <= link_bandwidth(&port->link))
 		return 0;
-	return common > port->best_bandwidth ? common : port->best_bandwidth;
+	return enabled > seen ? enabled : seen;
 }
 
 bool port_is_degraded(const struct port *port)

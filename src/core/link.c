@@ -6,6 +6,7 @@
 #define CAP_EXTENDED_SPEEDS BIT(14)
 #define CAP2_PORT_INFO_EXT BIT(1)
 #define CAP2_EXTENDED_SPEEDS2 BIT(11)
+#define EXTENDED_SPEEDS_DISABLED 30 /* in LinkSpeedExtEnabled, which is otherwise a mask */
 #define VENDOR_BULL 0x119f
 
 /* SDR to QDR use 8b/10b, and FDR 64b/66b on 14.0625 Gb/s. The others are named net of their
@@ -32,12 +33,22 @@ uint64_t link_bandwidth(const struct link *link)
 	return link->lanes * speed_table[link->speed].usable;
 }
 
-uint64_t link_best_of(const struct link *a, const struct link *b)
+static uint64_t best_of(unsigned lanes, unsigned speeds)
 {
 	unsigned up_to_4x = BIT(1) | BIT(2) | BIT(4);
 
-	return highest(a->lanes_supported & b->lanes_supported & up_to_4x) *
-	       speed_table[highest(a->speeds_supported & b->speeds_supported)].usable;
+	return highest(lanes & up_to_4x) * speed_table[highest(speeds)].usable;
+}
+
+uint64_t link_best_supported(const struct link *a, const struct link *b)
+{
+	return best_of(a->lanes_supported & b->lanes_supported,
+		       a->speeds_supported & b->speeds_supported);
+}
+
+uint64_t link_best_enabled(const struct link *a, const struct link *b)
+{
+	return best_of(a->lanes_enabled & b->lanes_enabled, a->speeds_enabled & b->speeds_enabled);
 }
 
 static uint16_t lane_set(unsigned widths)
@@ -71,7 +82,9 @@ static void decode(struct link *link, const struct end_port *end, const uint8_t 
 {
 	static const uint8_t vls[16] = { 0, 1, 2, 4, 8, 15 };
 	/* Older libibmads have no fields for XDR. */
-	unsigned active2 = data[56] >> 5 & 3, supported2 = data[56] >> 3 & 3;
+	unsigned active2 = data[56] >> 5 & 3, supported2 = data[56] >> 3 & 3,
+		 enabled2 = data[56] & 7;
+	unsigned enabled_ext = wire_field(data, IB_PORT_LINK_SPEED_EXT_ENABLED_F);
 
 	*link = (struct link){
 		.state = (uint8_t)wire_field(data, IB_PORT_STATE_F),
@@ -84,6 +97,14 @@ static void decode(struct link *link, const struct end_port *end, const uint8_t 
 			speed_set(end, wire_field(data, IB_PORT_LINK_SPEED_SUPPORTED_F),
 				  wire_field(data, IB_PORT_LINK_SPEED_EXT_SUPPORTED_F), supported2),
 	};
+	if (enabled_ext == EXTENDED_SPEEDS_DISABLED)
+		enabled_ext = 0;
+	/* A mask of all ones means whatever is supported. */
+	link->lanes_enabled =
+		link->lanes_supported & lane_set(wire_field(data, IB_PORT_LINK_WIDTH_ENABLED_F));
+	link->speeds_enabled = link->speeds_supported &
+			       speed_set(end, wire_field(data, IB_PORT_LINK_SPEED_ENABLED_F),
+					 enabled_ext, enabled2);
 	if (!link_is_up(link))
 		return;
 	link->lanes = highest(lane_set(wire_field(data, IB_PORT_LINK_WIDTH_ACTIVE_F)));
@@ -148,6 +169,8 @@ void link_take(struct link_reading *reading, const struct node_info *node, struc
 		link->speed = active ? SPEED_FDR10 : SPEED_QDR;
 		if (wire_field(data, IB_MLNX_EXT_PORT_LINK_SPEED_SUPPORTED_F) & 1)
 			link->speeds_supported |= BIT(SPEED_FDR10);
+		if (wire_field(data, IB_MLNX_EXT_PORT_LINK_SPEED_ENABLED_F) & 1)
+			link->speeds_enabled |= link->speeds_supported & BIT(SPEED_FDR10);
 	} else {
 		unsigned mode = wire_field(data, IB_PORT_EXT_FEC_MODE_ACTIVE_F);
 		bool known = wire_field(data, IB_PORT_EXT_CAPMASK_F) & 1;

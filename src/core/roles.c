@@ -100,6 +100,7 @@ void roles_assign(struct core *core)
 		roles_assign_found(core);
 	discover_reconsider(core);
 	core->roles_stale = false;
+	core->usual.stale = true;
 	core->generation++;
 }
 
