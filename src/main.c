@@ -1,11 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The daemon: takes its options, gives up root, starts the threads, and answers pmcd. */
 #include <fcntl.h>
 #include <malloc.h>
+#include <poll.h>
 #include <pwd.h>
 #include <signal.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
 #include "os/listing.h"
+#include "os/loader.h"
 #include "pcp/server.h"
 #include "privsep/keeper.h"
 
@@ -14,6 +18,7 @@
 struct settings {
 	enum { SERVE, CHECK, WRITE } action;
 	char *user;
+	pid_t keeper_pid;
 	struct agent_options agent;
 };
 
@@ -72,17 +77,17 @@ static void parse_options(int argc, char **argv, pmdaInterface *dispatch, struct
 	settings->user = options.username;
 }
 
-static void print_problem(UNUSED void *context, const char *message)
+static void print_problem(UNUSED bool bad, const char *message)
 {
 	puts(message);
 }
 
 static int check_config(const struct agent_options *options)
 {
-	struct report report = { .say = print_problem };
-
-	config_destroy(loader_load(-1, options->config_path, options->config_is_default, &report));
-	return report.errors != 0;
+	return loader_check(&(struct loader_options){ .path = options->config_path,
+						      .may_be_missing = options->config_is_default,
+						      .keeper = -1,
+						      .log = print_problem }) != 0;
 }
 
 static void log_line(bool bad, const char *message)
@@ -126,8 +131,46 @@ static void give_up_root(struct settings *settings, int domain)
 				     indom),
 			  user);
 	hand_over(mem_string(settings->agent.state_path), user);
-	settings->agent.keeper = keeper_start(settings->agent.config_path);
+	settings->agent.keeper = keeper_start(settings->agent.config_path, &settings->keeper_pid);
+	if (settings->agent.keeper < 0) {
+		pmNotifyErr(LOG_ERR, "cannot start the root helper: %s",
+			    strerror(-settings->agent.keeper));
+		exit(1);
+	}
 	pmSetProcessIdentity(name);
+}
+
+static void report_keeper_end(pid_t pid)
+{
+	int status = 0;
+
+	waitpid(pid, &status, 0);
+	pmNotifyErr(
+		LOG_ERR,
+		"the root helper, pmdaib-keeper, %s %d; ending, so that pmcd can start both again",
+		WIFSIGNALED(status) ? "was killed by signal" : "exited with status",
+		WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
+}
+
+/*
+ * Does what pmdaMain() does, but also ends, and returns false, if the keeper ends. Only root could
+ * start another, and an agent without one would lose each device for good at its next reset.
+ */
+static bool answer_pmcd(pmdaInterface *dispatch, const struct settings *settings)
+{
+	struct pollfd pmcd_and_keeper[] = { { .fd = __pmdaInFd(dispatch), .events = POLLIN },
+					    { .fd = settings->agent.keeper } };
+
+	for (;;) {
+		if (poll(pmcd_and_keeper, ARRAY_SIZE(pmcd_and_keeper), -1) < 0)
+			continue;
+		if (pmcd_and_keeper[1].revents) {
+			report_keeper_end(settings->keeper_pid);
+			return false;
+		}
+		if (__pmdaMainPDU(dispatch) < 0)
+			return true;
+	}
 }
 
 static int serve(pmdaInterface *dispatch, struct settings *settings)
@@ -154,10 +197,12 @@ static int serve(pmdaInterface *dispatch, struct settings *settings)
 	pmdaConnect(dispatch);
 	/* The reply for a large fabric is tens of megabytes. */
 	fcntl(dispatch->version.any.ext->e_outfd, F_SETPIPE_SZ, 1 << 20);
-	pmdaMain(dispatch);
+
+	int status = answer_pmcd(dispatch, settings) ? 0 : 1;
+
 	if (!agent_stop(server.agent))
-		_exit(0);
-	return 0;
+		_exit(status);
+	return status;
 }
 
 int main(int argc, char **argv)

@@ -14,6 +14,7 @@
 #define CONFIG_PORT_MAX 254
 #define CONFIG_TIMEOUT_MAX 60000
 #define CONFIG_EXCLUDES_MAX 1000
+#define CONFIG_FILES_MAX 100
 
 /* A local port, as HCA:PORT. */
 struct via {
@@ -31,6 +32,23 @@ struct listed {
 
 enum reset_policy { RESET_LISTED, RESET_ALL, RESET_NEVER };
 
+struct config;
+
+/* A kind of file that a config can name, with a line "KEYWORD FILE". */
+struct config_file_kind {
+	const char *keyword;
+	/* Applies the file's text to the config, as config_parse() does. */
+	bool (*parse)(struct config *config, const char *text, size_t length,
+		      struct report *report);
+	bool repeatable; /* otherwise a later line takes the place of an earlier one */
+};
+
+struct config_file {
+	const struct config_file_kind *kind;
+	char *path; /* as written, so perhaps relative to the config's folder */
+	unsigned line;
+};
+
 struct config {
 	ARRAY(struct listed) listed;
 	struct map listed_names; /* to their line numbers */
@@ -47,9 +65,10 @@ struct config {
 	bool names_by_guid;
 	unsigned shard, shards; /* shard counts from 0 */
 	bool anyone_stores;
+	unsigned valid_lines;
 
-	char *name_map_path, *mkey_path;
-	unsigned name_map_line, mkey_line;
+	/* Whoever loads the config reads these files, and their parsers fill in the rest. */
+	ARRAY(struct config_file) files;
 	struct map name_map; /* node GUID to a string in node_names */
 	ARRAY(char *) node_names;
 	uint64_t mkey;
@@ -65,5 +84,9 @@ bool config_parse_name_map(struct config *config, const char *text, size_t lengt
 			   struct report *report);
 bool config_parse_mkey(struct config *config, const char *text, size_t length,
 		       struct report *report);
+
+/* Fills in config->files as config_parse() would, and skips all other lines. For the root helper.
+ */
+void config_parse_file_lines(struct config *config, const char *text, size_t length);
 
 bool config_excludes(const struct config *config, const char *name);

@@ -1,18 +1,38 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The keeper is a child process that stays root after the agent gives root up. It does two things
- * on request: open a umad port, and read or run the config and the files that the config names.
- * It takes no path from the agent, and never reads a MAD or a PDU. It ends when the agent does.
+ * The keeper is a child process that stays root after the agent has given root up. On request it
+ * opens a umad port, or reads and watches the config and the files that the config names.
+ *
+ * The agent talks to clients and to the fabric, so the keeper does not trust it. It takes no path
+ * from the agent, reads only files that root alone controls (trust.h), and never sees a MAD or a
+ * PDU. It ends when the agent closes its socket.
  */
 #pragma once
 
-#include "privsep/loader.h"
+#include <sys/types.h>
+
+#include "config/config.h"
+#include "privsep/files.h"
 #include "privsep/umad_handle.h"
 
-/* Before any thread is started. Returns the socket to the keeper, or -1. */
-int keeper_start(const char *config_path);
+/* Files go by number: the config, and after it those of config->files, in that order. */
+#define KEEPER_CONFIG 0
+#define KEEPER_FIRST_NAMED 1
 
-/* From one thread only. */
+/*
+ * To be called before any thread is started. Returns the socket to the keeper, or a negative errno.
+ * poll() reports POLLHUP on it once the keeper has ended.
+ */
+int keeper_start(const char *config_path, pid_t *pid);
+
+/* The rest are for one thread only. Their error is -ECONNRESET if the keeper has ended. */
+
 int keeper_open_port(int keeper, struct umad_handle *handle, const struct via *via);
-/* False if the keeper has gone. */
-bool keeper_read(int keeper, enum file_role role, struct file_text *file);
+/*
+ * False, with the objection filled in, if the keeper refuses because another user controls the
+ * file, or the config that names it. The caller may then read it with its own rights.
+ */
+bool keeper_read(int keeper, unsigned number, struct file_text *file, struct objection *objection);
+/* Whether the config, or a file that it names, has changed since the keeper last read the config.
+ */
+bool keeper_saw_change(int keeper);

@@ -81,8 +81,8 @@ static void every_keyword_sets_its_value(UNUSED void **state)
 	assert_int_equal(config->fresh_limit, 7);
 	assert_int_equal(config->collect, BIT(GROUP_VL) | BIT(GROUP_FEC));
 	assert_int_equal(config->shard * 10 + config->shards, 13);
-	assert_string_equal(config->name_map_path, "my map");
-	assert_string_equal(config->mkey_path, "key");
+	assert_string_equal(config->files.at[0].path, "my map");
+	assert_string_equal(config->files.at[1].path, "key");
 	config_destroy(parsed.config);
 }
 
@@ -158,6 +158,25 @@ static void a_bad_m_key_is_not_quoted(UNUSED void **state)
 	config_destroy(parsed.config);
 }
 
+/* The keeper and the agent refer to a file by its place in the list, so their lists must agree. */
+static void the_keeper_finds_the_same_files_as_the_agent(UNUSED void **state)
+{
+	static const char text[] = "MKEY old\nmkey 0x1 1 via x:1\nnode-name-map a b\ntypo\n"
+				   "node-name-map \"my map\"\nmkey new\n";
+	struct config *lists[] = { PARSE(text).config, config_create() };
+
+	config_parse_file_lines(lists[1], text, sizeof(text) - 1);
+	assert_int_equal(lists[0]->listed.count, 1);
+	assert_int_equal(lists[1]->listed.count, 0);
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
+		assert_int_equal(lists[i]->files.count, 2);
+		assert_string_equal(lists[i]->files.at[0].path, "new");
+		assert_int_equal(lists[i]->files.at[0].line, 6);
+		assert_string_equal(lists[i]->files.at[1].path, "my map");
+		config_destroy(lists[i]);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -167,6 +186,7 @@ int main(void)
 		cmocka_unit_test(limits_are_named),
 		cmocka_unit_test(a_name_map_takes_names_with_and_without_quotes),
 		cmocka_unit_test(a_bad_m_key_is_not_quoted),
+		cmocka_unit_test(the_keeper_finds_the_same_files_as_the_agent),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -16,6 +16,7 @@ struct parser {
 	struct report *report;
 	char *word[WORDS_MAX];
 	unsigned words;
+	bool files_only;
 };
 
 struct config *config_create(void)
@@ -42,12 +43,13 @@ void config_destroy(struct config *config)
 		free(*pattern);
 	ARRAY_FOREACH(name, config->node_names)
 		free(*name);
+	ARRAY_FOREACH(file, config->files)
+		free(file->path);
 	free(config->listed.at);
 	free(config->discover.at);
 	free(config->excludes.at);
 	free(config->node_names.at);
-	free(config->name_map_path);
-	free(config->mkey_path);
+	free(config->files.at);
 	map_clear(&config->listed_names);
 	map_clear(&config->name_map);
 	free(config);
@@ -268,20 +270,6 @@ static void parse_collect(struct parser *p)
 	p->config->collect |= chosen;
 }
 
-static void parse_name_map(struct parser *p)
-{
-	free(p->config->name_map_path);
-	p->config->name_map_path = mem_string(p->word[1]);
-	p->config->name_map_line = p->report->line;
-}
-
-static void parse_mkey(struct parser *p)
-{
-	free(p->config->mkey_path);
-	p->config->mkey_path = mem_string(p->word[1]);
-	p->config->mkey_line = p->report->line;
-}
-
 static void parse_names(struct parser *p)
 {
 	int style = choice(p, p->word[1], "description|guid");
@@ -329,12 +317,45 @@ static const struct keyword {
 	{ "retire", " TIME", 1, 2, parse_retire },
 	{ "fresh-limit", " N", 1, 1, parse_fresh_limit },
 	{ "collect", " detail|vl|fec ...", 1, WORDS_MAX - 2, parse_collect },
-	{ "node-name-map", " FILE", 1, 1, parse_name_map },
 	{ "names", " description|guid", 1, 1, parse_names },
 	{ "shard", " K/N", 1, 1, parse_shard },
-	{ "mkey", " FILE", 1, 1, parse_mkey },
 	{ "store", " owner|any", 1, 1, parse_store },
 };
+
+/* A row here is all that it takes for a new kind of file to be read, as root too, and watched. */
+static const struct config_file_kind file_kinds[] = {
+	{ .keyword = "node-name-map", .parse = config_parse_name_map },
+	{ .keyword = "mkey", .parse = config_parse_mkey },
+};
+
+static const struct config_file_kind *file_kind_of(const char *keyword)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(file_kinds); i++)
+		if (!strcasecmp(keyword, file_kinds[i].keyword))
+			return &file_kinds[i];
+	return NULL;
+}
+
+static void parse_file(struct parser *p, const struct config_file_kind *kind)
+{
+	struct config_file *file = NULL;
+
+	if (p->words != 2) {
+		report_error(p->report, "expected: %s FILE", kind->keyword);
+		return;
+	}
+	ARRAY_FOREACH(earlier, p->config->files)
+		if (earlier->kind == kind && !kind->repeatable)
+			file = earlier;
+	if (!file && p->config->files.count == CONFIG_FILES_MAX) {
+		report_error(p->report, "more than the limit of %d files", CONFIG_FILES_MAX);
+		return;
+	}
+	if (!file)
+		file = ARRAY_ADD(p->config->files);
+	free(file->path);
+	*file = (struct config_file){ kind, mem_string(p->word[1]), p->report->line };
+}
 
 /* Quotes group words only after the first: a port's name is taken as it stands. */
 static void split_words(struct parser *p, char *line)
@@ -356,18 +377,8 @@ static void split_words(struct parser *p, char *line)
 	}
 }
 
-static void parse_line(void *context, char *line)
+static void parse_keyword(struct parser *p)
 {
-	struct parser *p = context;
-
-	split_words(p, line);
-	if (!p->words)
-		return;
-	/* First, so that a port may be called "local". */
-	if (p->words >= 5 && !strcasecmp(p->word[3], "via")) {
-		parse_listed(p);
-		return;
-	}
 	for (const struct keyword *k = keywords; k < keywords + ARRAY_SIZE(keywords); k++) {
 		if (strcasecmp(p->word[0], k->name) != 0)
 			continue;
@@ -380,6 +391,38 @@ static void parse_line(void *context, char *line)
 	report_error(p->report,
 		     "\"%.80s\" is not a keyword, and the line is not NAME GUID PORT via HCA:PORT",
 		     p->word[0]);
+}
+
+static void parse_line(void *context, char *line)
+{
+	struct parser *p = context;
+	unsigned errors = p->report->errors;
+
+	split_words(p, line);
+	if (!p->words)
+		return;
+
+	/* The form of a listed port comes first, so that a port may be called "local" or "mkey". */
+	bool is_listed = p->words >= 5 && !strcasecmp(p->word[3], "via");
+	const struct config_file_kind *kind = is_listed ? NULL : file_kind_of(p->word[0]);
+
+	if (kind)
+		parse_file(p, kind);
+	else if (p->files_only)
+		return;
+	else if (is_listed)
+		parse_listed(p);
+	else
+		parse_keyword(p);
+	p->config->valid_lines += p->report->errors == errors;
+}
+
+void config_parse_file_lines(struct config *config, const char *text, size_t length)
+{
+	struct report quiet = { 0 };
+	struct parser parser = { .config = config, .report = &quiet, .files_only = true };
+
+	lines_read(text, length, &quiet, parse_line, &parser);
 }
 
 bool config_parse(struct config *config, const char *text, size_t length, struct report *report)

@@ -6,19 +6,16 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/signalfd.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "os/devices.h"
 #include "os/events.h"
+#include "os/loader.h"
 #include "os/state_file.h"
-#include "privsep/loader.h"
 
 #define TICK_MS 1000
 #define TRIM_TICKS 10
 #define SIGNAL_STOP SIGUSR1
-#define CONFIG_LINES_LOGGED 50
-#define CONFIG_RETRY MINUTE
 /* pmcd may start us while the agent that it dropped is still on its way out. */
 #define LOCK_WAIT (3 * SEC)
 
@@ -28,11 +25,8 @@ struct host {
 	pthread_t thread;
 	int signals;
 	struct events *events;
-
-	bool configured;
-	uint64_t stamp; /* of the config's files, when last loaded */
-	usec_t retry_at;
-	unsigned retries, lines_logged;
+	struct loader *loader;
+	bool configured; /* a config has been loaded */
 };
 
 void host_signals(sigset_t *signals)
@@ -61,66 +55,34 @@ static void claim_state_file(struct host *host, usec_t until)
 	agent_unlock(agent);
 }
 
-static uint64_t stamp_of(const char *path)
-{
-	struct stat info;
-
-	if (!path || stat(path, &info))
-		return 0;
-
-	int64_t facts[] = { (int64_t)info.st_ino, info.st_size, info.st_ctim.tv_sec,
-			    info.st_ctim.tv_nsec };
-
-	return hash_bytes(facts, sizeof(facts));
-}
-
-static uint64_t stamp_of_named(const struct config *config)
-{
-	return stamp_of(config->name_map_path) + stamp_of(config->mkey_path);
-}
-
-static void log_problem(void *context, const char *message)
-{
-	struct host *host = context;
-
-	if (host->lines_logged < CONFIG_LINES_LOGGED)
-		host->agent->options.log(true, message);
-	else if (host->lines_logged == CONFIG_LINES_LOGGED)
-		host->agent->options.log(true,
-					 "more problems follow; pmdaib --check lists them all");
-	host->lines_logged++;
-}
-
 static void follow_devices(struct agent *agent, const struct config *config)
 {
 	devices_scan(agent, config);
 	ports_refresh(agent);
 }
 
-static void load_config(struct host *host, bool quietly)
+static void watch_config(struct host *host, bool force)
 {
 	struct agent *agent = host->agent;
 	const struct agent_options *options = &agent->options;
-	struct report report = { .say = quietly ? NULL : log_problem, .context = host };
-	/* Taken first, so that a change during the load is not missed. */
-	uint64_t stamp = stamp_of(options->config_path);
+	struct load load;
 
-	host->lines_logged = 0;
+	if (!loader_poll(host->loader, clock_now(), force, &load))
+		return;
 
-	struct config *config = loader_load(options->keeper, options->config_path,
-					    options->config_is_default, &report);
+	struct config *config = load.config;
 
 	/* First, so that the ports of the new config find their local ports there. */
 	if (config)
 		follow_devices(agent, config);
 	agent_lock(agent);
-	agent->config_errors = report.errors;
+	agent->config_errors = load.errors;
 	if (config) {
 		if (agent->loaded)
 			agent_log(agent, false, "%s: reloaded", options->config_path);
 		core_configure(agent->core, clock_now(), config);
 		agent_wake(agent);
-	} else if (!quietly) {
+	} else if (!load.is_retry) {
 		agent_log(agent, true, "%s: not loaded; %s", options->config_path,
 			  host->configured ? "the last good config stays"
 					   : "nothing is monitored until it is mended");
@@ -128,22 +90,6 @@ static void load_config(struct host *host, bool quietly)
 	agent_unlock(agent);
 
 	host->configured |= config != NULL;
-	host->stamp = stamp + stamp_of_named(agent->core->config);
-	/* A script may only have been early: at boot, before the fabric is up. */
-	host->retries = config ? 0 : host->retries + 1;
-	host->retry_at =
-		config ? NEVER : clock_now() + usec_backoff(CONFIG_RETRY / 8, host->retries, HOUR);
-}
-
-static void watch_config(struct host *host, bool hangup)
-{
-	const struct agent *agent = host->agent;
-	uint64_t stamp = stamp_of(agent->options.config_path) + stamp_of_named(agent->core->config);
-
-	if (hangup || stamp != host->stamp)
-		load_config(host, false);
-	else if (clock_now() >= host->retry_at)
-		load_config(host, true);
 }
 
 /* Returns the signal that ended the wait, if any. */
@@ -204,6 +150,11 @@ void host_start(struct agent *agent)
 	host->agent = agent;
 	host->signals = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
 	host->events = events_create(agent);
+	host->loader = loader_create(
+		&(struct loader_options){ .path = agent->options.config_path,
+					  .may_be_missing = agent->options.config_is_default,
+					  .keeper = agent->options.keeper,
+					  .log = agent->options.log });
 	agent->host = host;
 	if (pthread_create(&host->thread, NULL, run, host))
 		abort();

@@ -11,16 +11,22 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "privsep/watchlist.h"
+
+/* The agent sends one question at a time, and waits for its answer. */
 struct question {
-	bool open_port;
-	enum file_role role;
-	struct via via;
+	enum { ASK_PORT, ASK_FILE, ASK_CHANGE } kind;
+	struct via via; /* for ASK_PORT */
+	unsigned number; /* for ASK_FILE */
 };
 
-/* A port's descriptor rides along; a file's text follows. */
+/* A port's descriptor is passed along with the answer, and a file's text follows it. */
 struct answer {
+	int error;
 	struct umad_handle handle;
 	struct file_text file;
+	struct objection objection; /* empty unless the file is refused */
+	bool changed;
 };
 
 union rights {
@@ -30,8 +36,13 @@ union rights {
 
 struct keeper {
 	int socket;
-	char *path[FILE_MKEY + 1];
+	const char *config_path;
+	/* All that may be read, by number. Only a trusted config adds to the list. */
+	struct watchlist watchlist;
+	struct objection config_objection; /* empty if the config was trusted when last read */
 };
+
+/* --- In the keeper, as root */
 
 static void send_answer(int socket, struct answer *answer, int fd)
 {
@@ -53,13 +64,13 @@ static void send_answer(int socket, struct answer *answer, int fd)
 
 static void serve_port(const struct keeper *keeper, struct via *via)
 {
-	struct answer answer = { .file.error = -EINVAL };
+	struct answer answer = { .error = -EINVAL };
 
 	via->device[CONFIG_DEVICE_MAX] = '\0';
 	if (via->device[0] && !strchr(via->device, '/'))
-		answer.file.error = umad_handle_open(&answer.handle, via->device, via->port);
-	send_answer(keeper->socket, &answer, answer.file.error ? -1 : answer.handle.fd);
-	if (!answer.file.error)
+		answer.error = umad_handle_open(&answer.handle, via->device, via->port);
+	send_answer(keeper->socket, &answer, answer.error ? -1 : answer.handle.fd);
+	if (!answer.error)
 		umad_handle_close(&answer.handle);
 }
 
@@ -67,30 +78,69 @@ static void learn_paths(struct keeper *keeper, const struct file_text *file)
 {
 	struct config *config = config_create();
 
-	config_parse(config, file->text, file->length, &(struct report){ 0 });
-	for (enum file_role role = FILE_NAME_MAP; role <= FILE_MKEY; role++) {
-		const char *path = role == FILE_MKEY ? config->mkey_path : config->name_map_path;
+	config_parse_file_lines(config, file->text, file->length);
+	ARRAY_FOREACH(named, config->files) {
+		char *path = files_locate(keeper->config_path, named->path);
 
-		free(keeper->path[role]);
-		keeper->path[role] = path ? loader_locate(keeper->path[FILE_CONFIG], path) : NULL;
+		watchlist_add(&keeper->watchlist, path);
+		free(path);
 	}
 	config_destroy(config);
 }
 
-static void serve_file(struct keeper *keeper, enum file_role role)
+/*
+ * If the path is not to be read, puts the objection or the error into the answer. A missing file
+ * is not even tried: in a sticky folder, anyone could create it just after the check.
+ */
+static bool may_read(const char *path, struct answer *answer)
+{
+	struct objection objection = { 0 };
+	int error = trust_check(path, &objection);
+
+	if (error == -EPERM)
+		answer->objection = objection;
+	else if (error)
+		files_remark(&answer->file, error, "%s", strerror(-error));
+	return !error;
+}
+
+static void read_config(struct keeper *keeper, struct answer *answer)
+{
+	watchlist_clear(&keeper->watchlist);
+	watchlist_add(&keeper->watchlist, keeper->config_path);
+	if (may_read(keeper->config_path, answer)) {
+		files_read_config(keeper->config_path, NULL, &answer->file);
+		if (!answer->file.error)
+			learn_paths(keeper, &answer->file);
+	}
+	keeper->config_objection = answer->objection;
+}
+
+static void read_named(const struct keeper *keeper, unsigned number, struct answer *answer)
+{
+	const struct watchlist *list = &keeper->watchlist;
+
+	if (keeper->config_objection.text[0])
+		answer->objection = keeper->config_objection;
+	else if (number >= list->files.count)
+		files_remark(&answer->file, -EINVAL, "the config names no such file");
+	else if (may_read(list->files.at[number].path, answer))
+		files_read(list->files.at[number].path, &answer->file);
+}
+
+static void serve_file(struct keeper *keeper, unsigned number)
 {
 	struct answer answer = { 0 };
 
-	if (role > FILE_MKEY || !keeper->path[role])
-		_exit(1);
-	loader_read(role, keeper->path[role], &answer.file);
+	if (number == KEEPER_CONFIG)
+		read_config(keeper, &answer);
+	else
+		read_named(keeper, number, &answer);
 
 	char *text = answer.file.text;
 
 	if (answer.file.error)
 		answer.file.length = 0;
-	else if (role == FILE_CONFIG)
-		learn_paths(keeper, &answer.file);
 	answer.file.text = NULL;
 	send_answer(keeper->socket, &answer, -1);
 	if (answer.file.length)
@@ -99,9 +149,18 @@ static void serve_file(struct keeper *keeper, enum file_role role)
 	malloc_trim(0);
 }
 
+static void serve_change(const struct keeper *keeper)
+{
+	struct answer answer = { .changed = watchlist_has_changed(&keeper->watchlist) };
+
+	send_answer(keeper->socket, &answer, -1);
+}
+
 static _Noreturn void serve(int socket, const char *config_path)
 {
-	struct keeper keeper = { socket, { mem_string(config_path) } };
+	struct keeper keeper = { .socket = socket,
+				 .config_path = config_path,
+				 .watchlist.trusted_only = true };
 	struct question question;
 	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
 
@@ -111,34 +170,39 @@ static _Noreturn void serve(int socket, const char *config_path)
 	prctl(PR_SET_NAME, "pmdaib-keeper");
 	signal(SIGHUP, SIG_IGN);
 	while (recv(socket, &question, sizeof(question), MSG_WAITALL) == sizeof(question)) {
-		if (question.open_port)
+		if (question.kind == ASK_PORT)
 			serve_port(&keeper, &question.via);
+		else if (question.kind == ASK_FILE)
+			serve_file(&keeper, question.number);
 		else
-			serve_file(&keeper, question.role);
+			serve_change(&keeper);
 	}
 	_exit(0);
 }
 
-int keeper_start(const char *config_path)
+/* --- In the agent */
+
+int keeper_start(const char *config_path, pid_t *pid)
 {
 	int sockets[2];
 
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets))
-		return -1;
-
-	pid_t pid = fork();
-
-	if (!pid) {
+		return -errno;
+	*pid = fork();
+	if (!*pid) {
 		close(sockets[0]);
 		serve(sockets[1], config_path);
 	}
+
+	int result = *pid > 0 ? sockets[0] : -errno;
+
 	close(sockets[1]);
-	if (pid > 0)
-		return sockets[0];
-	close(sockets[0]);
-	return -1;
+	if (result < 0)
+		close(sockets[0]);
+	return result;
 }
 
+/* False if the keeper has ended. */
 static bool ask(int keeper, const struct question *question, struct answer *answer, int *fd)
 {
 	union rights rights = { 0 };
@@ -161,26 +225,41 @@ int keeper_open_port(int keeper, struct umad_handle *handle, const struct via *v
 	struct answer answer;
 	int fd;
 
-	if (!ask(keeper, &(struct question){ .open_port = true, .via = *via }, &answer, &fd))
-		return -EACCES;
+	if (!ask(keeper, &(struct question){ .kind = ASK_PORT, .via = *via }, &answer, &fd))
+		return -ECONNRESET;
 	*handle = answer.handle;
 	handle->fd = fd;
-	return answer.file.error || fd >= 0 ? answer.file.error : -EMFILE;
+	/* The kernel drops a passed descriptor for which the receiver has no room. */
+	return answer.error || fd >= 0 ? answer.error : -EMFILE;
 }
 
-bool keeper_read(int keeper, enum file_role role, struct file_text *file)
+static bool receive_text(int keeper, struct file_text *file)
+{
+	if (!file->length)
+		return true;
+	file->text = mem_new(file->length, 1);
+	return recv(keeper, file->text, file->length, MSG_WAITALL) == (ssize_t)file->length;
+}
+
+bool keeper_read(int keeper, unsigned number, struct file_text *file, struct objection *objection)
+{
+	struct answer answer = { 0 };
+	int fd;
+
+	if (!ask(keeper, &(struct question){ .kind = ASK_FILE, .number = number }, &answer, &fd) ||
+	    !receive_text(keeper, &answer.file))
+		files_remark(&answer.file, -ECONNRESET,
+			     "not read, because the root helper has ended");
+	*file = answer.file;
+	*objection = answer.objection;
+	return !objection->text[0];
+}
+
+bool keeper_saw_change(int keeper)
 {
 	struct answer answer;
 	int fd;
 
-	if (!ask(keeper, &(struct question){ .role = role }, &answer, &fd))
-		return false;
-	*file = answer.file;
-	if (!file->length)
-		return true;
-	file->text = mem_new(file->length, 1);
-	if (recv(keeper, file->text, file->length, MSG_WAITALL) == (ssize_t)file->length)
-		return true;
-	free(file->text);
-	return false;
+	return ask(keeper, &(struct question){ .kind = ASK_CHANGE }, &answer, &fd) &&
+	       answer.changed;
 }
