@@ -94,12 +94,14 @@ keeper_pid() { pgrep -P "$(agent_pid)" -x pmdaib-keeper; }
 
 # is_refused CONFIG CAUSE: by the agent, which does not run it as its own user either, and by --check.
 is_refused() {
+	local said status=0
+
 	agent_start -c "$1"
 	agent_ready 1
 	contains "$(<"$AGENT_LOG")" "$1: not run, because $2"
 	pmcd_stop
-	run -1 pmdaib --check -c "$1"
-	same "$output" "$1: not run, because $2"
+	said=$(pmdaib --check -c "$1") || status=$?
+	same "$status $said" "1 $1: not run, because $2"
 	[ ! -e "$LAB/ran" ]
 }
 

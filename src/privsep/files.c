@@ -199,7 +199,8 @@ void files_read_config(const char *path, const struct objection *objection, stru
 		return;
 	}
 	free(file->text);
-	*file = (struct file_text){ 0 };
+	file->text = NULL;
+	file->length = 0;
 	/* A script behind a link is run by its real name, so that $0 leads to the files beside it.
 	 */
 	if (objection)
