@@ -7,12 +7,6 @@ bats_require_minimum_version 1.5.0
 setup() { lab_init; }
 teardown() { lab_end; }
 
-descriptors() {
-	pminfo -md infiniband | awk -v RS= '{ gsub(/\n */, " "); print }' | sed -E '
-		s/ PMID:| Data Type:| +InDom:| 0x[0-9a-f]+| Semantics:| +Units://g
-		s/(32|64)-bit unsigned int/U\1/; s/(32|64)-bit int/\1/; s/string/STRING/; s/  +/ /g'
-}
-
 @test "all 137 descriptors are the frozen ones" {
 	local guid=U64
 

@@ -72,6 +72,13 @@ agent_answers() { [ -n "$(value agent.version)" ]; }
 # The host thread reads the config a moment after the agent has answered pmcd.
 agent_ready() { eventually has agent.config_errors '' "${1:-0}"; }
 
+# A line for each metric, in the form of qa/formats/descriptors.
+descriptors() {
+	pminfo -md infiniband | awk -v RS= '{ gsub(/\n */, " "); print }' | sed -E '
+		s/ PMID:| Data Type:| +InDom:| 0x[0-9a-f]+| Semantics:| +Units://g
+		s/(32|64)-bit unsigned int/U\1/; s/(32|64)-bit int/\1/; s/string/STRING/; s/  +/ /g'
+}
+
 # log_count PATTERN, logs TIMES PATTERN
 log_count() { grep -acE -- "$1" "$AGENT_LOG" || true; }
 logs() { same "$(log_count "$2")" "$1" "lines with \"$2\" in: $(cat "$AGENT_LOG")"; }
