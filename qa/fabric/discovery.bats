@@ -20,6 +20,60 @@ start() {
 	has subnet.links_degraded ibsim0:1 1
 }
 
+# limit_hosts RATE HOST...: starts with these limited by their Enabled masks, as ibsim does it.
+limit_hosts() {
+	local host cables=()
+
+	for host in "${@:2}"; do
+		cables+=(--cable "host$host:1" "leaf$((host / 3)):$((host % 3 + 1))" "$1")
+	done
+	start "${cables[@]}"
+}
+
+# all_sound LINKS
+all_sound() {
+	eventually has_count port.link.degraded $((2 * $1))
+	only port.link.degraded 1
+	has subnet.links_degraded ibsim0:1 0
+	contains "$(pcp-infiniband -s 1)" "$1 links healthy"
+}
+
+@test "a fabric that runs at all that is enabled is sound, though its ports support more" {
+	start --rate 4xEDR
+	contains "$(portinfo leaf1:2 LinkSpeedExtSupported)" 53.125
+	same "$(portinfo leaf1:2 LinkSpeedExtEnabled)" '14.0625 Gbps or 25.78125 Gbps'
+	all_sound 15
+	has port.link.expected leaf1:2 12500000000
+}
+
+@test "three of nine host links limited to EDR are sound" {
+	limit_hosts 4xEDR 2 4 8
+	same "$(portinfo host4:1 LinkSpeedExtActive)" '25.78125 Gbps'
+	all_sound 15
+	has port.link.expected leaf1:2 12500000000
+	has port.link.expected leaf1:3 25000000000
+}
+
+@test "three of nine host links limited to 2x are sound" {
+	limit_hosts 2xHDR 2 4 8
+	same "$(portinfo host4:1 LinkWidthActive)" 2X
+	all_sound 15
+}
+
+@test "two of nine host links limited to EDR are less than a quarter, and degraded" {
+	limit_hosts 4xEDR 4 8
+	only port.link.degraded 1 host4_mlx5_0:1 host8_mlx5_0:1 leaf1:2 leaf2:3
+}
+
+@test "one of six host links limited to 1x is degraded, as the odd one out" {
+	fabric 2 2 3 --cable host4:1 leaf1:2 1xHDR
+	discover 'interval 500ms'
+	same "$(portinfo host4:1 LinkWidthEnabled) $(portinfo leaf1:2 LinkWidthEnabled)" '1X 1X'
+	only port.link.degraded 1 host4_mlx5_0:1 leaf1:2
+	has port.link.expected leaf1:2 25000000000
+	contains "$(pcp-infiniband -s 1)" '1 of 10 links sick'
+}
+
 @test "a pulled cable is down at both ends after one round, and recovers" {
 	start
 	sim 'Unlink "leaf1"[2]' 'Unlink "leaf2"[4]'
