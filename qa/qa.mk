@@ -6,7 +6,7 @@ include qa/programs.mk
 SUBMAKE_FLAGS = --no-print-directory -s $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
-.PHONY: check check-sanitizers check-threads check-kernel check-package fuzz run-tests run-sanitized bench lint demo shell pictures
+.PHONY: check check-sanitizers check-threads check-kernel check-package check-systems fuzz run-tests run-sanitized bench lint demo shell pictures
 
 check:
 	@qa/lab/setup build lab test
@@ -36,6 +36,10 @@ check-package:
 	@mkdir -p $(BUILD)
 	@$(MAKE) $(SUBMAKE_FLAGS) deb >$(BUILD)/deb.log 2>&1 || { cat $(BUILD)/deb.log; false; }
 	@env -u MAKEFLAGS -u MAKELEVEL BUILD=$(BUILD) qa/run qa/package/package.bats
+
+check-systems:
+	@qa/lab/setup systems
+	@qa/systems/run
 
 fuzz:
 	@qa/lab/setup build test lint
