@@ -9,6 +9,8 @@ FUZZERS = $(patsubst qa/fuzz/%.c,$(BUILD)/fuzz-%,$(wildcard qa/fuzz/*.c))
 test-programs: $(UNIT_TESTS) $(addprefix $(BUILD)/,histories mock-fabric umad.so tripwire.so slow.so)
 fuzzers: $(FUZZERS)
 
+# cmocka 2 deprecates assertions whose successors cmocka 1 lacks.
+$(UNIT_TESTS:=.o): private OWN_FLAGS += -DCMOCKA_DISABLE_DEPRECATION_WARNINGS
 $(UNIT_TESTS): %: %.o $(MODEL) $(CORE)
 	$(LINK) -o $@ $^ $(CORE_LIBS) -lcmocka
 

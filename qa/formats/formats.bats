@@ -17,7 +17,10 @@ keeps_reports() {
 		name=${frozen%.json}
 		[ "$1" = types ] || options=(-a "${name%.*}.archive")
 		report "${name##*.}" "${options[@]}" >"$LAB/report" || return
-		"$FORMATS/holds" "$1" "$frozen" <"$LAB/report" || fail "in $frozen" || return
+		cp "$frozen" "$LAB/frozen"
+		# The samples are of a build whose GUIDs are numbers.
+		[ "$1 $GUID_STRINGS" != 'types 1' ] || sed -i -E 's/"guid":([0-9]+)/"guid":"\1"/g' "$LAB/frozen"
+		"$FORMATS/holds" "$1" "$LAB/frozen" <"$LAB/report" || fail "in $frozen" || return
 	done
 }
 
