@@ -8,9 +8,9 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include "os/listing.h"
 #include "os/loader.h"
-#include "pcp/server.h"
+#include "os/write_config.h"
+#include "pcp/dispatch.h"
 #include "privsep/keeper.h"
 
 #define OPTION_VERSION 'V'
@@ -175,7 +175,7 @@ static bool answer_pmcd(pmdaInterface *dispatch, const struct settings *settings
 
 static int serve(pmdaInterface *dispatch, struct settings *settings)
 {
-	static struct server server;
+	static struct threads *threads;
 	struct agent_options *options = &settings->agent;
 	bool missing = !options->config_is_default && access(options->config_path, F_OK) &&
 		       errno == ENOENT;
@@ -190,8 +190,8 @@ static int serve(pmdaInterface *dispatch, struct settings *settings)
 	options->state_path =
 		mem_format("%s/config/pmda/%d.state", pmGetConfig("PCP_VAR_DIR"), dispatch->domain);
 	give_up_root(settings, dispatch->domain);
-	server.agent = agent_start(options);
-	server_init(&server, dispatch);
+	threads = threads_start(options);
+	dispatch_init(dispatch, threads_services(threads));
 	/* pmcd closes the pipe when it drops us or stops; the totals are still to be saved then. */
 	signal(SIGPIPE, SIG_IGN);
 	pmdaConnect(dispatch);
@@ -200,7 +200,7 @@ static int serve(pmdaInterface *dispatch, struct settings *settings)
 
 	int status = answer_pmcd(dispatch, settings) ? 0 : 1;
 
-	if (!agent_stop(server.agent))
+	if (!threads_stop(threads))
 		_exit(status);
 	return status;
 }
@@ -228,6 +228,6 @@ int main(int argc, char **argv)
 	if (settings.action == CHECK)
 		return check_config(&settings.agent);
 	if (settings.action == WRITE)
-		return listing_write(settings.agent.config_path, settings.agent.sysfs_prefix);
+		return write_config(settings.agent.config_path, settings.agent.sysfs_prefix);
 	return serve(&dispatch, &settings);
 }

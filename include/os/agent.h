@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What the threads share: the core and the list of devices, under one mutex that is never held
- * across I/O.
+ * What every thread shares: the core, the one lock that guards it, the clock and the log. The
+ * other modules of this folder keep their own state under the same lock, which is never held
+ * across I/O. This module calls none of them; threads.h starts and stops them.
  */
 #pragma once
-
-#include <pthread.h>
 
 #include "core/core.h"
 
@@ -19,46 +18,44 @@ struct agent_options {
 };
 
 struct agent {
+	/* These never change once a thread runs. */
 	struct agent_options options;
-	pthread_mutex_t mutex;
-	pthread_cond_t work; /* for the collector */
-	pthread_cond_t done; /* for whoever waits for readings */
-	bool stopping;
-	bool loaded; /* the first config and the devices are in */
 	usec_t started_at;
-
 	struct core *core;
-	struct collector *collector;
-	struct host *host;
-	struct state_file *state;
-	ARRAY(struct device *) devices;
-	uint64_t device_generation;
-	uint64_t wait_serial;
-	unsigned config_errors;
+	struct agent_lock *lock;
 
-	ARRAY(struct log_line {
-		char *text;
-		bool bad;
-	})
-	log;
+	/* Written by threads_stop(). */
+	bool stopping;
+	/* Written by the host thread. */
+	bool loaded; /* the first config and the devices are in */
+	unsigned config_errors;
 };
 
+/* Monotonic, and always above zero. */
 usec_t clock_now(void);
 
-/* Starts the threads, and returns at once. SIGHUP is theirs from now on. */
-struct agent *agent_start(const struct agent_options *options);
-/* Saves the totals. False if a thread is stuck, in which case the process should _exit(). */
-bool agent_stop(struct agent *agent);
+/* The caller supplies the core afterwards, and agent_destroy() leaves it alone. */
+struct agent *agent_create(const struct agent_options *options);
+void agent_destroy(struct agent *agent);
 
 void agent_lock(struct agent *agent);
 /* Writes out what was logged under the lock. */
 void agent_unlock(struct agent *agent);
 
-/* The rest need the lock. */
+/* The rest need the lock. Those that wait let go of it meanwhile, and may return early. */
+
+/* The line is kept until agent_unlock(), because writing to the log can block. */
 void agent_log(struct agent *agent, bool bad, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
+bool agent_has_lines_to_log(const struct agent *agent);
+
 /* To be called after changing the core, so that the collector acts on it. */
 void agent_wake(struct agent *agent);
-void agent_wait(struct agent *agent, pthread_cond_t *condition, usec_t until);
+/* The collector's wait for agent_wake(). */
+void agent_await_work(struct agent *agent, usec_t until);
+
+/* Tells all who wait that readings have come in, by MAD or from sysfs. */
+void agent_announce_readings(struct agent *agent);
+void agent_await_readings(struct agent *agent, usec_t until);
 /* Just after the start, waits until the first readings are in, but not past until. */
 void agent_await_start(struct agent *agent, usec_t until);

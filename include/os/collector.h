@@ -1,21 +1,42 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The thread that runs the core: it alone sends and receives MADs and writes the state file. */
+/*
+ * The collector is the thread that runs the core: it alone sends and receives MADs and writes the
+ * state file. The host thread opens umad ports and that file, which may block, and hands them over.
+ */
 #pragma once
+
+#include <time.h>
 
 #include "os/agent.h"
 #include "os/umad.h"
 
-/* An open umad port. The collector closes and frees it, some time after it is retired. */
-struct channel {
-	struct umad_handle handle;
-	struct origin *origin; /* whose replies arrive here */
-	bool broken; /* the device has gone, or was reset */
-	usec_t retired_at;
-};
+struct state_file;
+/* An open umad port. */
+struct channel;
 
-/* These need the lock. collector_start() also makes the core. */
-void collector_start(struct agent *agent);
-struct channel *collector_add_channel(struct agent *agent, const struct umad_handle *handle);
-void collector_retire_channel(struct agent *agent, struct channel *channel);
-
+struct collector *collector_create(struct agent *agent);
+/* The callbacks to make the core with. */
+struct core_io collector_core_io(struct collector *collector);
+void collector_start(struct collector *collector);
+/* Once agent->stopping is set, waits for the totals to be saved. False if the deadline passes. */
 bool collector_stop(struct collector *collector, const struct timespec *deadline);
+
+/* The rest need the lock. */
+
+/* Until this is called, nothing is saved. */
+void collector_take_state_file(struct collector *collector, struct state_file *file);
+
+struct channel *collector_add_channel(struct collector *collector,
+				      const struct umad_handle *handle);
+/* The caller must forget the channel. It is closed and freed some time later. */
+void collector_retire_channel(struct collector *collector, struct channel *channel);
+/*
+ * Says where a local port's MADs leave and arrive: SMPs by smi, all others by gsi. The two differ
+ * on a multi-plane port, which sends its SMPs through another device. Either may be NULL.
+ */
+void collector_connect(struct collector *collector, const struct origin *origin,
+		       struct channel *gsi, struct channel *smi);
+
+const struct umad_handle *channel_handle(const struct channel *channel);
+/* Whether the device has gone or was reset, so that the port must be opened again. */
+bool channel_is_broken(const struct channel *channel);

@@ -1,53 +1,53 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The host's RDMA devices: follows them as they come and go, and tells the core of their ports. */
+/*
+ * The host's RDMA devices as sysfs lists them, with their ports and driver counters. Only the host
+ * thread changes these records, and only under the lock. So that thread may read them at any time,
+ * and any other while it holds the lock.
+ */
 #pragma once
 
-#include "os/collector.h"
-#include "os/sysfs.h"
+#include "os/file_cache.h"
 
-struct local_port {
-	struct device *device;
-	struct origin *origin; /* whose `channel` is this struct */
+struct device_port {
+	const struct device *device;
 	uint8_t number;
-	bool has_counters_ext;
-	struct local_facts facts;
-	struct channel *own; /* NULL if it is not open for MADs */
-	struct channel *gsi, *smi; /* a multi-plane port sends its SMPs through another device */
-	struct complaint closed;
+	bool has_counters_ext; /* the folder in which some drivers keep the 64-bit counters */
 };
 
+/* A file in one of the device's hw_counters folders. */
 struct hw_counter {
 	uint8_t port; /* 0 for the device as a whole */
 	char *name;
 };
 
 struct device {
-	struct agent *agent;
 	char *name, *path;
 	uint64_t inode; /* tells it from an earlier device of the same name */
-	bool gone;
-	ARRAY(struct local_port *) ports;
+	ARRAY(struct device_port *) ports; /* only ever added to */
 	ARRAY(struct hw_counter) hw_counters;
-	struct cells cells;
-
-	usec_t refresh_at, changed_at;
-	unsigned refreshes;
+	struct cached_folder *files;
 };
 
-/* Both are for the host thread, and take the lock themselves. */
-void devices_scan(struct agent *agent, const struct config *config);
-void ports_refresh(struct agent *agent);
+struct devices *devices_create(struct agent *agent, struct file_cache *files);
+/* The one handler is called under the lock, just before a device's record is freed. */
+void devices_on_removal(struct devices *devices,
+			void (*handler)(void *context, const struct device *device), void *context);
 
-/* These need the lock. */
-void ports_detach(struct device *device);
-/* Frees a device that has gone, once its last reader has. */
-void device_release(struct device *device);
-struct device *device_find(const struct agent *agent, const char *name);
-/* The file `name` of a port, as errand_file(). */
-const struct cell *port_file(struct errand *errand, const struct local_port *port, const char *name,
-			     sysfs_reader *read, usec_t since);
+/* These two are for the host thread, and take the lock themselves. */
 
-/* The two halves of a GID as sysfs prints it. */
-bool sysfs_parse_gid(const char *text, uint64_t *prefix, uint64_t *guid);
-/* The number that starts a text such as "4: ACTIVE" or "0x1f". */
-bool sysfs_parse_leading(const char *text, uint64_t *number);
+/* Adds the devices that have appeared, and removes those that have gone or are excluded now. */
+void devices_scan(struct devices *devices, const struct config *config);
+/* Brings one device's ports and driver counters up to date. A new device has none until then. */
+void devices_list_contents(struct devices *devices, const struct device *which);
+
+/* NULL after the last. */
+const struct device *devices_at(const struct devices *devices, size_t index);
+const struct device *devices_find(const struct devices *devices, const char *name);
+/* Rises when a device or a driver counter comes or goes. */
+uint64_t devices_generation(const struct devices *devices);
+
+/* The query for a file in the folder of a device, and in that of a port. */
+struct file_query device_file(const struct device *device, const char *name, sysfs_reader *read,
+			      usec_t since);
+struct file_query device_port_file(const struct device_port *port, const char *name,
+				   sysfs_reader *read, usec_t since);

@@ -2,11 +2,11 @@
 /* Port and SM events from libibverbs, for the devices that have a verbs interface. */
 #pragma once
 
-#include "os/agent.h"
+#include "os/ports.h"
 
-struct events *events_create(struct agent *agent);
+struct events *events_create(const struct devices *devices, struct ports *ports);
 /*
- * For the host thread. Opens and closes devices to match the agent's, then waits for events and
- * passes them to the core. Returns after the first, or when other_fd is readable, or on timeout.
+ * For the host thread. Opens and closes devices to match the list, then waits for events and
+ * passes them to `ports`. Returns after the first, or when other_fd is readable, or on timeout.
  */
 void events_wait(struct events *events, int other_fd, int timeout_ms);

@@ -4,10 +4,11 @@
 
 #include <signal.h>
 
-#include "os/agent.h"
+#include "os/ports.h"
 
 /* The signals that it takes, which every thread must block. */
 void host_signals(sigset_t *signals);
-/* Needs the lock. */
-void host_start(struct agent *agent);
+struct host *host_start(struct agent *agent, struct collector *collector, struct devices *devices,
+			struct ports *ports);
+/* Once agent->stopping is set, waits for the thread to end. False if the deadline passes. */
 bool host_stop(struct host *host, const struct timespec *deadline);

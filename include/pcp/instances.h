@@ -1,41 +1,34 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The instance domains: keeps libpcp_pmda's caches in step with the agent, and applies profiles. */
+/*
+ * The instance domains: keeps libpcp_pmda's caches of names and ids in step with the core and the
+ * devices, and applies a client's profile. For the main thread only.
+ */
 #pragma once
 
 #include "pcp/metric.h"
 
-/* What the PMDA callbacks share. All but `agent` belongs to the main thread. */
-struct server {
-	struct agent *agent;
-	pmdaInterface *dispatch;
-	unsigned domain;
-	ARRAY(struct instance) instances[INDOMS]; /* by rising id */
-	uint64_t core_generation, device_generation, name_digest, label_digest;
-	unsigned unsaved; /* indoms */
-	bool ids_loaded, labels_changed;
-	struct complaint unsavable, too_many_lanes, fetch_refused;
-	ARRAY(struct client {
-		bool known;
-		uid_t uid;
-	})
-	clients;
-};
-
+/* Instances by rising id. */
 struct selection {
 	size_t count;
 	const struct instance **at;
 };
 
-void instances_init(struct server *server);
+struct instances *instances_create(unsigned domain, struct agent *agent,
+				   const struct devices *devices);
 /* Loads the saved ids, once. On a large fabric that is too slow to do before the handshake. */
-void instances_load(struct server *server);
+void instances_load(struct instances *instances);
 /*
- * Needs the lock, and the instances are good only while it is held. Returns whether any changed.
+ * Needs the lock, and the instances are good only while it is held. Returns whether any may have
+ * changed, in which case earlier selections are void.
  */
-bool instances_sync(struct server *server);
-/* Without the lock. */
-void instances_save(struct server *server);
-const struct instance *instances_find(const struct server *server, enum indom indom, int id);
+bool instances_sync(struct instances *instances);
+/* Writes any new ids to disk, so the lock must not be held. */
+void instances_save(struct instances *instances);
+const struct instance *instances_find(const struct instances *instances, enum indom indom, int id);
 /* The instances that the profile lets through, in linear time. Release `at` with free(). */
-struct selection instances_select(const struct server *server, enum indom indom,
+struct selection instances_select(const struct instances *instances, enum indom indom,
 				  const pmProfile *profile);
+
+/* Whether instances_sync() has seen a label change that clients have not been told of yet. */
+bool instances_labels_changed(const struct instances *instances);
+void instances_labels_announced(struct instances *instances);

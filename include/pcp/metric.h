@@ -9,7 +9,7 @@
 
 #include <pcp/pmda.h>
 
-#include "os/devices.h"
+#include "os/ports.h"
 
 /* PCP 7 renamed the result type that agents use. */
 #ifndef pmdaResult
@@ -34,17 +34,19 @@ struct instance {
 	int id;
 	unsigned index; /* the counter, the virtual lane, or the device's hw_counter */
 	union {
-		struct port *port; /* PORTS, LANES_OF_PORTS */
-		struct device *device; /* HCAS, HW_COUNTERS */
-		struct origin *origin; /* LOCAL_PORTS */
+		const struct port *port; /* PORTS, LANES_OF_PORTS */
+		const struct device *device; /* HCAS, HW_COUNTERS */
+		const struct origin *origin; /* LOCAL_PORTS */
 	};
 };
 
+/* All that a getter sees, and none of it can be changed through here. */
 struct fetch {
-	struct agent *agent;
-	struct core *core;
-	struct errand errand;
-	usec_t now, answered_at;
+	const struct core *core;
+	const struct ports *ports;
+	bool config_loaded;
+	unsigned config_errors;
+	usec_t now, answered_at; /* when the fetch began, and when its waiting ended */
 	usec_t since; /* a counter read before this has no value */
 	usec_t shared_since; /* the same for sysfs, which is always read on demand */
 };
@@ -59,15 +61,15 @@ struct value {
 struct metric;
 
 /*
- * Returns whether there is a value. It runs under the lock. For a local port or a device it runs
- * twice, first with fetch->errand asking, and must name every file it needs both times.
+ * Adds to the batch the sysfs files that the getter will look up. It runs under the lock, before
+ * the fetch waits, and of all ports only for those of this host.
  */
-typedef bool getter(struct fetch *fetch, const struct metric *metric,
-		    const struct instance *instance, struct value *value);
+typedef void asker(const struct fetch *fetch, const struct metric *metric,
+		   const struct instance *instance, struct read_batch *batch);
 
-#define GETTER(name)                                                                     \
-	static bool name(UNUSED struct fetch *fetch, UNUSED const struct metric *metric, \
-			 UNUSED const struct instance *instance, struct value *value)
+/* Returns whether there is a value. It runs under the lock, after the wait, and changes nothing. */
+typedef bool getter(const struct fetch *fetch, const struct metric *metric,
+		    const struct instance *instance, struct value *value);
 
 /* Each stands for a type, semantics and units: see metric_describe(). */
 enum shape {
@@ -90,11 +92,11 @@ enum shape {
 	COUNT_MICROSECONDS,
 };
 
-/* Beside the BIT() of each group of the port itself. */
+/* What a fetch must read by MAD: a row's `needs` holds these, and the BIT() of each group. */
 enum {
 	NEEDS_PEER_TRAFFIC = BIT(GROUPS),
 	NEEDS_ALL_COUNTERS = BIT(GROUPS + 1), /* that the config collects */
-	LOCAL_ONLY = BIT(GROUPS + 2),
+	LOCAL_ONLY = BIT(GROUPS + 2), /* only this host's ports have the metric */
 };
 
 struct metric {
@@ -107,7 +109,8 @@ struct metric {
 	struct {
 		int a, b;
 		const char *file;
-	} with; /* for the getter */
+		asker *ask; /* NULL if no value ever comes from sysfs */
+	} with; /* a, b and file mean what the getter and the asker make of them */
 	const char *summary, *help;
 };
 
@@ -128,22 +131,3 @@ extern const struct indom_info indom_table[INDOMS];
 
 /* Breaks a help text into lines for a terminal. Returns out. */
 char *help_wrap(char *out, size_t size, const char *help);
-
-/* For getters. Each returns whether there is a value. */
-bool value_number(struct value *value, uint64_t number);
-/* Text of our own, or NULL. */
-bool value_text(struct value *value, const char *text);
-/* Text from outside, or NULL. It is copied and made printable. */
-bool value_foreign_text(struct value *value, const char *text);
-/* In the form of the PCP release that this is built for. */
-bool value_guid(struct value *value, uint64_t guid);
-
-/* NULL unless the port is one of this host's. */
-struct local_port *port_local(const struct port *port);
-/* For files that change rarely or never. */
-usec_t fetch_static_since(const struct fetch *fetch);
-/* Whether the port's link state, and so its place in the fabric, is current. */
-bool link_is_current(const struct fetch *fetch, const struct port *port);
-/* A current total. */
-bool counter_value(struct fetch *fetch, struct port *port, enum counter counter, uint64_t *total);
-const char *node_type_text(unsigned type);

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "core/naming.h"
-#include "os/agent.h"
+#include "os/threads.h"
 
 static void print_log(UNUSED bool bad, const char *message)
 {
@@ -39,7 +39,7 @@ static void sweep(struct agent *agent)
 	naming_each(core, demand, core);
 	agent_wake(agent);
 	while (!demand_is_met(core))
-		agent_wait(agent, &agent->done, NEVER);
+		agent_await_readings(agent, NEVER);
 	printf("%f %" PRIu64 "\n", usec_seconds(clock_now() - began),
 	       core->engine.count.sent - sent);
 	naming_each(core, check_read, &since);
@@ -47,23 +47,25 @@ static void sweep(struct agent *agent)
 
 int main(int argc, char **argv)
 {
-	struct agent *agent = agent_start(&(struct agent_options){ .config_path = argv[argc - 1],
-								   .sysfs_prefix = "",
-								   .keeper = -1,
-								   .log = print_log });
-	struct core *core = agent->core;
+	struct threads *threads =
+		threads_start(&(struct agent_options){ .config_path = argv[argc - 1],
+						       .sysfs_prefix = "",
+						       .keeper = -1,
+						       .log = print_log });
+	struct agent *agent = threads_services(threads)->agent;
+	const struct core *core = agent->core;
 	uint64_t sent = 0;
 	char line[16];
 
 	setvbuf(stdout, NULL, _IOLBF, 0);
 	agent_lock(agent);
-	for (; !core->discovery.rounds; agent_wait(agent, &agent->done, clock_now() + MSEC))
+	for (; !core->discovery.rounds; agent_await_readings(agent, clock_now() + MSEC))
 		sent = core->engine.count.sent;
 
 	usec_t found = clock_now() - agent->started_at;
 
 	while (!core_is_settled(core))
-		agent_wait(agent, &agent->done, clock_now() + 10 * MSEC);
+		agent_await_readings(agent, clock_now() + 10 * MSEC);
 	printf("%f %" PRIu64 "\n", usec_seconds(found), sent);
 	agent_unlock(agent);
 	while (fgets(line, sizeof(line), stdin)) {
@@ -72,5 +74,5 @@ int main(int argc, char **argv)
 		sweep(agent);
 		agent_unlock(agent);
 	}
-	return !agent_stop(agent);
+	return !threads_stop(threads);
 }

@@ -34,35 +34,36 @@ static void write_file(const uint8_t *data, size_t size)
 	free(bytes);
 }
 
-static void save_all(const struct agent *agent)
+static void save_all(const struct core *core, struct state_file *file)
 {
 	struct state_write write;
 	int64_t stamp;
 
-	ARRAY_FOREACH(target, agent->core->fabric.targets) {
+	ARRAY_FOREACH(target, core->fabric.targets) {
 		TARGET_FOREACH_PORT(port, *target) {
 			for (enum bank_id id = 0; id < BANKS; id++) {
-				state_file_prepare(agent->state, port, id, &write);
+				state_file_prepare(file, port, id, &write);
 				if (slot_inspect(write.slot, &stamp) != SLOT_GOOD)
 					abort();
 			}
-			state_file_write(agent->state, &write, 1);
+			state_file_write(file, &write, 1);
 		}
 	}
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct agent agent = { .options.log = check_message,
-			       .mutex = PTHREAD_MUTEX_INITIALIZER,
-			       .core = core_create(&(struct core_io){ 0 }, DAY, 0) };
+	struct agent *agent = agent_create(&(struct agent_options){ .log = check_message });
+	struct state_file *file;
 
+	agent->core = core_create(&(struct core_io){ 0 }, DAY, 0);
 	write_file(data, size);
-	if (state_file_open(&agent, PATH))
+	if (state_file_open(agent, PATH, &file))
 		abort();
-	save_all(&agent);
-	state_file_close(agent.state);
-	core_destroy(agent.core);
+	save_all(agent->core, file);
+	state_file_close(file);
+	core_destroy(agent->core);
+	agent_destroy(agent);
 	unlink(PATH ".unreadable.1");
 	return 0;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "os/agent.h"
 
-#include <signal.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,10 +9,19 @@
 #include <time.h>
 
 #include "base/text.h"
-#include "os/collector.h"
-#include "os/host.h"
 
 #define STARTING_TIME (3 * SEC)
+
+struct log_line {
+	char *text;
+	bool bad;
+};
+
+struct agent_lock {
+	pthread_mutex_t mutex;
+	pthread_cond_t work, readings;
+	ARRAY(struct log_line) log;
+};
 
 usec_t clock_now(void)
 {
@@ -23,17 +32,42 @@ usec_t clock_now(void)
 	return DAY + now.tv_sec * SEC + now.tv_nsec / 1000;
 }
 
+struct agent *agent_create(const struct agent_options *options)
+{
+	struct agent *agent = mem_new(1, sizeof(*agent));
+	struct agent_lock *lock = mem_new(1, sizeof(*lock));
+	pthread_condattr_t monotonic;
+
+	*agent = (struct agent){ .options = *options, .started_at = clock_now(), .lock = lock };
+	pthread_mutex_init(&lock->mutex, NULL);
+	pthread_condattr_init(&monotonic);
+	pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+	pthread_cond_init(&lock->work, &monotonic);
+	pthread_cond_init(&lock->readings, &monotonic);
+	pthread_condattr_destroy(&monotonic);
+	return agent;
+}
+
+void agent_destroy(struct agent *agent)
+{
+	pthread_cond_destroy(&agent->lock->readings);
+	pthread_cond_destroy(&agent->lock->work);
+	pthread_mutex_destroy(&agent->lock->mutex);
+	free(agent->lock);
+	free(agent);
+}
+
 void agent_lock(struct agent *agent)
 {
-	pthread_mutex_lock(&agent->mutex);
+	pthread_mutex_lock(&agent->lock->mutex);
 }
 
 void agent_unlock(struct agent *agent)
 {
-	__typeof__(agent->log) log = agent->log;
+	__typeof__(agent->lock->log) log = agent->lock->log;
 
-	memset(&agent->log, 0, sizeof(agent->log));
-	pthread_mutex_unlock(&agent->mutex);
+	memset(&agent->lock->log, 0, sizeof(agent->lock->log));
+	pthread_mutex_unlock(&agent->lock->mutex);
 	ARRAY_FOREACH(line, log) {
 		agent->options.log(line->bad, line->text);
 		free(line->text);
@@ -49,21 +83,41 @@ void agent_log(struct agent *agent, bool bad, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(raw, sizeof(raw), format, args);
 	va_end(args);
-	*ARRAY_ADD(agent->log) =
+	*ARRAY_ADD(agent->lock->log) =
 		(struct log_line){ mem_string(text_printable(text, sizeof(text), raw)), bad };
 }
 
-void agent_wake(struct agent *agent)
+bool agent_has_lines_to_log(const struct agent *agent)
 {
-	pthread_cond_signal(&agent->work);
+	return agent->lock->log.count;
 }
 
-void agent_wait(struct agent *agent, pthread_cond_t *condition, usec_t until)
+static void await(struct agent *agent, pthread_cond_t *condition, usec_t until)
 {
 	usec_t time = usec_min(until, clock_now() + HOUR) - DAY;
 	struct timespec deadline = { .tv_sec = time / SEC, .tv_nsec = time % SEC * 1000 };
 
-	pthread_cond_timedwait(condition, &agent->mutex, &deadline);
+	pthread_cond_timedwait(condition, &agent->lock->mutex, &deadline);
+}
+
+void agent_wake(struct agent *agent)
+{
+	pthread_cond_signal(&agent->lock->work);
+}
+
+void agent_await_work(struct agent *agent, usec_t until)
+{
+	await(agent, &agent->lock->work, until);
+}
+
+void agent_announce_readings(struct agent *agent)
+{
+	pthread_cond_broadcast(&agent->lock->readings);
+}
+
+void agent_await_readings(struct agent *agent, usec_t until)
+{
+	await(agent, &agent->lock->readings, until);
 }
 
 void agent_await_start(struct agent *agent, usec_t until)
@@ -72,55 +126,6 @@ void agent_await_start(struct agent *agent, usec_t until)
 	for (usec_t now; (now = clock_now()) < until;) {
 		if (agent->loaded && core_is_settled(agent->core))
 			return;
-		agent_wait(agent, &agent->done, usec_min(until, now + 5 * MSEC));
+		agent_await_readings(agent, usec_min(until, now + 5 * MSEC));
 	}
-}
-
-static void block_signals(void)
-{
-	sigset_t signals;
-
-	host_signals(&signals);
-	pthread_sigmask(SIG_BLOCK, &signals, NULL);
-	/* A file that may not grow is an error like any other. */
-	signal(SIGXFSZ, SIG_IGN);
-}
-
-struct agent *agent_start(const struct agent_options *options)
-{
-	struct agent *agent = mem_new(1, sizeof(*agent));
-	pthread_condattr_t monotonic;
-
-	agent->options = *options;
-	agent->started_at = clock_now();
-	pthread_mutex_init(&agent->mutex, NULL);
-	pthread_condattr_init(&monotonic);
-	pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-	pthread_cond_init(&agent->work, &monotonic);
-	pthread_cond_init(&agent->done, &monotonic);
-	pthread_condattr_destroy(&monotonic);
-	block_signals();
-
-	agent_lock(agent);
-	collector_start(agent);
-	host_start(agent);
-	agent_unlock(agent);
-	return agent;
-}
-
-bool agent_stop(struct agent *agent)
-{
-	struct timespec deadline;
-
-	agent_lock(agent);
-	agent->stopping = true;
-	agent_wake(agent);
-	agent_unlock(agent);
-
-	clock_gettime(CLOCK_REALTIME, &deadline);
-	deadline.tv_sec += 2;
-
-	bool host_stopped = host_stop(agent->host, &deadline);
-
-	return collector_stop(agent->collector, &deadline) && host_stopped;
 }

@@ -3,10 +3,10 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "os/devices.h"
 #include "os/state_file.h"
 
 /* A fetch cannot interrupt poll(): under ibsim it sees nothing but umad descriptors. */
@@ -16,6 +16,20 @@
 #define INBOX_MAX 1024
 #define FLUSH_BATCH 1000
 
+struct channel {
+	struct umad_handle handle;
+	const struct origin *origin; /* whose replies arrive here */
+	bool broken;
+	usec_t retired_at;
+};
+
+/* See collector_connect(). */
+struct connection {
+	const struct origin *origin;
+	struct channel *gsi, *smi;
+};
+
+/* The core runs under the lock and I/O does not, so MADs wait in an outbox and an inbox. */
 struct letter {
 	struct channel *channel;
 	int length; /* received */
@@ -27,8 +41,10 @@ struct collector {
 	struct agent *agent;
 	pthread_t thread;
 	ARRAY(struct channel *) channels;
+	ARRAY(struct connection) connections;
+	struct state_file *state; /* or NULL */
 
-	/* The thread's own. */
+	/* Only the collector's own thread uses these, so they need no lock. */
 	ARRAY(struct letter) outbox, inbox;
 	ARRAY(struct state_write) writes;
 	ARRAY(struct pollfd) fds;
@@ -36,13 +52,22 @@ struct collector {
 	struct complaint send_fails;
 };
 
+static struct connection *connection_of(const struct collector *collector,
+					const struct origin *origin)
+{
+	ARRAY_FOREACH(connection, collector->connections)
+		if (connection->origin == origin)
+			return connection;
+	return NULL;
+}
+
 static void on_send(void *context, const struct packet *packet)
 {
 	struct collector *collector = context;
-	const struct local_port *local = packet->origin->channel;
-	struct channel *channel = !local ? NULL : packet->kind == MAD_SMP ? local->smi : local->gsi;
+	const struct connection *way = connection_of(collector, packet->origin);
+	struct channel *channel = !way ? NULL : packet->kind == MAD_SMP ? way->smi : way->gsi;
 
-	/* The try ends by its deadline. */
+	/* The core treats a MAD that never left like one that was lost: it times out. */
 	if (!channel || channel->broken)
 		return;
 
@@ -57,9 +82,8 @@ static void on_save(void *context, struct port *port, enum bank_id bank)
 {
 	struct collector *collector = context;
 
-	if (collector->agent->state)
-		state_file_prepare(collector->agent->state, port, bank,
-				   ARRAY_ADD(collector->writes));
+	if (collector->state)
+		state_file_prepare(collector->state, port, bank, ARRAY_ADD(collector->writes));
 }
 
 static void on_log(void *context, bool bad, const char *message)
@@ -69,19 +93,56 @@ static void on_log(void *context, bool bad, const char *message)
 	agent_log(collector->agent, bad, "%s", message);
 }
 
-struct channel *collector_add_channel(struct agent *agent, const struct umad_handle *handle)
+void collector_take_state_file(struct collector *collector, struct state_file *file)
+{
+	collector->state = file;
+}
+
+struct channel *collector_add_channel(struct collector *collector, const struct umad_handle *handle)
 {
 	struct channel *channel = mem_new(1, sizeof(*channel));
 
 	channel->handle = *handle;
-	*ARRAY_ADD(agent->collector->channels) = channel;
+	*ARRAY_ADD(collector->channels) = channel;
 	return channel;
 }
 
-void collector_retire_channel(struct agent *agent, struct channel *channel)
+void collector_retire_channel(struct collector *collector, struct channel *channel)
 {
 	channel->retired_at = clock_now();
-	agent_wake(agent);
+	ARRAY_FOREACH(connection, collector->connections) {
+		if (connection->gsi == channel)
+			connection->gsi = connection->smi = NULL;
+		if (connection->smi == channel)
+			connection->smi = NULL;
+	}
+	agent_wake(collector->agent);
+}
+
+void collector_connect(struct collector *collector, const struct origin *origin,
+		       struct channel *gsi, struct channel *smi)
+{
+	struct connection *connection = connection_of(collector, origin);
+
+	if (!connection && !gsi && !smi)
+		return;
+	if (!connection)
+		connection = ARRAY_ADD(collector->connections);
+	*connection = (struct connection){ origin, gsi, smi };
+	if (gsi)
+		gsi->origin = origin;
+	if (smi)
+		smi->origin = origin;
+}
+
+const struct umad_handle *channel_handle(const struct channel *channel)
+{
+	return &channel->handle;
+}
+
+bool channel_is_broken(const struct channel *channel)
+{
+	return channel->broken;
 }
 
 /* Lists the channels to poll, and picks one that is ready to be closed. */
@@ -111,6 +172,7 @@ static struct channel *sort_channels(struct collector *collector, usec_t now, us
 	return closing;
 }
 
+/* dead says that poll() saw an error, which then reaches deliver() as a negative length. */
 static void drain(struct collector *collector, struct channel *channel, bool dead)
 {
 	while (collector->inbox.count < INBOX_MAX) {
@@ -173,7 +235,7 @@ static void deliver(struct collector *collector, usec_t now)
 static void do_io(struct collector *collector, struct channel *closing, usec_t next)
 {
 	struct agent *agent = collector->agent;
-	struct state_file *state = agent->state;
+	struct state_file *state = collector->state;
 	bool expecting = agent->core->engine.in_flight, sending = collector->outbox.count;
 
 	agent_unlock(agent);
@@ -212,13 +274,14 @@ static void *run(void *context)
 		struct channel *closing = sort_channels(collector, now, &next);
 
 		if (demand_is_met(core))
-			pthread_cond_broadcast(&agent->done);
+			agent_announce_readings(agent);
 		if (core->engine.in_flight || collector->writes.count || closing ||
-		    agent->log.count)
+		    agent_has_lines_to_log(agent))
 			do_io(collector, closing, next);
 		else
-			agent_wait(agent, &agent->work, next);
+			agent_await_work(agent, next);
 	}
+	/* Saves what is left in batches, so that a large fabric needs no large buffer. */
 	for (bool more = true; more;) {
 		more = persist_flush(core, FLUSH_BATCH);
 		do_io(collector, NULL, 0);
@@ -228,15 +291,21 @@ static void *run(void *context)
 	return NULL;
 }
 
-void collector_start(struct agent *agent)
+struct collector *collector_create(struct agent *agent)
 {
 	struct collector *collector = mem_new(1, sizeof(*collector));
-	usec_t now = clock_now();
 
 	collector->agent = agent;
-	agent->collector = collector;
-	agent->core = core_create(&(struct core_io){ collector, on_send, on_save, on_log }, now,
-				  (uint32_t)hash_number((uint64_t)now));
+	return collector;
+}
+
+struct core_io collector_core_io(struct collector *collector)
+{
+	return (struct core_io){ collector, on_send, on_save, on_log };
+}
+
+void collector_start(struct collector *collector)
+{
 	if (pthread_create(&collector->thread, NULL, run, collector))
 		abort();
 }

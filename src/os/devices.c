@@ -1,15 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "os/devices.h"
 
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
+#include "os/umad.h"
 
 #define CLASS_PATH "/sys/class/infiniband"
 
+struct devices {
+	struct agent *agent;
+	struct file_cache *files;
+	ARRAY(struct device *) all;
+	uint64_t generation;
+	void (*on_removal)(void *context, const struct device *device);
+	void *removal_context;
+};
+
+/* A device that one scan found, wanted or not. */
 struct sighting {
 	char *name;
 	uint64_t inode; /* 0 if only libibumad lists it */
@@ -20,52 +30,72 @@ struct scan {
 	ARRAY(struct sighting) found;
 };
 
-bool sysfs_parse_gid(const char *text, uint64_t *prefix, uint64_t *guid)
+struct devices *devices_create(struct agent *agent, struct file_cache *files)
 {
-	char upper[20];
+	struct devices *devices = mem_new(1, sizeof(*devices));
 
-	if (strlen(text) != 39)
-		return false;
-	*(char *)mempcpy(upper, text, 19) = '\0';
-	return text_to_guid(upper, prefix) && text_to_guid(text + 20, guid);
+	devices->agent = agent;
+	devices->files = files;
+	return devices;
 }
 
-bool sysfs_parse_leading(const char *text, uint64_t *number)
+void devices_on_removal(struct devices *devices,
+			void (*handler)(void *context, const struct device *device), void *context)
 {
-	char word[24];
-
-	snprintf(word, sizeof(word), "%.*s", (int)strcspn(text, ": "), text);
-	return text_to_number(word, number);
+	devices->on_removal = handler;
+	devices->removal_context = context;
 }
 
-const struct cell *port_file(struct errand *errand, const struct local_port *port, const char *name,
-			     sysfs_reader *read, usec_t since)
+const struct device *devices_at(const struct devices *devices, size_t index)
 {
-	char file[NAME_MAX + 32];
-
-	snprintf(file, sizeof(file), "ports/%u/%s", port->number, name);
-	return errand_file(errand, port->device, file, read, since);
+	return index < devices->all.count ? devices->all.at[index] : NULL;
 }
 
-struct device *device_find(const struct agent *agent, const char *name)
+static struct device *find(const struct devices *devices, const char *name)
 {
-	ARRAY_FOREACH(device, agent->devices)
+	ARRAY_FOREACH(device, devices->all)
 		if (!strcmp((*device)->name, name))
 			return *device;
 	return NULL;
 }
 
-void device_release(struct device *device)
+const struct device *devices_find(const struct devices *devices, const char *name)
 {
-	if (!device->gone || device->cells.readers)
-		return;
+	return find(devices, name);
+}
+
+uint64_t devices_generation(const struct devices *devices)
+{
+	return devices->generation;
+}
+
+struct file_query device_file(const struct device *device, const char *name, sysfs_reader *read,
+			      usec_t since)
+{
+	struct file_query query = { .folder = device->files, .read = read, .since = since };
+
+	snprintf(query.name, sizeof(query.name), "%s", name);
+	return query;
+}
+
+struct file_query device_port_file(const struct device_port *port, const char *name,
+				   sysfs_reader *read, usec_t since)
+{
+	struct file_query query = { .folder = port->device->files, .read = read, .since = since };
+
+	snprintf(query.name, sizeof(query.name), "ports/%u/%s", port->number, name);
+	return query;
+}
+
+static void destroy(struct device *device)
+{
 	ARRAY_FOREACH(port, device->ports)
 		free(*port);
 	ARRAY_FOREACH(counter, device->hw_counters)
 		free(counter->name);
 	free(device->ports.at);
 	free(device->hw_counters.at);
-	cells_clear(&device->cells);
+	file_cache_remove_folder(device->files);
 	free(device->name);
 	free(device->path);
 	free(device);
@@ -104,66 +134,70 @@ static void look(const struct agent *agent, struct scan *scan)
 
 	sysfs_list(folder, saw_folder, scan);
 	free(folder);
-	/* libibumad reads a file of each device, excluded or not, and lists none that sysfs
-	 * lacks. */
+	/*
+	 * libibumad reads a file of each device, which an excluded one must be spared. It can add
+	 * to the list only where it sees another sysfs than we do.
+	 */
 	if (*prefix || !scan->config->excludes.count)
 		umad_each_device(saw_name, scan);
 	if (scan->found.count)
 		qsort(scan->found.at, scan->found.count, sizeof(*scan->found.at), by_name);
 }
 
+/* A name that could not be part of an instance name is left out too. */
 static bool is_wanted(const struct scan *scan, const char *name)
 {
 	return strlen(name) <= CONFIG_DEVICE_MAX && text_is_printable(name) && !strchr(name, ' ') &&
 	       name[0] != '[' && !config_excludes(scan->config, name);
 }
 
-static void remove_missing(struct agent *agent, const struct scan *scan)
+static void remove_missing(struct devices *devices, const struct scan *scan)
 {
-	for (size_t i = agent->devices.count; i--;) {
-		struct device *device = agent->devices.at[i];
+	for (size_t i = devices->all.count; i--;) {
+		struct device *device = devices->all.at[i];
 		const struct sighting *sighting = sighting_of(scan, device->name);
 		bool wanted = is_wanted(scan, device->name);
 
 		if (wanted && sighting && sighting->inode == device->inode)
 			continue;
-		agent_log(agent, false, "device %s %s", device->name,
+		agent_log(devices->agent, false, "device %s %s", device->name,
 			  wanted ? "has gone" : "is excluded now");
-		ports_detach(device);
-		agent->devices.at[i] = agent->devices.at[--agent->devices.count];
-		agent->device_generation++;
-		device->gone = true;
-		device_release(device);
+		if (devices->on_removal)
+			devices->on_removal(devices->removal_context, device);
+		devices->all.at[i] = devices->all.at[--devices->all.count];
+		devices->generation++;
+		destroy(device);
 	}
 }
 
-static void add(struct agent *agent, const struct sighting *sighting)
+static void add(struct devices *devices, const struct sighting *sighting)
 {
+	struct agent *agent = devices->agent;
 	struct device *device = mem_new(1, sizeof(*device));
 
-	device->agent = agent;
 	device->name = mem_string(sighting->name);
 	device->path =
 		mem_format("%s" CLASS_PATH "/%s",
 			   sighting->inode ? agent->options.sysfs_prefix : "", sighting->name);
 	device->inode = sighting->inode;
-	cells_init(&device->cells);
-	*ARRAY_ADD(agent->devices) = device;
-	agent->device_generation++;
+	device->files = file_cache_add_folder(devices->files, device->name, device->path);
+	*ARRAY_ADD(devices->all) = device;
+	devices->generation++;
 	if (agent->loaded)
 		agent_log(agent, false, "device %s has appeared", device->name);
 }
 
-void devices_scan(struct agent *agent, const struct config *config)
+void devices_scan(struct devices *devices, const struct config *config)
 {
+	struct agent *agent = devices->agent;
 	struct scan scan = { .config = config };
 
 	look(agent, &scan);
 	agent_lock(agent);
-	remove_missing(agent, &scan);
+	remove_missing(devices, &scan);
 	ARRAY_FOREACH(sighting, scan.found) {
-		if (!device_find(agent, sighting->name) && is_wanted(&scan, sighting->name))
-			add(agent, sighting);
+		if (!find(devices, sighting->name) && is_wanted(&scan, sighting->name))
+			add(devices, sighting);
 	}
 	if (!agent->loaded && !scan.found.count)
 		agent_log(agent, false, "no InfiniBand or other RDMA device yet; watching for one");
@@ -171,4 +205,108 @@ void devices_scan(struct agent *agent, const struct config *config)
 	ARRAY_FOREACH(sighting, scan.found)
 		free(sighting->name);
 	free(scan.found.at);
+}
+
+/* What one look into a device's folders found. */
+struct contents {
+	bool port[CONFIG_PORT_MAX + 1], has_ext[CONFIG_PORT_MAX + 1];
+	uint8_t current; /* the port whose folders are being listed */
+	ARRAY(struct hw_counter) counters;
+};
+
+static void saw_port(void *context, const char *name, UNUSED uint64_t inode)
+{
+	struct contents *contents = context;
+	uint64_t number;
+
+	if (text_to_number(name, &number) && number <= CONFIG_PORT_MAX)
+		contents->port[number] = true;
+}
+
+static void saw_counter(void *context, const char *name, UNUSED uint64_t inode)
+{
+	struct contents *contents = context;
+
+	/* This one is a setting: how long the kernel caches the others. */
+	if (strcmp(name, "lifespan") != 0)
+		*ARRAY_ADD(contents->counters) =
+			(struct hw_counter){ contents->current, mem_string(name) };
+}
+
+static void saw_ext(void *context, UNUSED const char *name, UNUSED uint64_t inode)
+{
+	struct contents *contents = context;
+
+	contents->has_ext[contents->current] = true;
+}
+
+static void list_folder(char *folder, void (*take)(void *, const char *, uint64_t),
+			struct contents *contents)
+{
+	sysfs_list(folder, take, contents);
+	free(folder);
+}
+
+static int by_port_and_name(const void *left, const void *right)
+{
+	const struct hw_counter *a = left, *b = right;
+
+	return a->port != b->port ? a->port - b->port : strcmp(a->name, b->name);
+}
+
+/* Swaps the new list in if it differs, and frees the list that is left over. */
+static void take_counters(struct devices *devices, struct device *device, struct contents *contents)
+{
+	size_t count = contents->counters.count;
+	bool same = count == device->hw_counters.count;
+
+	if (count)
+		qsort(contents->counters.at, count, sizeof(struct hw_counter), by_port_and_name);
+	for (size_t i = 0; same && i < count; i++)
+		same = !by_port_and_name(&contents->counters.at[i], &device->hw_counters.at[i]);
+	if (!same) {
+		struct hw_counter *old = device->hw_counters.at;
+
+		contents->counters.count = device->hw_counters.count;
+		device->hw_counters.at = contents->counters.at;
+		device->hw_counters.count = count;
+		contents->counters.at = old;
+		devices->generation++;
+	}
+	ARRAY_FOREACH(counter, contents->counters)
+		free(counter->name);
+	free(contents->counters.at);
+}
+
+/* Folders are the kernel's own, so listing them cannot block in firmware. */
+void devices_list_contents(struct devices *devices, const struct device *which)
+{
+	struct device *device = find(devices, which->name);
+	struct contents contents = { 0 };
+
+	list_folder(mem_format("%s/ports", device->path), saw_port, &contents);
+	list_folder(mem_format("%s/hw_counters", device->path), saw_counter, &contents);
+	for (uint8_t n = 1; n <= CONFIG_PORT_MAX; n++) {
+		if (!contents.port[n])
+			continue;
+		contents.current = n;
+		list_folder(mem_format("%s/ports/%u/hw_counters", device->path, n), saw_counter,
+			    &contents);
+		list_folder(mem_format("%s/ports/%u/counters_ext", device->path, n), saw_ext,
+			    &contents);
+	}
+
+	agent_lock(devices->agent);
+	ARRAY_FOREACH(port, device->ports)
+		contents.port[(*port)->number] = false;
+	for (uint8_t number = 0; number <= CONFIG_PORT_MAX; number++) {
+		struct device_port port = { .device = device,
+					    .number = number,
+					    .has_counters_ext = contents.has_ext[number] };
+
+		if (contents.port[number])
+			*ARRAY_ADD(device->ports) = mem_copy(&port, sizeof(port));
+	}
+	take_counters(devices, device, &contents);
+	agent_unlock(devices->agent);
 }

@@ -8,8 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "os/devices.h"
-
+/* One device's verbs context, which is opened only to hear its events. */
 struct listener {
 	char *name;
 	uint64_t inode;
@@ -19,16 +18,18 @@ struct listener {
 };
 
 struct events {
-	struct agent *agent;
+	const struct devices *devices;
+	struct ports *ports;
 	ARRAY(struct listener) listeners;
 	ARRAY(struct pollfd) fds;
 };
 
-struct events *events_create(struct agent *agent)
+struct events *events_create(const struct devices *devices, struct ports *ports)
 {
 	struct events *events = mem_new(1, sizeof(*events));
 
-	events->agent = agent;
+	events->devices = devices;
+	events->ports = ports;
 	return events;
 }
 
@@ -65,16 +66,17 @@ static bool has_listener(const struct events *events, const struct device *devic
 static void match_devices(struct events *events)
 {
 	usec_t now = clock_now();
+	const struct device *device;
 
-	ARRAY_FOREACH(device, events->agent->devices)
-		if (!has_listener(events, *device))
+	for (size_t i = 0; (device = devices_at(events->devices, i)); i++)
+		if (!has_listener(events, device))
 			*ARRAY_ADD(events->listeners) =
-				(struct listener){ .name = mem_string((*device)->name),
-						   .inode = (*device)->inode };
+				(struct listener){ .name = mem_string(device->name),
+						   .inode = device->inode };
 	for (size_t i = events->listeners.count; i--;) {
 		struct listener *listener = &events->listeners.at[i];
-		const struct device *device = device_find(events->agent, listener->name);
 
+		device = devices_find(events->devices, listener->name);
 		if (!device || device->inode != listener->inode) {
 			hang_up(listener);
 			free(listener->name);
@@ -113,21 +115,6 @@ static bool translate(enum ibv_event_type type, enum origin_event *event)
 	}
 }
 
-static void pass_on(struct agent *agent, const char *name, int number, enum origin_event event)
-{
-	agent_lock(agent);
-
-	struct device *device = device_find(agent, name);
-
-	device->refresh_at = 0;
-	device->changed_at = clock_now();
-	ARRAY_FOREACH(port, device->ports)
-		if ((*port)->number == number && (*port)->origin)
-			origin_event(agent->core, device->changed_at, (*port)->origin, event);
-	agent_wake(agent);
-	agent_unlock(agent);
-}
-
 static void take_events(struct events *events, struct listener *listener, short revents)
 {
 	bool dead = revents & (POLLERR | POLLHUP | POLLNVAL);
@@ -137,7 +124,8 @@ static void take_events(struct events *events, struct listener *listener, short 
 	while (!ibv_get_async_event(listener->context, &raw)) {
 		dead |= raw.event_type == IBV_EVENT_DEVICE_FATAL;
 		if (translate(raw.event_type, &event))
-			pass_on(events->agent, listener->name, raw.element.port_num, event);
+			ports_note_event(events->ports, listener->name, raw.element.port_num,
+					 event);
 		ibv_ack_async_event(&raw);
 	}
 	if (dead) {

@@ -4,11 +4,12 @@
 #include <errno.h>
 #include <malloc.h>
 #include <poll.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "os/devices.h"
+#include "os/collector.h"
 #include "os/events.h"
 #include "os/loader.h"
 #include "os/state_file.h"
@@ -22,6 +23,9 @@
 /* Only this thread replaces the core's config, so it reads that without the lock. */
 struct host {
 	struct agent *agent;
+	struct collector *collector;
+	struct devices *devices;
+	struct ports *ports;
 	pthread_t thread;
 	int signals;
 	struct events *events;
@@ -40,11 +44,14 @@ static void claim_state_file(struct host *host, usec_t until)
 {
 	struct agent *agent = host->agent;
 	const char *path = agent->options.state_path;
+	struct state_file *file = NULL;
 	bool busy;
 
-	while ((busy = state_file_open(agent, path) == -EBUSY) && clock_now() < until)
+	while ((busy = state_file_open(agent, path, &file) == -EBUSY) && clock_now() < until)
 		poll(NULL, 0, 20);
 	agent_lock(agent);
+	if (file)
+		collector_take_state_file(host->collector, file);
 	if (busy != agent->core->read_only)
 		agent_log(
 			agent, busy,
@@ -55,10 +62,10 @@ static void claim_state_file(struct host *host, usec_t until)
 	agent_unlock(agent);
 }
 
-static void follow_devices(struct agent *agent, const struct config *config)
+static void follow_devices(struct host *host, const struct config *config)
 {
-	devices_scan(agent, config);
-	ports_refresh(agent);
+	devices_scan(host->devices, config);
+	ports_refresh(host->ports);
 }
 
 static void watch_config(struct host *host, bool force)
@@ -74,7 +81,7 @@ static void watch_config(struct host *host, bool force)
 
 	/* First, so that the ports of the new config find their local ports there. */
 	if (config)
-		follow_devices(agent, config);
+		follow_devices(host, config);
 	agent_lock(agent);
 	agent->config_errors = load.errors;
 	if (config) {
@@ -134,30 +141,34 @@ static void *run(void *context)
 		watch_config(host, signal == SIGHUP);
 		/* Until there is a config, we cannot know which devices are excluded. */
 		if (host->configured)
-			follow_devices(agent, agent->core->config);
+			follow_devices(host, agent->core->config);
 		/* A request for the labels of a large fabric leaves tens of megabytes behind. */
 		if (tick % TRIM_TICKS == 0)
 			malloc_trim(0);
 	}
 }
 
-void host_start(struct agent *agent)
+struct host *host_start(struct agent *agent, struct collector *collector, struct devices *devices,
+			struct ports *ports)
 {
 	struct host *host = mem_new(1, sizeof(*host));
 	sigset_t signals;
 
 	host_signals(&signals);
 	host->agent = agent;
+	host->collector = collector;
+	host->devices = devices;
+	host->ports = ports;
 	host->signals = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
-	host->events = events_create(agent);
+	host->events = events_create(devices, ports);
 	host->loader = loader_create(
 		&(struct loader_options){ .path = agent->options.config_path,
 					  .may_be_missing = agent->options.config_is_default,
 					  .keeper = agent->options.keeper,
 					  .log = agent->options.log });
-	agent->host = host;
 	if (pthread_create(&host->thread, NULL, run, host))
 		abort();
+	return host;
 }
 
 bool host_stop(struct host *host, const struct timespec *deadline)

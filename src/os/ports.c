@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The ports of each device: what kind they are, opening them for MADs, and pairing SMI with GSI. */
+#include "os/ports.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
-#include "os/devices.h"
+#include "os/collector.h"
 #include "privsep/keeper.h"
 
 #define FACTS_WAIT (500 * MSEC)
@@ -16,122 +17,65 @@
 #define PKEY_FULL 0xffff
 #define PKEY_LIMITED 0x7fff
 
-struct listing {
-	bool port[CONFIG_PORT_MAX + 1], has_ext[CONFIG_PORT_MAX + 1];
-	uint8_t current;
-	ARRAY(struct hw_counter) counters;
+struct tracked_port {
+	const struct device_port *port;
+	const struct origin *origin; /* NULL while the core does not have this port */
+	struct local_facts facts;
+	struct channel *channel; /* NULL if it is not open for MADs */
+	struct complaint closed;
 };
 
-static void saw_port(void *context, const char *name, UNUSED uint64_t inode)
+struct tracked_device {
+	const struct device *device;
+	ARRAY(struct tracked_port) ports; /* in the order of device->ports */
+	bool due; /* the refresh that is under way includes it */
+	usec_t refresh_at, changed_at;
+	unsigned refreshes;
+};
+
+/* Other threads use by_origin, under the lock. The rest is the host thread's own. */
+struct ports {
+	struct agent *agent;
+	struct devices *devices;
+	struct file_cache *files;
+	struct collector *collector;
+	ARRAY(struct tracked_device) tracked;
+	struct map by_origin; /* to its struct device_port */
+};
+
+/* One step of a refresh: it asks for some files of a port, and takes them once they are read. */
+struct step {
+	void (*ask)(struct read_batch *batch, const struct tracked_device *device,
+		    const struct tracked_port *port);
+	void (*take)(const struct tracked_device *device, struct tracked_port *port);
+};
+
+/* A file that changes rarely, and is read again only after a while or an event. */
+static struct file_query lasting_file(const struct tracked_device *device,
+				      const struct tracked_port *port, const char *name,
+				      sysfs_reader *read)
 {
-	struct listing *listing = context;
+	return device_port_file(port->port, name, read,
+				usec_max(device->refresh_at - FACTS_LAST, device->changed_at));
+}
+
+/* A file that each refresh reads again. */
+static struct file_query current_file(const struct tracked_device *device,
+				      const struct tracked_port *port, const char *name)
+{
+	return device_port_file(port->port, name, sysfs_read_text, device->refresh_at);
+}
+
+static uint64_t number_in(struct file_query query)
+{
+	const char *text = cached_text(query);
 	uint64_t number;
 
-	if (text_to_number(name, &number) && number <= CONFIG_PORT_MAX)
-		listing->port[number] = true;
-}
-
-static void saw_counter(void *context, const char *name, UNUSED uint64_t inode)
-{
-	struct listing *listing = context;
-
-	if (strcmp(name, "lifespan") != 0)
-		*ARRAY_ADD(listing->counters) =
-			(struct hw_counter){ listing->current, mem_string(name) };
-}
-
-static void saw_ext(void *context, UNUSED const char *name, UNUSED uint64_t inode)
-{
-	struct listing *listing = context;
-
-	listing->has_ext[listing->current] = true;
-}
-
-static void list_folder(char *folder, void (*take)(void *, const char *, uint64_t),
-			struct listing *listing)
-{
-	sysfs_list(folder, take, listing);
-	free(folder);
-}
-
-static int by_port_and_name(const void *left, const void *right)
-{
-	const struct hw_counter *a = left, *b = right;
-
-	return a->port != b->port ? a->port - b->port : strcmp(a->name, b->name);
-}
-
-static void take_counters(struct device *device, struct listing *listing)
-{
-	size_t count = listing->counters.count;
-	bool same = count == device->hw_counters.count;
-
-	if (count)
-		qsort(listing->counters.at, count, sizeof(struct hw_counter), by_port_and_name);
-	for (size_t i = 0; same && i < count; i++)
-		same = !by_port_and_name(&listing->counters.at[i], &device->hw_counters.at[i]);
-	if (!same) {
-		struct hw_counter *old = device->hw_counters.at;
-
-		listing->counters.count = device->hw_counters.count;
-		device->hw_counters.at = listing->counters.at;
-		device->hw_counters.count = count;
-		listing->counters.at = old;
-		device->agent->device_generation++;
-	}
-	ARRAY_FOREACH(counter, listing->counters)
-		free(counter->name);
-	free(listing->counters.at);
-}
-
-/* Folders are the kernel's own, so listing them cannot block in firmware. */
-static void list_device(struct device *device)
-{
-	struct listing listing = { 0 };
-
-	list_folder(mem_format("%s/ports", device->path), saw_port, &listing);
-	list_folder(mem_format("%s/hw_counters", device->path), saw_counter, &listing);
-	for (uint8_t n = 1; n <= CONFIG_PORT_MAX; n++) {
-		if (!listing.port[n])
-			continue;
-		listing.current = n;
-		list_folder(mem_format("%s/ports/%u/hw_counters", device->path, n), saw_counter,
-			    &listing);
-		list_folder(mem_format("%s/ports/%u/counters_ext", device->path, n), saw_ext,
-			    &listing);
-	}
-
-	agent_lock(device->agent);
-	ARRAY_FOREACH(port, device->ports)
-		listing.port[(*port)->number] = false;
-	for (uint8_t number = 0; number <= CONFIG_PORT_MAX; number++) {
-		struct local_port port = { .device = device,
-					   .number = number,
-					   .has_counters_ext = listing.has_ext[number] };
-
-		if (listing.port[number])
-			*ARRAY_ADD(device->ports) = mem_copy(&port, sizeof(port));
-	}
-	take_counters(device, &listing);
-	agent_unlock(device->agent);
-}
-
-static usec_t facts_since(const struct device *device)
-{
-	return usec_max(device->refresh_at - FACTS_LAST, device->changed_at);
-}
-
-static uint64_t number_in(struct errand *errand, const struct local_port *port, const char *file,
-			  usec_t since)
-{
-	const struct cell *cell = port_file(errand, port, file, sysfs_read_text, since);
-	uint64_t number;
-
-	return cell && sysfs_parse_leading(cell->text, &number) ? number : 0;
+	return text && sysfs_parse_leading(text, &number) ? number : 0;
 }
 
 /* The default partition is usually first, but nothing says so. */
-static int read_pkey_index(const struct device *device, const char *folder,
+static int read_pkey_index(const struct sysfs_device *device, const char *folder,
 			   char text[SYSFS_TEXT_MAX])
 {
 	unsigned chosen = 0;
@@ -150,78 +94,95 @@ static int read_pkey_index(const struct device *device, const char *folder,
 	return 0;
 }
 
-static void read_identity(struct errand *errand, struct local_port *port)
+static void ask_identity(struct read_batch *batch, const struct tracked_device *device,
+			 const struct tracked_port *port)
 {
-	usec_t since = facts_since(port->device);
-	const struct cell *layer = port_file(errand, port, "link_layer", sysfs_read_text, since);
-	const struct cell *gid = port_file(errand, port, "gids/0", sysfs_read_text, since);
+	read_batch_add(batch, lasting_file(device, port, "link_layer", sysfs_read_text));
+	read_batch_add(batch, lasting_file(device, port, "gids/0", sysfs_read_text));
+}
+
+static void take_identity(const struct tracked_device *device, struct tracked_port *port)
+{
+	const char *layer = cached_text(lasting_file(device, port, "link_layer", sysfs_read_text));
+	const char *gid = cached_text(lasting_file(device, port, "gids/0", sysfs_read_text));
+	const char *name = device->device->name;
 	struct local_facts *facts = &port->facts;
 	/* Kernels from before RoCE, and ibsim, have no link_layer. */
-	bool infiniband = !layer || !strcmp(layer->text, "InfiniBand");
+	bool infiniband = !layer || !strcmp(layer, "InfiniBand");
 	uint64_t guid;
 
-	if (errand->asking)
-		return;
-	if (infiniband && gid && sysfs_parse_gid(gid->text, &facts->end.prefix, &guid) && guid) {
+	if (infiniband && gid && sysfs_parse_gid(gid, &facts->end.prefix, &guid) && guid) {
 		facts->guid = guid;
 		facts->off_fabric = false;
 	} else if (!facts->guid || !infiniband) {
 		/* RoCE ports and virtual functions have no GUID that is sure to be their own. */
-		facts->guid =
-			hash_bytes(port->device->name, strlen(port->device->name)) + port->number;
+		facts->guid = hash_bytes(name, strlen(name)) + port->port->number;
 		facts->off_fabric = true;
 	}
 }
 
-static void read_addressing(struct errand *errand, struct local_port *port)
+/* Once a port has answered an SMP, the core takes its addressing from its PortInfo instead. */
+static bool lacks_port_info(const struct tracked_port *port)
 {
-	const struct device *device = port->device;
+	return !port->origin || !port->origin->smi_answered;
+}
+
+static void ask_addressing(struct read_batch *batch, const struct tracked_device *device,
+			   const struct tracked_port *port)
+{
+	if (!port->channel)
+		return;
+	read_batch_add(batch, lasting_file(device, port, "pkeys", read_pkey_index));
+	if (!lacks_port_info(port))
+		return;
+	read_batch_add(batch, current_file(device, port, "lid"));
+	read_batch_add(batch, current_file(device, port, "sm_lid"));
+	read_batch_add(batch, current_file(device, port, "sm_sl"));
+	read_batch_add(batch, current_file(device, port, "state"));
+}
+
+static void take_addressing(const struct tracked_device *device, struct tracked_port *port)
+{
 	struct local_facts *facts = &port->facts;
 
-	if (!port->own)
+	if (!port->channel)
 		return;
 
-	const struct cell *pkey =
-		port_file(errand, port, "pkeys", read_pkey_index, facts_since(device));
+	const char *pkey = cached_text(lasting_file(device, port, "pkeys", read_pkey_index));
 
 	if (pkey)
-		facts->pkey_index = (uint16_t)strtoul(pkey->text, NULL, 10);
-	if (port->origin && port->origin->smi_answered)
+		facts->pkey_index = (uint16_t)strtoul(pkey, NULL, 10);
+	if (!lacks_port_info(port))
 		return;
-
-	struct end_port end = {
+	facts->end = (struct end_port){
 		.prefix = facts->end.prefix,
-		.lid = (uint16_t)number_in(errand, port, "lid", device->refresh_at),
-		.sm_lid = (uint16_t)number_in(errand, port, "sm_lid", device->refresh_at),
-		.sm_sl = (uint8_t)number_in(errand, port, "sm_sl", device->refresh_at),
+		.lid = (uint16_t)number_in(current_file(device, port, "lid")),
+		.sm_lid = (uint16_t)number_in(current_file(device, port, "sm_lid")),
+		.sm_sl = (uint8_t)number_in(current_file(device, port, "sm_sl")),
 	};
-	bool active = number_in(errand, port, "state", device->refresh_at) == LINK_ACTIVE;
-
-	if (!errand->asking) {
-		facts->end = end;
-		facts->active = active;
-	}
+	facts->active = number_in(current_file(device, port, "state")) == LINK_ACTIVE;
 }
 
-static void read_all(struct agent *agent, usec_t now,
-		     void (*read)(struct errand *errand, struct local_port *port))
+/* All devices that are due share one batch, so that slow ones do not add up their waits. */
+static void run_step(struct ports *ports, struct step step)
 {
-	struct errand errand;
+	agent_lock(ports->agent);
 
-	agent_lock(agent);
-	errand_begin(&errand, agent);
-	for (unsigned pass = 0; pass < 2; pass++) {
-		ARRAY_FOREACH(device, agent->devices)
-			if ((*device)->refresh_at == now)
-				ARRAY_FOREACH(port, (*device)->ports)
-					read(&errand, *port);
-		if (errand.asking)
-			errand_wait(&errand, clock_now() + FACTS_WAIT);
-	}
-	agent_unlock(agent);
+	struct read_batch batch = read_batch_begin(ports->files);
+
+	ARRAY_FOREACH(device, ports->tracked)
+		if (device->due)
+			ARRAY_FOREACH(port, device->ports)
+				step.ask(&batch, device, port);
+	read_batch_wait(&batch, clock_now() + FACTS_WAIT);
+	ARRAY_FOREACH(device, ports->tracked)
+		if (device->due)
+			ARRAY_FOREACH(port, device->ports)
+				step.take(device, port);
+	agent_unlock(ports->agent);
 }
 
-static struct via via_of(const struct local_port *port)
+static struct via via_of(const struct device_port *port)
 {
 	struct via via = { .port = port->number };
 
@@ -229,12 +190,14 @@ static struct via via_of(const struct local_port *port)
 	return via;
 }
 
-static void open_port(struct agent *agent, struct local_port *port)
+/* Opening may block, so this runs without the lock. */
+static void open_port(struct ports *ports, struct tracked_port *port)
 {
-	struct via via = via_of(port);
+	struct agent *agent = ports->agent;
+	struct via via = via_of(port->port);
 	struct umad_handle handle;
 
-	if (port->own || port->facts.off_fabric)
+	if (port->channel || port->facts.off_fabric)
 		return;
 
 	int error = umad_handle_open(&handle, via.device, via.port);
@@ -243,7 +206,7 @@ static void open_port(struct agent *agent, struct local_port *port)
 		error = keeper_open_port(agent->options.keeper, &handle, &via);
 	agent_lock(agent);
 	if (!error) {
-		port->own = collector_add_channel(agent, &handle);
+		port->channel = collector_add_channel(ports->collector, &handle);
 		if (complaint_clear(&port->closed))
 			agent_log(agent, false, "%s:%u is open for MADs", via.device, via.port);
 	} else if (complaint_raise(&port->closed, clock_now())) {
@@ -254,131 +217,206 @@ static void open_port(struct agent *agent, struct local_port *port)
 	agent_unlock(agent);
 }
 
-static void close_port(struct agent *agent, struct local_port *port)
+static void close_port(struct ports *ports, struct tracked_port *port)
 {
-	if (!port->own)
-		return;
-	ARRAY_FOREACH(device, agent->devices)
-		ARRAY_FOREACH(other, (*device)->ports)
-			if ((*other)->smi == port->own)
-				(*other)->smi = NULL;
-	collector_retire_channel(agent, port->own);
-	port->own = port->gsi = port->smi = NULL;
+	if (port->channel)
+		collector_retire_channel(ports->collector, port->channel);
+	port->channel = NULL;
 }
 
-static void withdraw(struct agent *agent, struct local_port *port)
+static void withdraw(struct ports *ports, struct tracked_port *port)
 {
 	if (!port->origin)
 		return;
-	port->origin->channel = NULL;
-	origin_update(agent->core, clock_now(), port->origin, NULL);
+	collector_connect(ports->collector, port->origin, NULL, NULL);
+	origin_update(ports->agent->core, clock_now(), (struct origin *)port->origin, NULL);
 	port->origin = NULL;
 }
 
-void ports_detach(struct device *device)
+/* A multi-plane adapter has a second device, whose ports only carry the SMPs of the first. */
+static bool takes_only_smps(const struct tracked_port *port)
 {
-	ARRAY_FOREACH(port, device->ports) {
-		close_port(device->agent, *port);
-		withdraw(device->agent, *port);
-	}
-	agent_wake(device->agent);
+	return port->channel && !umad_handle_has_gsi(channel_handle(port->channel));
 }
 
-static bool takes_only_smps(const struct local_port *port)
+/* The port that sends this one's SMPs: itself, or the first SMP-only port with the same GUID. */
+static const struct tracked_port *smi_of(const struct ports *ports, const struct tracked_port *port)
 {
-	return port->own && !umad_handle_has_gsi(&port->own->handle);
-}
-
-/* The first port, on any device, that takes the SMPs of the port with this GUID. */
-static struct local_port *smi_partner(const struct agent *agent, uint64_t guid)
-{
-	ARRAY_FOREACH(device, agent->devices)
-		ARRAY_FOREACH(port, (*device)->ports)
-			if (takes_only_smps(*port) && (*port)->facts.guid == guid)
-				return *port;
+	if (!port->channel)
+		return NULL;
+	if (umad_handle_has_smi(channel_handle(port->channel)))
+		return port;
+	ARRAY_FOREACH(device, ports->tracked)
+		ARRAY_FOREACH(other, device->ports)
+			if (takes_only_smps(other) && other->facts.guid == port->facts.guid)
+				return other;
 	return NULL;
 }
 
-static void publish(struct agent *agent, struct local_port *port)
+/* Tells the collector and the core what is known of the port now. */
+static void publish(struct ports *ports, struct tracked_port *port)
 {
-	struct via via = via_of(port);
-	struct local_port *smi = port;
+	struct core *core = ports->agent->core;
+	struct via via = via_of(port->port);
 
 	if (takes_only_smps(port) || !port->facts.guid) {
-		withdraw(agent, port);
+		withdraw(ports, port);
 		return;
 	}
-	if (!port->own || !umad_handle_has_smi(&port->own->handle))
-		smi = port->own ? smi_partner(agent, port->facts.guid) : NULL;
-	port->origin = origin_get(agent->core, &via);
-	port->origin->channel = port;
-	port->gsi = port->own;
-	port->smi = smi ? smi->own : NULL;
-	if (port->gsi)
-		port->gsi->origin = port->origin;
-	if (port->smi)
-		port->smi->origin = port->origin;
-	port->facts.gsi = port->gsi;
-	port->facts.smi = port->smi;
-	port->facts.smi_port = smi ? smi->number : 0;
-	origin_update(agent->core, clock_now(), port->origin, &port->facts);
+
+	const struct tracked_port *smi = smi_of(ports, port);
+
+	port->origin = origin_get(core, &via);
+	collector_connect(ports->collector, port->origin, port->channel, smi ? smi->channel : NULL);
+	port->facts.gsi = port->channel;
+	port->facts.smi = smi;
+	port->facts.smi_port = smi ? smi->port->number : 0;
+	origin_update(core, clock_now(), (struct origin *)port->origin, &port->facts);
 }
 
-/* Marks the devices that are due, by setting their refresh_at to now. */
-static bool choose_due(struct agent *agent, usec_t now)
+static void index_origins(struct ports *ports)
+{
+	map_clear(&ports->by_origin);
+	ARRAY_FOREACH(device, ports->tracked)
+		ARRAY_FOREACH(port, device->ports)
+			if (port->origin)
+				map_put(&ports->by_origin, (uintptr_t)port->origin,
+					(void *)port->port);
+}
+
+const struct device_port *ports_find(const struct ports *ports, const struct port *port)
+{
+	const struct origin *origin = port->target->self;
+
+	/* If the host is a switch, all its ports share one target, and only one is the local port.
+	 */
+	return origin && origin->port == port ? map_get(&ports->by_origin, (uintptr_t)origin)
+					      : NULL;
+}
+
+static struct tracked_device *tracked_by_name(const struct ports *ports, const char *name)
+{
+	ARRAY_FOREACH(device, ports->tracked)
+		if (!strcmp(device->device->name, name))
+			return device;
+	return NULL;
+}
+
+static void forget_device(void *context, const struct device *gone)
+{
+	struct ports *ports = context;
+	struct tracked_device *device = tracked_by_name(ports, gone->name);
+
+	if (!device)
+		return;
+	ARRAY_FOREACH(port, device->ports) {
+		close_port(ports, port);
+		withdraw(ports, port);
+	}
+	free(device->ports.at);
+	*device = ports->tracked.at[--ports->tracked.count];
+	index_origins(ports);
+	agent_wake(ports->agent);
+}
+
+struct ports *ports_create(struct agent *agent, struct devices *devices, struct file_cache *files,
+			   struct collector *collector)
+{
+	struct ports *ports = mem_new(1, sizeof(*ports));
+
+	*ports = (struct ports){
+		.agent = agent, .devices = devices, .files = files, .collector = collector
+	};
+	devices_on_removal(devices, forget_device, ports);
+	return ports;
+}
+
+void ports_note_event(struct ports *ports, const char *name, int number, enum origin_event event)
+{
+	struct tracked_device *device = tracked_by_name(ports, name);
+
+	if (!device)
+		return;
+	agent_lock(ports->agent);
+	device->refresh_at = 0;
+	device->changed_at = clock_now();
+	ARRAY_FOREACH(port, device->ports)
+		if (port->port->number == number && port->origin)
+			origin_event(ports->agent->core, device->changed_at,
+				     (struct origin *)port->origin, event);
+	agent_wake(ports->agent);
+	agent_unlock(ports->agent);
+}
+
+static void track_new_devices(struct ports *ports)
+{
+	const struct device *device;
+
+	for (size_t i = 0; (device = devices_at(ports->devices, i)); i++)
+		if (!tracked_by_name(ports, device->name))
+			ARRAY_ADD(ports->tracked)->device = device;
+}
+
+static void track_new_ports(struct ports *ports, struct tracked_device *device)
+{
+	devices_list_contents(ports->devices, device->device);
+	for (size_t i = device->ports.count; i < device->device->ports.count; i++)
+		ARRAY_ADD(device->ports)->port = device->device->ports.at[i];
+}
+
+/* A device is due when its time has come, or at once if one of its ports had to be closed. */
+static bool choose_due(struct ports *ports, usec_t now)
 {
 	bool any = false;
 
-	agent_lock(agent);
-	ARRAY_FOREACH(each, agent->devices) {
-		struct device *device = *each;
-
+	agent_lock(ports->agent);
+	ARRAY_FOREACH(device, ports->tracked) {
 		ARRAY_FOREACH(port, device->ports) {
-			if ((*port)->own && ((*port)->own->broken || (*port)->facts.off_fabric)) {
-				close_port(agent, *port);
+			if (port->channel &&
+			    (channel_is_broken(port->channel) || port->facts.off_fabric)) {
+				close_port(ports, port);
 				device->refresh_at = 0;
 				device->refreshes = 0;
 			}
 		}
-		if (device->refresh_at <= now) {
+		device->due = device->refresh_at <= now;
+		if (device->due)
 			device->refresh_at = now;
-			any = true;
-		}
+		any |= device->due;
 	}
-	agent_unlock(agent);
+	agent_unlock(ports->agent);
 	return any;
 }
 
-void ports_refresh(struct agent *agent)
+void ports_refresh(struct ports *ports)
 {
-	usec_t now = clock_now();
+	struct agent *agent = ports->agent;
 
-	if (!choose_due(agent, now))
+	track_new_devices(ports);
+	if (!choose_due(ports, clock_now()))
 		return;
-	/* Only this thread changes the lists of devices and ports. */
-	ARRAY_FOREACH(device, agent->devices)
-		if ((*device)->refresh_at == now)
-			list_device(*device);
-	read_all(agent, now, read_identity);
-	ARRAY_FOREACH(device, agent->devices)
-		if ((*device)->refresh_at == now)
-			ARRAY_FOREACH(port, (*device)->ports)
-				open_port(agent, *port);
-	read_all(agent, now, read_addressing);
+	ARRAY_FOREACH(device, ports->tracked)
+		if (device->due)
+			track_new_ports(ports, device);
+	run_step(ports, (struct step){ ask_identity, take_identity });
+	ARRAY_FOREACH(device, ports->tracked)
+		if (device->due)
+			ARRAY_FOREACH(port, device->ports)
+				open_port(ports, port);
+	run_step(ports, (struct step){ ask_addressing, take_addressing });
 
 	agent_lock(agent);
-	ARRAY_FOREACH(each, agent->devices) {
-		struct device *device = *each;
-
+	ARRAY_FOREACH(device, ports->tracked) {
+		/* Due or not: the port that sends its SMPs may be on a device that was. */
 		ARRAY_FOREACH(port, device->ports)
-			publish(agent, *port);
-		/* A new device's files and nodes appear one by one, so it is looked at again
-		 * soon. */
-		if (device->refresh_at == now)
+			publish(ports, port);
+		/* A new device's files appear one by one, so it is looked at again soon. */
+		if (device->due)
 			device->refresh_at +=
 				usec_backoff(SEC / 2, device->refreshes++,
 					     usec_min(agent->core->config->interval, MINUTE));
 	}
+	index_origins(ports);
 	agent_wake(agent);
 	agent_unlock(agent);
 }

@@ -6,19 +6,20 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/mem.h"
 #include "base/text.h"
-#include "os/devices.h"
 #include "os/netlink.h"
 
 #define PORTS "ports/"
 
-int read_resources(const struct device *device, UNUSED const char *file, char text[SYSFS_TEXT_MAX])
+int read_resources(const struct sysfs_device *device, UNUSED const char *file,
+		   char text[SYSFS_TEXT_MAX])
 {
 	return netlink_resources(device->name, text, SYSFS_TEXT_MAX);
 }
 
 struct search {
-	const struct device *device;
+	const struct sysfs_device *device;
 	uint8_t port;
 	char *name;
 	unsigned matches;
@@ -48,7 +49,7 @@ static void consider(void *context, const char *interface, UNUSED uint64_t inode
 
 /* RoCE names it with its GIDs, and iWARP by netlink. IPoIB is only a neighbour on the PCI device.
  */
-int read_interface(const struct device *device, const char *file, char text[SYSFS_TEXT_MAX])
+int read_interface(const struct sysfs_device *device, const char *file, char text[SYSFS_TEXT_MAX])
 {
 	struct search search = { device, (uint8_t)strtoul(file + strlen(PORTS), NULL, 10), text,
 				 0 };
@@ -65,7 +66,7 @@ int read_interface(const struct device *device, const char *file, char text[SYSF
 }
 
 /* Older kernels keep these in a class of their own. */
-int read_cm_counter(const struct device *device, const char *file, char text[SYSFS_TEXT_MAX])
+int read_cm_counter(const struct sysfs_device *device, const char *file, char text[SYSFS_TEXT_MAX])
 {
 	int error = sysfs_read_counter(device, file, text);
 	int class_length = (int)(strrchr(device->path, '/') - device->path);

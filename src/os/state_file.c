@@ -258,7 +258,7 @@ void state_file_close(struct state_file *file)
 	free(file);
 }
 
-int state_file_open(struct agent *agent, const char *path)
+int state_file_open(struct agent *agent, const char *path, struct state_file **opened)
 {
 	struct state_file *file = mem_new(1, sizeof(*file));
 
@@ -270,8 +270,6 @@ int state_file_open(struct agent *agent, const char *path)
 		state_file_close(file);
 		return error;
 	}
-	agent_lock(agent);
-	agent->state = file;
-	agent_unlock(agent);
+	*opened = file;
 	return 0;
 }

@@ -1,5 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A fetch: demand the readings, wait a bounded time, and copy out those that came. */
+/*
+ * A fetch has three stages. It demands what its metrics need, by MAD from the core and as files
+ * from sysfs. It waits a bounded time, and feeds the core what sysfs gave. Only then do the getters
+ * run, on a view that they cannot change, and copy out the values that came.
+ */
+#include "pcp/getter.h"
+#include "pcp/handlers.h"
 #include "pcp/server.h"
 
 #define FETCH_WAIT SEC
@@ -27,7 +33,9 @@ struct reply {
 
 struct job {
 	struct server *server;
+	struct agent *agent;
 	struct fetch fetch;
+	const pmProfile *profile;
 	int count;
 	const pmID *pmids;
 	struct selection selected[INDOMS + 1];
@@ -87,7 +95,6 @@ static void select_instances(struct job *job)
 {
 	static const struct instance single = { .id = (int)PM_IN_NULL };
 	const struct instance *only = &single;
-	const pmProfile *profile = job->server->dispatch->version.any.ext->e_prof;
 	const struct selection *ports = &job->selected[PORTS];
 
 	unselect(job);
@@ -96,12 +103,12 @@ static void select_instances(struct job *job)
 		const struct metric *metric = metric_find(job->pmids[i]);
 
 		if (metric && !job->selected[metric->indom].at)
-			job->selected[metric->indom] =
-				instances_select(job->server, metric->indom, profile);
+			job->selected[metric->indom] = instances_select(
+				job->server->instances, metric->indom, job->profile);
 	}
 	job->local.at = mem_new(ports->count, sizeof(struct instance *));
 	for (size_t i = 0; i < ports->count; i++)
-		if (port_local(ports->at[i]->port))
+		if (fetch_device_port(&job->fetch, ports->at[i]->port))
 			job->local.at[job->local.count++] = ports->at[i];
 }
 
@@ -135,13 +142,13 @@ static unsigned needs_of(const struct job *job, enum indom indom)
 	return needs & (collected | BIT(GROUP_LINK) | NEEDS_PEER_TRAFFIC);
 }
 
-static void demand_port(struct core *core, struct port *port, unsigned needs, bool all_links)
+static void demand_port(struct core *core, const struct port *port, unsigned needs, bool all_links)
 {
 	unsigned groups = needs & (BIT(GROUPS) - 1);
 
 	if (!all_links && port->roles == ROLE_FOUND)
 		groups &= GROUPS_COUNTERS;
-	demand_add(core, port, groups);
+	demand_add(core, (struct port *)port, groups);
 	if (!port_is_cabled(port))
 		return;
 	/* A peer that is another shard's, or excluded, is not ours to poll. */
@@ -165,7 +172,7 @@ static void demand_mads(struct job *job)
 {
 	static const enum indom indoms[] = { PORTS, LANES_OF_PORTS };
 	struct fetch *fetch = &job->fetch;
-	struct core *core = fetch->core;
+	struct core *core = job->agent->core;
 
 	fetch->since = fetch->shared_since = demand_begin(core, fetch->now);
 	for (size_t i = 0; i < ARRAY_SIZE(indoms); i++) {
@@ -183,26 +190,37 @@ static void demand_mads(struct job *job)
 				    selection->count <= LINKS_ON_DEMAND_MAX);
 	}
 	if (!demand_is_met(core))
-		agent_wake(fetch->agent);
+		agent_wake(job->agent);
 }
 
-static void demand_files(struct job *job)
+static void demand_files(const struct job *job, struct read_batch *batch)
 {
-	struct value value;
-
-	errand_begin(&job->fetch.errand, job->fetch.agent);
 	for (int i = 0; i < job->count; i++) {
 		const struct metric *metric = metric_find(job->pmids[i]);
 
-		if (!metric || metric->indom == LANES_OF_PORTS)
+		if (!metric || !metric->with.ask)
 			continue;
 
 		const struct selection *selection =
 			metric->indom == PORTS ? &job->local : &job->selected[metric->indom];
 
 		for (size_t j = 0; j < selection->count; j++)
-			metric->get(&job->fetch, metric, selection->at[j], &value);
+			metric->with.ask(&job->fetch, metric, selection->at[j], batch);
 	}
+}
+
+static void feed_core(const struct job *job)
+{
+	struct core *core = job->agent->core;
+
+	for (size_t i = 0; i < job->local.count; i++) {
+		struct sysfs_port sysfs = fetch_sysfs_port(&job->fetch, job->local.at[i]->port);
+
+		sysfs_port_feed(&sysfs, core);
+	}
+	/* The new totals may be waiting to be saved. */
+	if (core->persist.first)
+		agent_wake(job->agent);
 }
 
 static void put_block(struct reply *reply, pmValue *out, int type, const void *bytes, size_t size)
@@ -291,60 +309,69 @@ static void announce_labels(struct server *server, pmdaResult *result, pmdaExt *
 		return;
 	result->timestamp = flagged->timestamp;
 	free(flagged->vset[0]);
-	server->labels_changed = false;
+	instances_labels_announced(server->instances);
 }
 
 static void gather(struct job *job)
 {
-	struct agent *agent = job->fetch.agent;
+	struct read_batch batch = read_batch_begin(job->server->services->files);
 	usec_t deadline = job->fetch.now + FETCH_WAIT;
 
 	demand_mads(job);
-	demand_files(job);
-	errand_wait(&job->fetch.errand, deadline);
-	while (!demand_is_met(agent->core) && clock_now() < deadline)
-		agent_wait(agent, &agent->done, deadline);
-	if (instances_sync(job->server))
+	demand_files(job, &batch);
+	read_batch_wait(&batch, deadline);
+	while (!demand_is_met(job->fetch.core) && clock_now() < deadline)
+		agent_await_readings(job->agent, deadline);
+	/* The waits let go of the lock, so ports and devices may have come or gone. */
+	if (instances_sync(job->server->instances))
 		select_instances(job);
+	feed_core(job);
 }
 
-static void note_refusal(struct server *server, const char *cause)
+static void note_refusal(struct agent *agent, const char *cause)
 {
-	if (complaint_raise(&server->fetch_refused, clock_now()))
-		agent_log(server->agent, true,
+	static struct complaint refused;
+
+	if (complaint_raise(&refused, clock_now()))
+		agent_log(agent, true,
 			  "refused a fetch that %s; ask for fewer metrics or ports at a time",
 			  cause);
 	/* An event, with no recovery to wait for. */
-	complaint_clear(&server->fetch_refused);
+	complaint_clear(&refused);
 }
 
 int fetch_values(int count, pmID *pmids, pmdaResult **result, pmdaExt *pmda)
 {
 	struct server *server = server_of(pmda);
-	struct agent *agent = server->agent;
-	struct job job = { .server = server, .count = count, .pmids = pmids };
+	struct agent *agent = server->services->agent;
+	struct job job = { .server = server,
+			   .agent = agent,
+			   .profile = pmda->e_prof,
+			   .count = count,
+			   .pmids = pmids };
 	struct reply *reply = NULL;
 
 	server_enter(server);
-	job.fetch = (struct fetch){ .agent = agent, .core = agent->core, .now = clock_now() };
+	job.fetch = (struct fetch){ .core = agent->core,
+				    .ports = server->services->ports,
+				    .now = clock_now() };
 	select_instances(&job);
 	if (is_too_big(&job)) {
-		note_refusal(server, "is over the limit of size");
+		note_refusal(agent, "is over the limit of size");
 	} else {
 		gather(&job);
 		job.fetch.answered_at = clock_now();
+		job.fetch.config_loaded = agent->loaded;
+		job.fetch.config_errors = agent->config_errors;
 		reply = copy_out(&job);
 		if (!reply)
-			note_refusal(server, "this host could not answer in time");
-		/* Readings from sysfs may be waiting to be saved. */
-		if (agent->core->persist.first)
-			agent_wake(agent);
+			note_refusal(agent, "this host could not answer in time");
 	}
 	unselect(&job);
 	server_leave(server);
 	if (!reply)
 		return PM_ERR_TOOBIG;
-	if (server->labels_changed)
+	if (instances_labels_changed(server->instances))
 		announce_labels(server, &reply->result, pmda);
 	*result = &reply->result;
 	return 0;

@@ -4,6 +4,8 @@
 
 #include "base/json.h"
 #include "core/naming.h"
+#include "pcp/getter.h"
+#include "pcp/handlers.h"
 #include "pcp/server.h"
 
 /* What is not known has no label, rather than a null one. */
@@ -53,7 +55,7 @@ static int label_instances(struct server *server, enum indom indom, pmLabelSet *
 {
 	server_enter(server);
 
-	struct selection selection = instances_select(server, indom, profile);
+	struct selection selection = instances_select(server->instances, indom, profile);
 	char **texts = mem_new(selection.count, sizeof(char *));
 
 	*sets = selection.count ? mem_new(selection.count, sizeof(pmLabelSet)) : NULL;
@@ -61,7 +63,7 @@ static int label_instances(struct server *server, enum indom indom, pmLabelSet *
 		struct json json = { 0 };
 
 		json_open(&json, NULL, '{');
-		describe(&json, server->agent->core, indom, selection.at[i]);
+		describe(&json, server->services->agent->core, indom, selection.at[i]);
 		json_close(&json, '}');
 		texts[i] = json_finish(&json);
 		(*sets)[i].inst = (unsigned)selection.at[i]->id;

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "pcp/metric.h"
 
-#include "base/text.h"
-
 #define HELP_COLUMNS 76
 
 /* clang-format off */
@@ -103,51 +101,4 @@ char *help_wrap(char *out, size_t size, const char *help)
 		}
 	}
 	return out;
-}
-
-bool value_number(struct value *value, uint64_t number)
-{
-	value->number = number;
-	return true;
-}
-
-bool value_text(struct value *value, const char *text)
-{
-	value->text = text;
-	return text;
-}
-
-bool value_foreign_text(struct value *value, const char *text)
-{
-	return text &&
-	       value_text(value, text_printable(value->buffer, sizeof(value->buffer), text));
-}
-
-bool value_guid(struct value *value, uint64_t guid)
-{
-	if (GUID_STRINGS)
-		snprintf(value->buffer, sizeof(value->buffer), "%04x:%04x:%04x:%04x",
-			 (uint16_t)(guid >> 48), (uint16_t)(guid >> 32), (uint16_t)(guid >> 16),
-			 (uint16_t)guid);
-	value->text = value->buffer;
-	return value_number(value, guid);
-}
-
-struct local_port *port_local(const struct port *port)
-{
-	const struct origin *origin = port->target->self;
-
-	return origin && origin->port == port ? origin->channel : NULL;
-}
-
-usec_t fetch_static_since(const struct fetch *fetch)
-{
-	return fetch->now - usec_min(fetch->core->config->interval, MINUTE);
-}
-
-const char *node_type_text(unsigned type)
-{
-	static const char *const names[] = { "Unknown", "CA", "Switch", "Router", "iWARP RNIC" };
-
-	return names[type < ARRAY_SIZE(names) ? type : 0];
 }

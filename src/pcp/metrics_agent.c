@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "core/census.h"
-#include "pcp/metric.h"
+#include "pcp/getter.h"
 
 GETTER(get_timeout)
 {
@@ -37,8 +37,7 @@ GETTER(get_census)
 {
 	unsigned figures[CENSUS_FIGURES];
 
-	return !fetch->errand.asking && fetch->core->discovery.rounds &&
-	       census_take(instance->origin, figures) &&
+	return fetch->core->discovery.rounds && census_take(instance->origin, figures) &&
 	       value_number(value, figures[metric->with.a]);
 }
 
@@ -68,7 +67,7 @@ GETTER(get_interval)
 
 GETTER(get_config_errors)
 {
-	return fetch->agent->loaded && value_number(value, fetch->agent->config_errors);
+	return fetch->config_loaded && value_number(value, fetch->config_errors);
 }
 
 GETTER(get_version)
@@ -79,7 +78,7 @@ GETTER(get_version)
 /* clang-format off */
 #define COUNT(member) COUNT_U64, 0, get_count, { .a = offsetof(struct core, member) }
 #define DURATION(member, count) \
-	STATE_SECONDS, 0, get_duration, { offsetof(struct core, member), offsetof(struct core, count), NULL }
+	STATE_SECONDS, 0, get_duration, { offsetof(struct core, member), offsetof(struct core, count), NULL, NULL }
 #define CENSUS(figure) LOCAL_PORTS, STATE_COUNT, 0, get_census, { .a = CENSUS_##figure }
 #define PER_SUBNET " It has a value for the one local port through which \"discover\" walks each subnet."
 

@@ -1,45 +1,35 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The totals of hardware counters. */
-#include "base/text.h"
-#include "pcp/metric.h"
+#include "pcp/getter.h"
 
 #define WORD_BYTES 4
 
-static bool count_from_sysfs(struct fetch *fetch, struct port *port, enum counter counter)
-{
-	const struct counter_info *info = &counter_table[counter];
-	const struct local_port *local = port_local(port);
-	bool wide = info->wide_file && local->has_counters_ext;
-	char file[80];
-	uint64_t reading;
-
-	if (!info->file)
-		return false;
-	snprintf(file, sizeof(file), wide ? "counters_ext/%s" : "counters/%s",
-		 wide ? info->wide_file : info->file);
-
-	const struct cell *cell =
-		port_file(&fetch->errand, local, file, sysfs_read_counter, fetch->shared_since);
-
-	if (!cell || !text_to_number(cell->text, &reading))
-		return false;
-	core_count(fetch->core, port, counter, reading, cell->read_at);
-	return true;
-}
-
-bool counter_value(struct fetch *fetch, struct port *port, enum counter counter, uint64_t *total)
+/* False unless the counter was read recently enough for this fetch. */
+static bool counter_value(const struct fetch *fetch, const struct port *port, enum counter counter,
+			  uint64_t *total)
 {
 	const struct target *target = port->target;
 
-	if (target->self && port_local(port) && !origin_reads_counters(target->self))
-		return count_from_sysfs(fetch, port, counter) && port_total(port, counter, total);
+	if (target->self && counters_by_sysfs(fetch, port)) {
+		struct sysfs_port sysfs = fetch_sysfs_port(fetch, port);
+
+		return sysfs_port_has_counter(&sysfs, counter) && port_total(port, counter, total);
+	}
 	return port->read_at[counter_table[counter].group] >= fetch->since &&
 	       counter_source(counter, port_caps(&target->pma, &port->link)) &&
 	       port_total(port, counter, total);
 }
 
+ASKER(ask_total)
+{
+	struct sysfs_port sysfs = fetch_sysfs_port(fetch, instance->port);
+
+	sysfs_port_ask_counter(&sysfs, batch, (enum counter)metric->with.a);
+	sysfs_port_ask_counter(&sysfs, batch, (enum counter)metric->with.b);
+}
+
 /* Counter a, or a and b together if they differ. */
-static bool add_up(struct fetch *fetch, const struct metric *metric, struct port *port,
+static bool add_up(const struct fetch *fetch, const struct metric *metric, const struct port *port,
 		   struct value *value)
 {
 	enum counter a = (enum counter)metric->with.a, b = (enum counter)metric->with.b;
@@ -60,7 +50,7 @@ GETTER(get_total)
 GETTER(get_switch_total)
 {
 	const struct port *port = instance->port;
-	struct port *peer = port->peer;
+	const struct port *peer = port->peer;
 
 	if (!port_is_cabled(port) || !port->peer_sure || peer->target->node.type != NODE_SWITCH ||
 	    !link_is_current(fetch, port) || !link_is_up(&port->link))
@@ -79,7 +69,7 @@ GETTER(get_vl_wait)
 /* A link with Reed-Solomon FEC counts for the port, and any other lane by lane. */
 GETTER(get_fec_blocks)
 {
-	struct port *port = instance->port;
+	const struct port *port = instance->port;
 	uint64_t part;
 
 	if (!counter_value(fetch, port, (enum counter)metric->with.a, &part) &&
@@ -94,11 +84,11 @@ GETTER(get_fec_blocks)
 }
 
 /* clang-format off */
-#define TRAFFIC(a, b) BIT(GROUP_TRAFFIC), get_total, { C_##a, C_##b, NULL }
-#define ERRORS(a, b) BIT(GROUP_ERRORS), get_total, { C_##a, C_##b, NULL }
-#define ONE(group, a) BIT(GROUP_##group), get_total, { C_##a, C_##a, NULL }
-#define SWITCH(a, b) BIT(GROUP_LINK) | NEEDS_PEER_TRAFFIC, get_switch_total, { C_##a, C_##b, NULL }
-#define FEC(a, b) BIT(GROUP_FEC), get_fec_blocks, { C_##a, C_##b, NULL }
+#define TRAFFIC(a, b) BIT(GROUP_TRAFFIC), get_total, { C_##a, C_##b, NULL, ask_total }
+#define ERRORS(a, b) BIT(GROUP_ERRORS), get_total, { C_##a, C_##b, NULL, ask_total }
+#define ONE(group, a) BIT(GROUP_##group), get_total, { C_##a, C_##a, NULL, ask_total }
+#define SWITCH(a, b) BIT(GROUP_LINK) | NEEDS_PEER_TRAFFIC, get_switch_total, { C_##a, C_##b, NULL, NULL }
+#define FEC(a, b) BIT(GROUP_FEC), get_fec_blocks, { C_##a, C_##b, NULL, NULL }
 
 #define NEEDS_CASTS " Only ports with the full extended counters have it."
 #define OF_THE_SWITCH " No value unless the link is up and leads to a switch."

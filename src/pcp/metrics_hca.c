@@ -1,25 +1,28 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The host's devices. */
 #include "base/text.h"
-#include "pcp/metric.h"
+#include "pcp/getter.h"
 
-static const char *file_text(struct fetch *fetch, const struct metric *metric,
-			     const struct instance *instance)
+static struct file_query row_file(const struct fetch *fetch, const struct metric *metric,
+				  const struct instance *instance)
 {
-	const struct cell *cell = errand_file(&fetch->errand, instance->device, metric->with.file,
-					      sysfs_read_text, fetch_static_since(fetch));
+	return device_file(instance->device, metric->with.file, sysfs_read_text,
+			   fetch_static_since(fetch));
+}
 
-	return cell ? cell->text : NULL;
+ASKER(ask_file)
+{
+	read_batch_add(batch, row_file(fetch, metric, instance));
 }
 
 GETTER(get_text)
 {
-	return value_foreign_text(value, file_text(fetch, metric, instance));
+	return value_foreign_text(value, cached_text(row_file(fetch, metric, instance)));
 }
 
 GETTER(get_guid)
 {
-	const char *text = file_text(fetch, metric, instance);
+	const char *text = cached_text(row_file(fetch, metric, instance));
 	uint64_t guid;
 
 	return text && text_to_guid(text, &guid) && value_guid(value, guid);
@@ -31,7 +34,7 @@ GETTER(get_type)
 	static const char *const transports[] = { "Unknown",	"InfiniBand", "InfiniBand",
 						  "InfiniBand", "iWARP",      "usNIC",
 						  "usNIC UDP",	"Unspecified" };
-	const char *text = file_text(fetch, metric, instance);
+	const char *text = cached_text(row_file(fetch, metric, instance));
 	uint64_t type;
 
 	if (!text || !sysfs_parse_leading(text, &type))
@@ -51,34 +54,34 @@ GETTER(get_port_count)
 
 /* clang-format off */
 const struct metric metrics_hca[] = {
-	{ "hca.type", 0, 0, HCAS, LABEL_TEXT, 0, get_type, { .file = "node_type" },
+	{ "hca.type", 0, 0, HCAS, LABEL_TEXT, 0, get_type, { .file = "node_type", .ask = ask_file },
 	  "kind of node",
 	  "CA, Switch, Router, iWARP RNIC or Unknown." },
-	{ "hca.ca_type", 0, 1, HCAS, LABEL_TEXT, 0, get_text, { .file = "hca_type" },
+	{ "hca.ca_type", 0, 1, HCAS, LABEL_TEXT, 0, get_text, { .file = "hca_type", .ask = ask_file },
 	  "model of the adapter",
 	  "The driver's name for the chip, such as MT4129. Not every driver gives one." },
 	{ "hca.numports", 0, 2, HCAS, LABEL_32, 0, get_port_count, { 0 },
 	  "number of physical ports",
 	  "Many dual-port cards show as two devices with one port each." },
-	{ "hca.fw_ver", 0, 3, HCAS, LABEL_TEXT, 0, get_text, { .file = "fw_ver" },
+	{ "hca.fw_ver", 0, 3, HCAS, LABEL_TEXT, 0, get_text, { .file = "fw_ver", .ask = ask_file },
 	  "firmware version",
 	  "Compare it across hosts when only some of them misbehave." },
-	{ "hca.hw_ver", 0, 4, HCAS, LABEL_TEXT, 0, get_text, { .file = "hw_rev" },
+	{ "hca.hw_ver", 0, 4, HCAS, LABEL_TEXT, 0, get_text, { .file = "hw_rev", .ask = ask_file },
 	  "hardware revision",
 	  "As the driver gives it." },
-	{ "hca.node_guid", 0, 5, HCAS, LABEL_GUID, 0, get_guid, { .file = "node_guid" },
+	{ "hca.node_guid", 0, 5, HCAS, LABEL_GUID, 0, get_guid, { .file = "node_guid", .ask = ask_file },
 	  "node GUID",
 	  "Identifies the device on the fabric, and in a node-name-map." },
-	{ "hca.system_guid", 0, 6, HCAS, LABEL_GUID, 0, get_guid, { .file = "sys_image_guid" },
+	{ "hca.system_guid", 0, 6, HCAS, LABEL_GUID, 0, get_guid, { .file = "sys_image_guid", .ask = ask_file },
 	  "system image GUID",
 	  "Shared by the devices of one card or chassis." },
-	{ "hca.transport", 0, 16, HCAS, LABEL_TEXT, 0, get_type, { .a = true, .file = "node_type" },
+	{ "hca.transport", 0, 16, HCAS, LABEL_TEXT, 0, get_type, { .a = true, .file = "node_type", .ask = ask_file },
 	  "RDMA transport",
 	  "InfiniBand, iWARP, usNIC or Unspecified. RoCE uses the InfiniBand transport; infiniband.port.link_layer tells the two apart." },
-	{ "hca.board_id", 0, 17, HCAS, LABEL_TEXT, 0, get_text, { .file = "board_id" },
+	{ "hca.board_id", 0, 17, HCAS, LABEL_TEXT, 0, get_text, { .file = "board_id", .ask = ask_file },
 	  "board identifier",
 	  "The vendor's name for the card, which decides what firmware fits it." },
-	{ "hca.vendor_id", 0, 18, HCAS, LABEL_TEXT, 0, get_text, { .file = "device/vendor" },
+	{ "hca.vendor_id", 0, 18, HCAS, LABEL_TEXT, 0, get_text, { .file = "device/vendor", .ask = ask_file },
 	  "PCI vendor",
 	  "In hexadecimal, such as 0x15b3. A software device has none." },
 	{ 0 }

@@ -2,62 +2,101 @@
 /* What only this host's kernel and drivers know. */
 #include "base/text.h"
 #include "os/readers.h"
-#include "pcp/metric.h"
+#include "pcp/getter.h"
 
-static bool value_cell(struct value *value, const struct cell *cell)
+static bool value_file(struct value *value, struct file_query query)
 {
-	return cell && text_to_number(cell->text, &value->number);
+	const char *text = cached_text(query);
+
+	return text && text_to_number(text, &value->number);
+}
+
+/* One netlink reply holds all the resources of a device, and is cached as if it were a file. */
+static struct file_query resources_file(const struct fetch *fetch, const struct instance *instance)
+{
+	return device_file(instance->device, "(netlink)", read_resources, fetch->shared_since);
+}
+
+ASKER(ask_resource)
+{
+	read_batch_add(batch, resources_file(fetch, instance));
 }
 
 GETTER(get_resource)
 {
-	const struct cell *cell = errand_file(&fetch->errand, instance->device, "(netlink)",
-					      read_resources, fetch->shared_since);
-	const char *at = cell ? strstr(cell->text, metric->with.file) : NULL;
+	const char *text = cached_text(resources_file(fetch, instance));
+	const char *at = text ? strstr(text, metric->with.file) : NULL;
 
 	return at && sysfs_parse_leading(at + strlen(metric->with.file), &value->number);
 }
 
+static struct file_query interface_file(const struct fetch *fetch, const struct instance *instance)
+{
+	return device_port_file(fetch_device_port(fetch, instance->port), "gid_attrs/ndevs/0",
+				read_interface, fetch_static_since(fetch));
+}
+
+ASKER(ask_interface)
+{
+	read_batch_add(batch, interface_file(fetch, instance));
+}
+
 GETTER(get_interface)
 {
-	const struct cell *cell =
-		port_file(&fetch->errand, port_local(instance->port), "gid_attrs/ndevs/0",
-			  read_interface, fetch_static_since(fetch));
+	return value_foreign_text(value, cached_text(interface_file(fetch, instance)));
+}
 
-	return cell && value_foreign_text(value, cell->text);
+/* a says that it is a counter of the connection manager. */
+static struct file_query port_counter_file(const struct fetch *fetch, const struct metric *metric,
+					   const struct instance *instance)
+{
+	return device_port_file(fetch_device_port(fetch, instance->port), metric->with.file,
+				metric->with.a ? read_cm_counter : sysfs_read_counter,
+				fetch->shared_since);
+}
+
+ASKER(ask_port_counter)
+{
+	read_batch_add(batch, port_counter_file(fetch, metric, instance));
 }
 
 GETTER(get_port_counter)
 {
-	return value_cell(value,
-			  port_file(&fetch->errand, port_local(instance->port), metric->with.file,
-				    metric->with.a ? read_cm_counter : sysfs_read_counter,
-				    fetch->shared_since));
+	return value_file(value, port_counter_file(fetch, metric, instance));
+}
+
+static struct file_query hw_counter_file(const struct fetch *fetch, const struct instance *instance)
+{
+	const struct hw_counter *counter = &instance->device->hw_counters.at[instance->index];
+	char name[NAME_MAX + 32];
+
+	if (counter->port)
+		snprintf(name, sizeof(name), "ports/%u/hw_counters/%s", counter->port,
+			 counter->name);
+	else
+		snprintf(name, sizeof(name), "hw_counters/%s", counter->name);
+	return device_file(instance->device, name, sysfs_read_counter, fetch->shared_since);
+}
+
+ASKER(ask_hw_counter)
+{
+	read_batch_add(batch, hw_counter_file(fetch, instance));
 }
 
 GETTER(get_hw_counter)
 {
-	const struct hw_counter *counter = &instance->device->hw_counters.at[instance->index];
-	char *file = value->buffer;
-
-	if (counter->port)
-		snprintf(file, sizeof(value->buffer), "ports/%u/hw_counters/%s", counter->port,
-			 counter->name);
-	else
-		snprintf(file, sizeof(value->buffer), "hw_counters/%s", counter->name);
-	return value_cell(value, errand_file(&fetch->errand, instance->device, file,
-					     sysfs_read_counter, fetch->shared_since));
+	return value_file(value, hw_counter_file(fetch, instance));
 }
 
 /* clang-format off */
 #define RESOURCE(name, item, what, help) \
-	{ "hca.res." name, 0, item, HCAS, LABEL_U64, 0, get_resource, { .file = " " name "=" }, \
+	{ "hca.res." name, 0, item, HCAS, LABEL_U64, 0, get_resource, { .file = " " name "=", .ask = ask_resource }, \
 	  what " in use", help }
 #define LEAK "Of the kernel and all processes. One that rises from job to job is a leak."
 
 #define CM(group, message, item, what, how, help) \
 	{ "port.cm." group "." message, 4, item, PORTS, COUNT_U64, LOCAL_ONLY, get_port_counter, \
-	  { .a = true, .file = "cm_" group "/" message }, what " " how, help " Local ports only." }
+	  { .a = true, .file = "cm_" group "/" message, .ask = ask_port_counter }, what " " how, help " Local ports only." }
 #define CM_GROUP(group, first, how, help) \
 	CM(group, "apr",      (first) + 0,  "alternate path responses", how, help), \
 	CM(group, "drep",     (first) + 1,  "disconnect replies", how, help), \
@@ -73,7 +112,7 @@ GETTER(get_hw_counter)
 
 #define DIAG(queue, name, item, summary, help) \
 	{ "port.diag." queue "." name, 4, item, PORTS, COUNT_U64, LOCAL_ONLY, get_port_counter, \
-	  { .file = "hw_counters/" queue "_num_" name }, summary, \
+	  { .file = "hw_counters/" queue "_num_" name, .ask = ask_port_counter }, summary, \
 	  help " Local mlx4 ports only; for other drivers see infiniband.port.hw_counter." }
 #define A_BUG "A rising value is a fault in an application on this host."
 #define FLUSHED "It rises when a queue pair fails or is closed with work outstanding."
@@ -87,10 +126,10 @@ const struct metric metrics_host[] = {
 	RESOURCE("ctx",   24, "user contexts", "It rises with each process that opens the device. This agent holds one, for events."),
 	RESOURCE("srq",   25, "shared receive queues", LEAK),
 
-	{ "port.netdev_name", 0, 31, PORTS, LABEL_TEXT, LOCAL_ONLY, get_interface, { 0 },
+	{ "port.netdev_name", 0, 31, PORTS, LABEL_TEXT, LOCAL_ONLY, get_interface, { .ask = ask_interface },
 	  "network interface of the port",
 	  "The Ethernet interface of a RoCE or iWARP port, or the IPoIB interface of an InfiniBand one. Local ports only." },
-	{ "port.hw_counter", 18, 0, HW_COUNTERS, COUNT_U64, 0, get_hw_counter, { 0 },
+	{ "port.hw_counter", 18, 0, HW_COUNTERS, COUNT_U64, 0, get_hw_counter, { .ask = ask_hw_counter },
 	  "counters of the device's driver",
 	  "Each file of hw_counters, as it stands; the driver decides what it means, and a few are gauges. On mlx5, a rise in out_of_sequence, packet_seq_err or local_ack_timeout_err means that packets are lost." },
 

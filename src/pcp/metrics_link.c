@@ -1,120 +1,53 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The state, speed and addressing of a port: from PortInfo, or from sysfs where MADs cannot go. */
-#include "core/cable.h"
-#include "pcp/metric.h"
+#include "pcp/getter.h"
 
 #define LINK BIT(GROUP_LINK)
 
-enum { PART_STATE = BIT(0), PART_PHYS = BIT(1), PART_RATE = BIT(2) };
-
-struct view {
-	struct link link;
-	uint64_t megabits, bandwidth;
-};
-
-bool link_is_current(const struct fetch *fetch, const struct port *port)
+static void ask_part(const struct fetch *fetch, const struct instance *instance,
+		     struct read_batch *batch, enum link_part part)
 {
-	const struct target *target = port->target;
-	usec_t at = port->read_at[GROUP_LINK];
+	struct sysfs_port sysfs = fetch_sysfs_port(fetch, instance->port);
 
-	if (target->failures && at < target->failed_since && !port->link.inferred)
-		return false;
-	/* These are not read on demand, or not in bulk. A repeated state does no harm to a rate. */
-	if (target->subnet || target->failures || port->link.inferred)
-		return at && at >= fetch->now - core_link_lifetime(fetch->core);
-	return at >= fetch->since;
+	sysfs_port_ask_link(&sysfs, batch, part);
 }
 
-static struct local_port *without_smps(const struct port *port)
+ASKER(ask_state)
 {
-	struct local_port *local = port_local(port);
-
-	return local && !origin_reads_link(local->origin) ? local : NULL;
+	ask_part(fetch, instance, batch, PART_STATE);
 }
 
-static const struct cell *read_now(struct fetch *fetch, const struct local_port *local,
-				   const char *file)
+ASKER(ask_phys_state)
 {
-	return port_file(&fetch->errand, local, file, sysfs_read_text, fetch->shared_since);
+	ask_part(fetch, instance, batch, PART_PHYS_STATE);
 }
 
-/* As "400 Gb/sec (4X NDR)"; old kernels leave SDR out. */
-static bool parse_rate(const char *text, struct view *view)
+ASKER(ask_rate)
 {
-	char *end;
-	double gigabits = strtod(text, &end);
-	const char *details = strchr(end, '(');
+	ask_part(fetch, instance, batch, PART_RATE);
+}
 
-	if (end == text || !(gigabits >= 0 && gigabits < 1e6))
-		return false;
-	view->megabits = (uint64_t)(gigabits * 1000);
-	if (!details)
-		return true;
-	view->link.lanes = (uint8_t)strtoul(details + 1, &end, 10);
-	end += strspn(end, "X ");
-	/* NOLINTNEXTLINE(bugprone-too-small-loop-variable): the bound is a small constant */
-	for (uint8_t speed = SPEED_SDR; speed < SPEEDS; speed++) {
-		const char *name = speed_table[speed].generation;
+/* False unless this part of the link is known now. */
+static bool view_link(const struct fetch *fetch, const struct port *port, enum link_part part,
+		      struct link_view *view)
+{
+	if (link_by_sysfs(fetch, port)) {
+		struct sysfs_port sysfs = fetch_sysfs_port(fetch, port);
 
-		if (!strncmp(end, name, strlen(name)) && end[strlen(name)] == ')')
-			view->link.speed = speed;
+		return sysfs_port_view_link(&sysfs, part, view);
 	}
-	if (*end == ')')
-		view->link.speed = SPEED_SDR;
-	return true;
-}
-
-static bool view_rate(struct fetch *fetch, const struct local_port *local, struct view *view)
-{
-	const struct cell *rate = read_now(fetch, local, "rate");
-	const struct cell *layer = port_file(&fetch->errand, local, "link_layer", sysfs_read_text,
-					     fetch_static_since(fetch));
-
-	if (view->link.state == LINK_DOWN)
-		return true;
-	if (!rate || !parse_rate(rate->text, view))
-		return false;
-	/* An Ethernet port's width and generation are only the kernel's way to spell its speed. */
-	view->bandwidth = !view->link.speed || (layer && !strcmp(layer->text, "Ethernet"))
-				  ? view->megabits * 125000
-				  : link_bandwidth(&view->link);
-	return true;
-}
-
-static bool view_sysfs(struct fetch *fetch, struct port *port, unsigned parts, struct view *view)
-{
-	const struct local_port *local = port_local(port);
-	const struct cell *cell =
-		read_now(fetch, local, parts & PART_PHYS ? "phys_state" : "state");
-	uint64_t number = 0;
-	bool known = cell && sysfs_parse_leading(cell->text, &number) && number <= UINT8_MAX;
-
-	if (parts & PART_PHYS) {
-		view->link.phys_state = (uint8_t)number;
-	} else if (known) {
-		view->link.state = (uint8_t)number;
-		cable_note_state(port, view->link.state, cell->read_at);
-	}
-	return parts & PART_RATE ? view_rate(fetch, local, view) : known;
-}
-
-static bool view_link(struct fetch *fetch, struct port *port, unsigned parts, struct view *view)
-{
-	*view = (struct view){ 0 };
-	if (without_smps(port))
-		return view_sysfs(fetch, port, parts, view);
-	if (!link_is_current(fetch, port) || (parts & PART_PHYS && port->link.inferred))
+	if (!link_is_current(fetch, port) || (part == PART_PHYS_STATE && port->link.inferred))
 		return false;
 	view->link = port->link;
 	view->megabits = (uint64_t)port->link.lanes * speed_table[port->link.speed].nominal;
 	view->bandwidth = link_bandwidth(&port->link);
-	return !(parts & PART_RATE) || view->bandwidth || !link_is_up(&port->link);
+	return part != PART_RATE || view->bandwidth || !link_is_up(&port->link);
 }
 
 GETTER(get_state)
 {
 	static const char *const names[] = { "Unknown", "Down", "Initializing", "Armed", "Active" };
-	struct view view;
+	struct link_view view;
 
 	if (!view_link(fetch, instance->port, PART_STATE, &view))
 		return false;
@@ -128,9 +61,9 @@ GETTER(get_phys_state)
 		"No change", "Sleep",	       "Polling", "Disabled", "Port Configuration Training",
 		"Link Up",   "Error Recovery", "PHY Test"
 	};
-	struct view view;
+	struct link_view view;
 
-	if (!view_link(fetch, instance->port, PART_PHYS, &view))
+	if (!view_link(fetch, instance->port, PART_PHYS_STATE, &view))
 		return false;
 	value->text =
 		view.link.phys_state < ARRAY_SIZE(names) ? names[view.link.phys_state] : "Unknown";
@@ -141,7 +74,7 @@ enum { RATE, BANDWIDTH, WIDTH, SPEED, GENERATION };
 
 GETTER(get_speed)
 {
-	struct view view;
+	struct link_view view;
 
 	if (!view_link(fetch, instance->port, PART_RATE, &view))
 		return false;
@@ -161,15 +94,12 @@ GETTER(get_speed)
 
 GETTER(get_changes)
 {
-	struct view view;
-
-	view_link(fetch, instance->port, PART_STATE, &view);
 	return instance->port->link.state && value_number(value, instance->port->link_changes);
 }
 
 GETTER(get_lost)
 {
-	struct view view;
+	struct link_view view;
 
 	return view_link(fetch, instance->port, PART_STATE, &view) &&
 	       value_number(value, port_is_lost(instance->port));
@@ -180,7 +110,7 @@ GETTER(get_expected)
 	const struct port *port = instance->port;
 	uint64_t expected = port_expected_bandwidth(port);
 
-	if (without_smps(port) || !link_is_current(fetch, port))
+	if (link_by_sysfs(fetch, port) || !link_is_current(fetch, port))
 		return false;
 	if (!metric->with.a)
 		return expected && value_number(value, expected);
@@ -190,16 +120,28 @@ GETTER(get_expected)
 
 enum { PREFIX, LID, SM_LID, LMC, CAPMASK, MTU_CAP, MTU };
 
-static bool get_sysfs_field(struct fetch *fetch, const struct metric *metric,
-			    const struct local_port *local, struct value *value)
+static struct file_query field_file(const struct fetch *fetch, const struct metric *metric,
+				    const struct port *port)
 {
-	const struct cell *cell =
-		metric->with.file ? read_now(fetch, local, metric->with.file) : NULL;
+	return device_port_file(fetch_device_port(fetch, port), metric->with.file, sysfs_read_text,
+				fetch->shared_since);
+}
+
+ASKER(ask_field)
+{
+	if (link_by_sysfs(fetch, instance->port))
+		read_batch_add(batch, field_file(fetch, metric, instance->port));
+}
+
+static bool get_sysfs_field(const struct fetch *fetch, const struct metric *metric,
+			    const struct port *port, struct value *value)
+{
+	const char *text = metric->with.file ? cached_text(field_file(fetch, metric, port)) : NULL;
 	uint64_t guid;
 
 	if (metric->with.a == PREFIX)
-		return cell && sysfs_parse_gid(cell->text, &value->number, &guid);
-	return cell && sysfs_parse_leading(cell->text, &value->number);
+		return text && sysfs_parse_gid(text, &value->number, &guid);
+	return text && sysfs_parse_leading(text, &value->number);
 }
 
 GETTER(get_field)
@@ -207,8 +149,8 @@ GETTER(get_field)
 	const struct port *port = instance->port;
 	const struct end_port *end = &port->target->end;
 
-	if (without_smps(port))
-		return get_sysfs_field(fetch, metric, port_local(port), value);
+	if (link_by_sysfs(fetch, port))
+		return get_sysfs_field(fetch, metric, port, value);
 
 	const uint64_t fields[] = { end->prefix,  end->lid,	      end->sm_lid,   end->lmc,
 				    end->capmask, port->link.mtu_cap, port->link.mtu };
@@ -244,34 +186,34 @@ GETTER(get_capabilities)
 
 /* clang-format off */
 const struct metric metrics_link[] = {
-	{ "port.gid_prefix", 0, 8, PORTS, LABEL_U64, LINK, get_field, { PREFIX, 0, "gids/0" },
+	{ "port.gid_prefix", 0, 8, PORTS, LABEL_U64, LINK, get_field, { PREFIX, 0, "gids/0", ask_field },
 	  "subnet prefix",
 	  "The upper half of the port's GID. It is 0xfe80000000000000 unless the subnet manager sets another." },
-	{ "port.lid", 0, 9, PORTS, LABEL_32, LINK, get_field, { LID, 0, "lid" },
+	{ "port.lid", 0, 9, PORTS, LABEL_32, LINK, get_field, { LID, 0, "lid", ask_field },
 	  "base LID",
 	  "The port's address on the subnet; 0 until a subnet manager gives it one. All ports of a switch share one." },
-	{ "port.state", 0, 10, PORTS, LABEL_TEXT, LINK, get_state, { 0 },
+	{ "port.state", 0, 10, PORTS, LABEL_TEXT, LINK, get_state, { .ask = ask_state },
 	  "logical state of the link",
 	  "Down, Initializing, Armed, Active or Unknown. Only an Active link carries data. One that stays Initializing is waiting for a subnet manager." },
-	{ "port.phystate", 0, 11, PORTS, LABEL_TEXT, LINK, get_phys_state, { 0 },
+	{ "port.phystate", 0, 11, PORTS, LABEL_TEXT, LINK, get_phys_state, { .ask = ask_phys_state },
 	  "physical state of the link",
 	  "Link Up when all is well. Polling means that no other end is heard: no cable, or a node that is off. Disabled means that someone has turned the port off." },
-	{ "port.rate", 0, 12, PORTS, LABEL_32, LINK, get_speed, { .a = RATE },
+	{ "port.rate", 0, 12, PORTS, LABEL_32, LINK, get_speed, { .a = RATE, .ask = ask_rate },
 	  "link rate in whole Gb/s",
 	  "Lanes times lane speed, as ibstat shows it: 200 for 4x HDR, 2 for 1x SDR, 0 when down. For arithmetic use infiniband.port.link.bandwidth." },
-	{ "port.capabilities", 0, 13, PORTS, LABEL_TEXT, LINK, get_capabilities, { CAPMASK, 0, "cap_mask" },
+	{ "port.capabilities", 0, 13, PORTS, LABEL_TEXT, LINK, get_capabilities, { CAPMASK, 0, "cap_mask", ask_field },
 	  "names of the port's capabilities",
 	  "The bits of CapabilityMask, between commas. SM means that a subnet manager runs on this port." },
-	{ "port.linkspeed", 0, 14, PORTS, LABEL_TEXT, LINK, get_speed, { .a = SPEED },
+	{ "port.linkspeed", 0, 14, PORTS, LABEL_TEXT, LINK, get_speed, { .a = SPEED, .ask = ask_rate },
 	  "speed of one lane",
 	  "From \"2.5 Gbps\" for SDR to \"200.0 Gbps\" for XDR. No value while the link is down." },
-	{ "port.linkwidth", 0, 15, PORTS, LABEL_32, LINK, get_speed, { .a = WIDTH },
+	{ "port.linkwidth", 0, 15, PORTS, LABEL_32, LINK, get_speed, { .a = WIDTH, .ask = ask_rate },
 	  "lanes in use",
 	  "1, 2, 4, 8 or 12. Fewer than usual points to a damaged or badly seated cable. No value while the link is down." },
-	{ "port.sm_lid", 0, 26, PORTS, LABEL_U64, LINK, get_field, { SM_LID, 0, "sm_lid" },
+	{ "port.sm_lid", 0, 26, PORTS, LABEL_U64, LINK, get_field, { SM_LID, 0, "sm_lid", ask_field },
 	  "LID of the master subnet manager",
 	  "As this port was last told." },
-	{ "port.lmc", 0, 27, PORTS, LABEL_U64, LINK, get_field, { LMC, 0, "lid_mask_count" },
+	{ "port.lmc", 0, 27, PORTS, LABEL_U64, LINK, get_field, { LMC, 0, "lid_mask_count", ask_field },
 	  "LID mask control",
 	  "The port answers to 2 to the power of this many LIDs, from its base LID up." },
 	{ "port.max_mtu", 0, 28, PORTS, LABEL_U64, LINK, get_field, { .a = MTU_CAP },
@@ -280,26 +222,26 @@ const struct metric metrics_link[] = {
 	{ "port.active_mtu", 0, 29, PORTS, LABEL_U64, LINK, get_field, { .a = MTU },
 	  "MTU in use on the link",
 	  "In bytes. No value for a port that is read from sysfs." },
-	{ "port.capmask", 0, 32, PORTS, LABEL_U64, LINK, get_field, { CAPMASK, 0, "cap_mask" },
+	{ "port.capmask", 0, 32, PORTS, LABEL_U64, LINK, get_field, { CAPMASK, 0, "cap_mask", ask_field },
 	  "capability mask",
 	  "The number behind infiniband.port.capabilities." },
 
-	{ "port.link.up", 12, 0, PORTS, STATE_U32, LINK, get_state, { .a = true },
+	{ "port.link.up", 12, 0, PORTS, STATE_U32, LINK, get_state, { .a = true, .ask = ask_state },
 	  "1 if the link is up, 0 if it is down",
 	  "A link is up once it has trained, even if no subnet manager has made it active. A port that cannot be reached is down if the other end of its cable is." },
-	{ "port.link.state", 12, 1, PORTS, STATE_U32, LINK, get_state, { 0 },
+	{ "port.link.state", 12, 1, PORTS, STATE_U32, LINK, get_state, { .ask = ask_state },
 	  "logical state of the link, as a number",
 	  "1 down, 2 initializing, 3 armed, 4 active." },
-	{ "port.link.phystate", 12, 2, PORTS, STATE_U32, LINK, get_phys_state, { 0 },
+	{ "port.link.phystate", 12, 2, PORTS, STATE_U32, LINK, get_phys_state, { .ask = ask_phys_state },
 	  "physical state of the link, as a number",
 	  "1 sleep, 2 polling, 3 disabled, 4 training, 5 link up, 6 error recovery, 7 PHY test." },
-	{ "port.link.generation", 12, 3, PORTS, STATE_TEXT, LINK, get_speed, { .a = GENERATION },
+	{ "port.link.generation", 12, 3, PORTS, STATE_TEXT, LINK, get_speed, { .a = GENERATION, .ask = ask_rate },
 	  "name of the link's speed",
 	  "SDR, DDR, QDR, FDR10, FDR, EDR, HDR, NDR or XDR. No value while the link is down." },
-	{ "port.link.bandwidth", 12, 4, PORTS, STATE_BANDWIDTH, LINK, get_speed, { .a = BANDWIDTH },
+	{ "port.link.bandwidth", 12, 4, PORTS, STATE_BANDWIDTH, LINK, get_speed, { .a = BANDWIDTH, .ask = ask_rate },
 	  "usable bandwidth in each direction",
 	  "What is left after the line code; 0 when down. Divide a byte rate by this to get utilisation." },
-	{ "port.link.changes", 12, 5, PORTS, COUNT_U64, LINK, get_changes, { 0 },
+	{ "port.link.changes", 12, 5, PORTS, COUNT_U64, LINK, get_changes, { .ask = ask_state },
 	  "times the link was seen to go down or come up",
 	  "Since the agent started. A rising value is a flapping link or a rebooting host. A short drop between two readings shows only in infiniband.port.total.errors.link." },
 	{ "port.link.expected", 12, 6, PORTS, STATE_BANDWIDTH, LINK, get_expected, { 0 },
@@ -308,7 +250,7 @@ const struct metric metrics_link[] = {
 	{ "port.link.degraded", 12, 7, PORTS, STATE_U32, LINK, get_expected, { .a = true },
 	  "1 if the link is up but slower than it should be",
 	  "Compares infiniband.port.link.bandwidth with infiniband.port.link.expected. A limit that a quarter or more of similar links share is taken as meant. Check with ibportstate what is enabled at both ends; if that is right, reseat the cable, then replace it." },
-	{ "port.link.lost", 12, 8, PORTS, STATE_U32, LINK, get_lost, { 0 },
+	{ "port.link.lost", 12, 8, PORTS, STATE_U32, LINK, get_lost, { .ask = ask_state },
 	  "1 if the link is down although a cable is expected",
 	  "This is the one to alert on. Unlike infiniband.port.link.up it ignores a port that was never seen up, unless the config lists it, and a port whose peer has moved elsewhere or retired." },
 	{ 0 }

@@ -4,26 +4,40 @@
 
 #include "base/text.h"
 #include "core/naming.h"
-#include "pcp/metric.h"
+#include "pcp/getter.h"
 
-static const char *device_text(struct fetch *fetch, const struct port *port, const char *file)
+/*
+ * Where the fabric does not tell a fact about one of this host's ports, the file in the metric's
+ * row does. b says that the file is in the folder of the device, not of the port.
+ */
+static struct file_query fact_file(const struct fetch *fetch, const struct metric *metric,
+				   const struct device_port *local)
 {
-	const struct local_port *local = port_local(port);
-	const struct cell *cell = local ? errand_file(&fetch->errand, local->device, file,
-						      sysfs_read_text, fetch_static_since(fetch))
-					: NULL;
+	const char *name = metric->with.file;
+	usec_t since = fetch_static_since(fetch);
 
-	return cell ? cell->text : NULL;
+	return metric->with.b ? device_file(local->device, name, sysfs_read_text, since)
+			      : device_port_file(local, name, sysfs_read_text, since);
 }
 
-static const char *port_text(struct fetch *fetch, const struct port *port, const char *file)
+static void ask_fact(const struct fetch *fetch, const struct metric *metric,
+		     const struct port *port, struct read_batch *batch)
 {
-	const struct local_port *local = port_local(port);
-	const struct cell *cell = local ? port_file(&fetch->errand, local, file, sysfs_read_text,
-						    fetch_static_since(fetch))
-					: NULL;
+	read_batch_add(batch, fact_file(fetch, metric, fetch_device_port(fetch, port)));
+}
 
-	return cell ? cell->text : NULL;
+static const char *fact_text(const struct fetch *fetch, const struct metric *metric,
+			     const struct port *port)
+{
+	const struct device_port *local = fetch_device_port(fetch, port);
+
+	return local ? cached_text(fact_file(fetch, metric, local)) : NULL;
+}
+
+ASKER(ask_if_off_fabric)
+{
+	if (instance->port->target->off_fabric)
+		ask_fact(fetch, metric, instance->port, batch);
 }
 
 GETTER(get_guid)
@@ -32,7 +46,7 @@ GETTER(get_guid)
 	uint64_t prefix, guid = port->target->guid;
 
 	if (port->target->off_fabric) {
-		const char *gid = port_text(fetch, port, "gids/0");
+		const char *gid = fact_text(fetch, metric, port);
 
 		if (!gid || !sysfs_parse_gid(gid, &prefix, &guid) || !guid)
 			return false;
@@ -43,7 +57,7 @@ GETTER(get_guid)
 GETTER(get_link_layer)
 {
 	if (instance->port->target->off_fabric)
-		return value_foreign_text(value, port_text(fetch, instance->port, "link_layer"));
+		return value_foreign_text(value, fact_text(fetch, metric, instance->port));
 	return value_text(value, "InfiniBand");
 }
 
@@ -52,21 +66,38 @@ GETTER(get_number)
 	return value_number(value, instance->port->number);
 }
 
+/* a says that the node-name-map comes before the node's own description. */
+static const char *name_on_fabric(const struct fetch *fetch, const struct metric *metric,
+				  const struct target *target)
+{
+	if (metric->with.a)
+		return naming_node(fetch->core, target);
+	return target->described ? target->description : NULL;
+}
+
+ASKER(ask_name)
+{
+	if (!name_on_fabric(fetch, metric, instance->port->target))
+		ask_fact(fetch, metric, instance->port, batch);
+}
+
 GETTER(get_name)
 {
-	const struct target *target = instance->port->target;
-	const char *name = metric->with.a      ? naming_node(fetch->core, target)
-			   : target->described ? target->description
-					       : NULL;
+	const char *name = name_on_fabric(fetch, metric, instance->port->target);
 
-	return value_foreign_text(value,
-				  name ? name : device_text(fetch, instance->port, "node_desc"));
+	return value_foreign_text(value, name ? name : fact_text(fetch, metric, instance->port));
+}
+
+ASKER(ask_type)
+{
+	if (!instance->port->target->node.type)
+		ask_fact(fetch, metric, instance->port, batch);
 }
 
 GETTER(get_type)
 {
 	uint64_t type = instance->port->target->node.type;
-	const char *text = type ? NULL : device_text(fetch, instance->port, "node_type");
+	const char *text = type ? NULL : fact_text(fetch, metric, instance->port);
 
 	return (type || (text && sysfs_parse_leading(text, &type))) &&
 	       value_text(value, node_type_text((unsigned)type));
@@ -93,9 +124,17 @@ GETTER(get_peer)
 	}
 }
 
-static bool by_sysfs(const struct port *port)
+/* A port that is read from sysfs counts as reachable while this file can be read. */
+static struct file_query state_file(const struct fetch *fetch, const struct port *port)
 {
-	return port_local(port) && !origin_reads_counters(port->target->self);
+	return device_port_file(fetch_device_port(fetch, port), "state", sysfs_read_text,
+				fetch->shared_since);
+}
+
+ASKER(ask_reachable)
+{
+	if (counters_by_sysfs(fetch, instance->port))
+		read_batch_add(batch, state_file(fetch, instance->port));
 }
 
 GETTER(get_reachable)
@@ -103,20 +142,23 @@ GETTER(get_reachable)
 	const struct port *port = instance->port;
 	const struct target *target = port->target;
 
-	if (by_sysfs(port))
-		return value_number(value, port_file(&fetch->errand, port_local(port), "state",
-						     sysfs_read_text, fetch->shared_since) != NULL);
+	if (counters_by_sysfs(fetch, port))
+		return value_number(value, cached_text(state_file(fetch, port)) != NULL);
 	return target->seen && value_number(value, !target->failures && !port->absent);
+}
+
+/* Nothing reads sysfs in the background, so a fetch of the age alone would see it rise for ever. */
+ASKER(ask_age)
+{
+	struct sysfs_port sysfs = fetch_sysfs_port(fetch, instance->port);
+
+	sysfs_port_ask_counter(&sysfs, batch, C_XMT_BYTES);
 }
 
 GETTER(get_age)
 {
 	usec_t at = port_counted_at(instance->port);
-	uint64_t total;
 
-	/* Nothing reads sysfs in the background, and its order in the fetch must not matter. */
-	if (by_sysfs(instance->port) && counter_value(fetch, instance->port, C_XMT_BYTES, &total))
-		at = port_counted_at(instance->port);
 	value->real = usec_seconds(usec_max(fetch->answered_at - at, 0));
 	return at;
 }
@@ -125,7 +167,7 @@ GETTER(get_source)
 {
 	const struct pma *pma = &instance->port->target->pma;
 
-	if (by_sysfs(instance->port))
+	if (counters_by_sysfs(fetch, instance->port))
 		return value_text(value, "sysfs");
 	return pma->known && !instance->port->absent &&
 	       value_text(value, pma->caps & CAP_WIDE_TRAFFIC ? "extended" : "basic");
@@ -135,22 +177,27 @@ GETTER(get_select)
 {
 	const struct port *port = instance->port;
 
-	return !by_sysfs(port) && port->read_at[GROUP_TRAFFIC] >= fetch->since &&
+	return !counters_by_sysfs(fetch, port) && port->read_at[GROUP_TRAFFIC] >= fetch->since &&
 	       value_number(value, metric->with.a ? port->counter_select : port->port_select);
 }
 
 enum { RESETS, FOREIGN_RESETS, SATURATIONS, SATURATED };
 
+/* Any of the counters of PortCounters may have been cleared, or be at its maximum. */
+ASKER(ask_bookkeeping)
+{
+	struct sysfs_port sysfs = fetch_sysfs_port(fetch, instance->port);
+
+	for (enum counter counter = 0; counter <= C_XMT_WAIT; counter++)
+		sysfs_port_ask_counter(&sysfs, batch, counter);
+}
+
 GETTER(get_bookkeeping)
 {
-	struct port *port = instance->port;
-	uint64_t total;
+	const struct port *port = instance->port;
 
-	if (by_sysfs(port))
-		for (enum counter counter = 0; counter <= C_XMT_WAIT; counter++)
-			counter_value(fetch, port, counter, &total);
 	if (metric->with.a == SATURATED) {
-		usec_t since = by_sysfs(port) ? fetch->shared_since : fetch->since;
+		usec_t since = counters_by_sysfs(fetch, port) ? fetch->shared_since : fetch->since;
 
 		return port_counted_at(port) >= since &&
 		       value_number(value, port_pegged_count(port, since));
@@ -179,13 +226,13 @@ GETTER(get_mad)
 #define TO_THE_NODE " All ports of a switch share one value."
 
 const struct metric metrics_port[] = {
-	{ "port.guid", 0, 7, PORTS, LABEL_GUID, 0, get_guid, { 0 },
+	{ "port.guid", 0, 7, PORTS, LABEL_GUID, 0, get_guid, { .file = "gids/0", .ask = ask_if_off_fabric },
 	  "port GUID",
 	  "What a config line lists a port by. All ports of a switch share one." },
-	{ "port.link_layer", 0, 30, PORTS, LABEL_TEXT, 0, get_link_layer, { 0 },
+	{ "port.link_layer", 0, 30, PORTS, LABEL_TEXT, 0, get_link_layer, { .file = "link_layer", .ask = ask_if_off_fabric },
 	  "link layer",
 	  "InfiniBand, or Ethernet for RoCE and iWARP." },
-	{ "port.node_desc", 0, 33, PORTS, LABEL_TEXT, 0, get_name, { 0 },
+	{ "port.node_desc", 0, 33, PORTS, LABEL_TEXT, 0, get_name, { .b = true, .file = "node_desc", .ask = ask_name },
 	  "description of the port's node",
 	  "As the node gives it, with '?' for each byte that is not printable." },
 	{ "port.select", 1, 20, PORTS, LABEL_64, TRAFFIC, get_select, { 0 },
@@ -198,31 +245,31 @@ const struct metric metrics_port[] = {
 	{ "port.number", 10, 0, PORTS, LABEL_U32, 0, get_number, { 0 },
 	  "number of the port on its node",
 	  "Ports count from 1. Port 0 is a switch's own management port." },
-	{ "port.node_name", 10, 1, PORTS, LABEL_TEXT, 0, get_name, { .a = true },
+	{ "port.node_name", 10, 1, PORTS, LABEL_TEXT, 0, get_name, { .a = true, .b = true, .file = "node_desc", .ask = ask_name },
 	  "name of the port's node",
 	  "From the node-name-map, or else the node's own description." },
-	{ "port.node_type", 10, 2, PORTS, LABEL_TEXT, 0, get_type, { 0 },
+	{ "port.node_type", 10, 2, PORTS, LABEL_TEXT, 0, get_type, { .b = true, .file = "node_type", .ask = ask_type },
 	  "kind of the port's node",
 	  "CA, Switch, Router, iWARP RNIC or Unknown." },
-	{ "port.reachable", 10, 3, PORTS, STATE_U32, TRAFFIC, get_reachable, { 0 },
+	{ "port.reachable", 10, 3, PORTS, STATE_U32, TRAFFIC, get_reachable, { .ask = ask_reachable },
 	  "1 if the port answered when last visited, else 0",
 	  "While it is 0 the port's counters have no values, and the agent's log gives the cause. Nothing that the hardware still holds is lost." },
-	{ "port.age", 10, 4, PORTS, STATE_SECONDS, 0, get_age, { 0 },
+	{ "port.age", 10, 4, PORTS, STATE_SECONDS, 0, get_age, { .ask = ask_age },
 	  "time since the port's counters were last read",
 	  "Near 0 if this fetch read them, and up to one interval if they come from the rolling sweep. A value that keeps rising means that the port does not answer or the sweep cannot keep up." },
 	{ "port.source", 10, 5, PORTS, STATE_TEXT, 0, get_source, { 0 },
 	  "where the traffic counters come from",
 	  "extended for 64-bit counters, basic for 32-bit ones that need resets, or sysfs for a local port that cannot take MADs." },
-	{ "port.counters.resets", 10, 6, PORTS, COUNT_U64, NEEDS_ALL_COUNTERS, get_bookkeeping, { .a = RESETS },
+	{ "port.counters.resets", 10, 6, PORTS, COUNT_U64, NEEDS_ALL_COUNTERS, get_bookkeeping, { .a = RESETS, .ask = ask_bookkeeping },
 	  "resets of hardware counters by this agent",
 	  "It rises when a narrow counter passes its mark in infiniband.control.hiwat. Totals go on across a reset, less whatever falls in the round trip before it." },
-	{ "port.counters.foreign_resets", 10, 7, PORTS, COUNT_U64, NEEDS_ALL_COUNTERS, get_bookkeeping, { .a = FOREIGN_RESETS },
+	{ "port.counters.foreign_resets", 10, 7, PORTS, COUNT_U64, NEEDS_ALL_COUNTERS, get_bookkeeping, { .a = FOREIGN_RESETS, .ask = ask_bookkeeping },
 	  "resets of hardware counters by others",
 	  "It rises when another tool clears the counters, or the node restarts. The totals then lack what was counted between the last reading and the reset." },
-	{ "port.counters.saturations", 10, 8, PORTS, COUNT_U64, NEEDS_ALL_COUNTERS, get_bookkeeping, { .a = SATURATIONS },
+	{ "port.counters.saturations", 10, 8, PORTS, COUNT_U64, NEEDS_ALL_COUNTERS, get_bookkeeping, { .a = SATURATIONS, .ask = ask_bookkeeping },
 	  "times a hardware counter was found at its maximum",
 	  "Each rise means that more happened than a total shows." },
-	{ "port.counters.saturated", 10, 9, PORTS, STATE_COUNT, NEEDS_ALL_COUNTERS, get_bookkeeping, { .a = SATURATED },
+	{ "port.counters.saturated", 10, 9, PORTS, STATE_COUNT, NEEDS_ALL_COUNTERS, get_bookkeeping, { .a = SATURATED, .ask = ask_bookkeeping },
 	  "hardware counters at their maximum now",
 	  "Their totals stand still until they are reset. For discovered ports, allow that with \"reset all\" in the config, or clear them with perfquery -R." },
 

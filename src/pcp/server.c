@@ -3,9 +3,6 @@
 
 #define START_WAIT SEC
 
-/* For the one callback that is given no pmdaExt. */
-static struct server *the_server;
-
 struct server *server_of(pmdaExt *pmda)
 {
 	return pmdaExtGetData(pmda);
@@ -13,98 +10,14 @@ struct server *server_of(pmdaExt *pmda)
 
 void server_enter(struct server *server)
 {
-	instances_load(server);
-	agent_lock(server->agent);
-	agent_await_start(server->agent, clock_now() + START_WAIT);
-	instances_sync(server);
+	instances_load(server->instances);
+	agent_lock(server->services->agent);
+	agent_await_start(server->services->agent, clock_now() + START_WAIT);
+	instances_sync(server->instances);
 }
 
 void server_leave(struct server *server)
 {
-	agent_unlock(server->agent);
-	instances_save(server);
-}
-
-static int get_instances(pmInDom indom, int id, char *name, pmInResult **result, pmdaExt *pmda)
-{
-	server_enter(server_of(pmda));
-	server_leave(server_of(pmda));
-	return pmdaInstance(indom, id, name, result, pmda);
-}
-
-static int get_text(int ident, int type, char **text, UNUSED pmdaExt *pmda)
-{
-	static char wrapped[1024];
-	const char *summary, *help;
-
-	if (type & PM_TEXT_PMID) {
-		const struct metric *metric = metric_find((pmID)ident);
-
-		if (!metric)
-			return PM_ERR_PMID;
-		summary = metric->summary;
-		help = metric->help;
-	} else {
-		unsigned serial = pmInDom_serial((pmInDom)ident);
-
-		if (serial >= INDOMS)
-			return PM_ERR_INDOM;
-		summary = indom_table[serial].summary;
-		help = indom_table[serial].help;
-	}
-	*text = help_wrap(wrapped, sizeof(wrapped), type & PM_TEXT_ONELINE ? summary : help);
-	return 0;
-}
-
-static void forget_client(int context)
-{
-	if (context >= 0 && (size_t)context < the_server->clients.count)
-		the_server->clients.at[context].known = false;
-}
-
-/* fetch_values() uses pmdaFetch() for nothing but its flags. */
-static int no_value(UNUSED pmdaMetric *metric, UNUSED unsigned instance, UNUSED pmAtomValue *atom)
-{
-	return PMDA_FETCH_NOVALUES;
-}
-
-static void declare(struct server *server)
-{
-	static pmdaIndom indoms[INDOMS];
-	static pmdaInstid marks[COUNTERS];
-	static ARRAY(pmdaMetric) metrics;
-	const struct metric *metric;
-
-	for (enum indom indom = 0; indom < INDOMS; indom++)
-		indoms[indom].it_indom = indom;
-	indoms[MARKS].it_set = marks;
-	ARRAY_FOREACH(mark, server->instances[MARKS])
-		marks[indoms[MARKS].it_numinst++] =
-			(pmdaInstid){ mark->id, (char *)counter_table[mark->index].name };
-	/* pmdaInit() fills in the domain. */
-	for (size_t i = 0; (metric = metric_at(i)); i++)
-		ARRAY_ADD(metrics)->m_desc = metric_describe(metric, 0);
-	pmdaSetFlags(server->dispatch, PMDA_EXT_FLAG_HASHED);
-	pmdaInit(server->dispatch, indoms, INDOMS, metrics.at, (int)metrics.count);
-}
-
-void server_init(struct server *server, pmdaInterface *dispatch)
-{
-	the_server = server;
-	server->dispatch = dispatch;
-	server->domain = (unsigned)dispatch->domain;
-	instances_init(server);
-
-	dispatch->version.seven.fetch = fetch_values;
-	dispatch->version.seven.instance = get_instances;
-	dispatch->version.seven.text = get_text;
-	dispatch->version.seven.store = store_values;
-	dispatch->version.seven.attribute = store_note_client;
-	dispatch->version.seven.label = labels_get;
-	pmdaSetData(dispatch, server);
-	pmdaSetCommFlags(dispatch, PMDA_FLAG_AUTHORIZE);
-	pmdaSetFetchCallBack(dispatch, no_value);
-	pmdaSetResultCallBack(dispatch, fetch_release);
-	pmdaSetEndContextCallBack(dispatch, forget_client);
-	declare(server);
+	agent_unlock(server->services->agent);
+	instances_save(server->instances);
 }

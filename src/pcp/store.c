@@ -1,41 +1,56 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* pmstore: who may, and what. A request applies whole or not at all. */
 #include "base/text.h"
+#include "pcp/handlers.h"
 #include "pcp/server.h"
 
 #define CLUSTER_CONTROL 2
 
-int store_note_client(int context, int attribute, const char *value, int length, pmdaExt *pmda)
+struct client {
+	bool known;
+	uid_t uid;
+};
+
+/* By pmcd's number for the client. A global, since store_forget_client() is given no pmdaExt. */
+static ARRAY(struct client) clients;
+
+int store_note_client(int context, int attribute, const char *value, int length,
+		      UNUSED pmdaExt *pmda)
 {
-	struct server *server = server_of(pmda);
 	uint64_t uid;
 
 	if (attribute != PMDA_ATTR_USERID || context < 0 || length <= 0 || !value ||
 	    !memchr(value, '\0', (size_t)length) || !text_to_number(value, &uid) ||
 	    uid > UINT32_MAX)
 		return 0;
-	while (server->clients.count <= (size_t)context)
-		(void)ARRAY_ADD(server->clients);
-	server->clients.at[context] = (struct client){ true, (uid_t)uid };
+	while (clients.count <= (size_t)context)
+		(void)ARRAY_ADD(clients);
+	clients.at[context] = (struct client){ true, (uid_t)uid };
 	return 0;
+}
+
+void store_forget_client(int context)
+{
+	if (context >= 0 && (size_t)context < clients.count)
+		clients.at[context].known = false;
 }
 
 /* pmcd knows who a client is only on its Unix socket. */
 static bool may_store(const struct server *server, int context)
 {
-	if (server->agent->core->config->anyone_stores)
+	if (server->services->agent->core->config->anyone_stores)
 		return true;
-	if (context < 0 || (size_t)context >= server->clients.count)
+	if (context < 0 || (size_t)context >= clients.count)
 		return false;
 
-	const struct client *client = &server->clients.at[context];
+	const struct client *client = &clients.at[context];
 
 	return client->known && (!client->uid || client->uid == geteuid());
 }
 
 static int store_value(struct server *server, enum indom indom, const pmValue *value, bool apply)
 {
-	const struct instance *instance = instances_find(server, indom, value->inst);
+	const struct instance *instance = instances_find(server->instances, indom, value->inst);
 	uint32_t number = (uint32_t)value->value.lval;
 
 	if (!instance)
@@ -44,9 +59,9 @@ static int store_value(struct server *server, enum indom indom, const pmValue *v
 			   : number < 1 || number > CONFIG_TIMEOUT_MAX)
 		return PM_ERR_BADSTORE;
 	if (apply && indom == MARKS)
-		server->agent->core->marks[instance->index] = number;
+		server->services->agent->core->marks[instance->index] = number;
 	else if (apply)
-		instance->port->timeout = (uint16_t)number;
+		((struct port *)instance->port)->timeout = (uint16_t)number;
 	return 0;
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "os/listing.h"
+#include "os/write_config.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "os/devices.h"
+#include "os/threads.h"
 
 #define SCAN_WAIT (5 * SEC)
 
@@ -15,12 +15,12 @@ static void say_nothing(UNUSED bool bad, UNUSED const char *message)
 {
 }
 
-static void print_ports(FILE *out, const struct agent *agent)
+static void print_ports(FILE *out, const struct core *core)
 {
-	bool others = !agent->core->origins.count;
+	bool others = !core->origins.count;
 
 	fputs("# NAME GUID PORT via HCA:PORT\n", out);
-	ARRAY_FOREACH(each, agent->core->origins) {
+	ARRAY_FOREACH(each, core->origins) {
 		const struct origin *origin = *each;
 
 		if (origin->present && !origin->facts.off_fabric)
@@ -33,7 +33,7 @@ static void print_ports(FILE *out, const struct agent *agent)
 		fputs("# Ports that have no InfiniBand GUID, or are not here yet.\nlocal\n", out);
 }
 
-int listing_write(const char *path, const char *sysfs_prefix)
+int write_config(const char *path, const char *sysfs_prefix)
 {
 	FILE *out = fopen(path, "wxe");
 
@@ -43,20 +43,23 @@ int listing_write(const char *path, const char *sysfs_prefix)
 		return 1;
 	}
 
-	/* An agent is never freed: it lasts as long as the process. */
-	static struct agent *agent;
+	/* These are never freed: they last as long as the process. */
+	static struct threads *threads;
 
-	/* With an empty config it finds the ports, and reads none of their counters. */
-	agent = agent_start(&(struct agent_options){ .config_path = "/dev/null",
-						     .sysfs_prefix = sysfs_prefix,
-						     .keeper = -1,
-						     .log = say_nothing });
+	/* With an empty config the agent finds the ports, and reads none of their counters. */
+	threads = threads_start(&(struct agent_options){ .config_path = "/dev/null",
+							 .sysfs_prefix = sysfs_prefix,
+							 .keeper = -1,
+							 .log = say_nothing });
+
+	struct agent *agent = threads_services(threads)->agent;
+
 	agent_lock(agent);
 	while (!agent->loaded && clock_now() < agent->started_at + SCAN_WAIT)
-		agent_wait(agent, &agent->done, clock_now() + 5 * MSEC);
-	print_ports(out, agent);
+		agent_await_readings(agent, clock_now() + 5 * MSEC);
+	print_ports(out, agent->core);
 	agent_unlock(agent);
-	agent_stop(agent);
+	threads_stop(threads);
 	if (!fclose(out))
 		return 0;
 	fprintf(stderr, "pmdaib: cannot write %s: %s\n", path, strerror(errno));

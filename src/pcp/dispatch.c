@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "pcp/dispatch.h"
+
+#include "pcp/handlers.h"
+#include "pcp/server.h"
+
+static int get_instances(pmInDom indom, int id, char *name, pmInResult **result, pmdaExt *pmda)
+{
+	server_enter(server_of(pmda));
+	server_leave(server_of(pmda));
+	return pmdaInstance(indom, id, name, result, pmda);
+}
+
+static int get_text(int ident, int type, char **text, UNUSED pmdaExt *pmda)
+{
+	static char wrapped[1024];
+	const char *summary, *help;
+
+	if (type & PM_TEXT_PMID) {
+		const struct metric *metric = metric_find((pmID)ident);
+
+		if (!metric)
+			return PM_ERR_PMID;
+		summary = metric->summary;
+		help = metric->help;
+	} else {
+		unsigned serial = pmInDom_serial((pmInDom)ident);
+
+		if (serial >= INDOMS)
+			return PM_ERR_INDOM;
+		summary = indom_table[serial].summary;
+		help = indom_table[serial].help;
+	}
+	*text = help_wrap(wrapped, sizeof(wrapped), type & PM_TEXT_ONELINE ? summary : help);
+	return 0;
+}
+
+/* fetch_values() uses pmdaFetch() for nothing but its flags. */
+static int no_value(UNUSED pmdaMetric *metric, UNUSED unsigned instance, UNUSED pmAtomValue *atom)
+{
+	return PMDA_FETCH_NOVALUES;
+}
+
+static void declare(pmdaInterface *dispatch, const struct instances *instances)
+{
+	static pmdaIndom indoms[INDOMS];
+	static pmdaInstid marks[COUNTERS];
+	static ARRAY(pmdaMetric) metrics;
+	struct selection all_marks = instances_select(instances, MARKS, NULL);
+	const struct metric *metric;
+
+	for (enum indom indom = 0; indom < INDOMS; indom++)
+		indoms[indom].it_indom = indom;
+	indoms[MARKS].it_set = marks;
+	for (size_t i = 0; i < all_marks.count; i++) {
+		const struct instance *mark = all_marks.at[i];
+
+		marks[indoms[MARKS].it_numinst++] =
+			(pmdaInstid){ mark->id, (char *)counter_table[mark->index].name };
+	}
+	free(all_marks.at);
+	/* pmdaInit() fills in the domain. */
+	for (size_t i = 0; (metric = metric_at(i)); i++)
+		ARRAY_ADD(metrics)->m_desc = metric_describe(metric, 0);
+	pmdaSetFlags(dispatch, PMDA_EXT_FLAG_HASHED);
+	pmdaInit(dispatch, indoms, INDOMS, metrics.at, (int)metrics.count);
+}
+
+void dispatch_init(pmdaInterface *dispatch, const struct services *services)
+{
+	static struct server server;
+
+	server.services = services;
+	server.domain = (unsigned)dispatch->domain;
+	server.instances = instances_create(server.domain, services->agent, services->devices);
+
+	dispatch->version.seven.fetch = fetch_values;
+	dispatch->version.seven.instance = get_instances;
+	dispatch->version.seven.text = get_text;
+	dispatch->version.seven.store = store_values;
+	dispatch->version.seven.attribute = store_note_client;
+	dispatch->version.seven.label = labels_get;
+	pmdaSetData(dispatch, &server);
+	pmdaSetCommFlags(dispatch, PMDA_FLAG_AUTHORIZE);
+	pmdaSetFetchCallBack(dispatch, no_value);
+	pmdaSetResultCallBack(dispatch, fetch_release);
+	pmdaSetEndContextCallBack(dispatch, store_forget_client);
+	declare(dispatch, server.instances);
+}
