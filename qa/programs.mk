@@ -6,7 +6,7 @@ FUZZERS = $(patsubst qa/fuzz/%.c,$(BUILD)/fuzz-%,$(wildcard qa/fuzz/*.c))
 
 .PHONY: test-programs bench-programs fuzzers
 .SECONDARY:
-test-programs: $(UNIT_TESTS) $(addprefix $(BUILD)/,histories mock-fabric umad.so tripwire.so slow.so)
+test-programs: $(UNIT_TESTS) $(addprefix $(BUILD)/,histories cli-samples mock-fabric umad.so tripwire.so slow.so)
 fuzzers: $(FUZZERS)
 
 # cmocka 2 deprecates assertions whose successors cmocka 1 lacks.
@@ -16,6 +16,10 @@ $(UNIT_TESTS): %: %.o $(MODEL) $(CORE)
 
 $(BUILD)/histories: $(call objects,qa/sim/history/*.c) $(MODEL) $(CORE)
 	$(LINK) -o $@ $^ $(CORE_LIBS)
+
+$(BUILD)/cli-samples: $(BUILD)/qa/tools/samples.o $(BASE) \
+		$(filter-out %/main.o,$(call objects,src/cli/*.c))
+	$(LINK) -o $@ $^ -lpcp -lm
 
 $(BUILD)/mock-fabric: $(BUILD)/qa/mock/fabric.o $(MODEL) $(CORE)
 	$(LINK) -o $@ $^ $(CORE_LIBS)

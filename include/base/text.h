@@ -10,6 +10,9 @@
 size_t text_character(const char *text);
 bool text_is_printable(const char *text);
 
+/* The whole of what text_printable() gives. Release with free(). */
+char *text_printable_copy(const char *text);
+
 /* These write at most size bytes, the NUL included, never cut a character, and return out. */
 
 /* For logs, terminals and metric values: whatever is not printable becomes '?'. */

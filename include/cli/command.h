@@ -1,18 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The commands. Each returns the exit status. */
+/*
+ * The commands. A new one is a file, its function's name here, and a row in the table of main.c.
+ *
+ * By the time that a command runs, its arguments have been counted and the source is open. It
+ * prints its report to standard output, as one line of JSON if options->json is set, and returns
+ * the exit status. If it cannot make a report, it calls die().
+ */
 #pragma once
 
+#include "cli/message.h"
+#include "cli/options.h"
 #include "cli/source.h"
 
-struct command {
-	struct source source;
-	bool json;
-	double error_rate, wait_rate; /* a second, above which a link is sick */
-	size_t lines, fold;
-	const char *port;
-};
+typedef int command_run(const struct options *options, struct source *source);
 
-int health_run(struct command *command);
-int top_run(struct command *command);
-int port_run(struct command *command);
-int topology_run(struct command *command);
+command_run health_run, top_run, port_run, topology_run;

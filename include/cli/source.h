@@ -1,69 +1,97 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Where the values come from: a live pmcd or an archive. Either way a command sees a window of
- * time: the last value of each metric for each port, and how much each counter rose.
+ * Where the values come from: a host's pmcd, or an archive. Either way the caller names metrics,
+ * of any instance domains or of none, and is handed one sample at a time:
+ *
+ *	struct sample sample = { 0 };
+ *	size_t up = source_add_metric(source, &sample, "infiniband.port.link.up");
+ *
+ *	source_begin(source);
+ *	while (source_next(source, &sample, 1.0))
+ *		ARRAY_FOREACH(value, sample.metrics.at[up].values)
+ *			printf("%s %" PRIu64 "\n", value->instance->name, value->atom.ull);
+ *	sample_clear(&sample);
+ *
+ * The source remembers no values and computes no rates; window.h does that. It uses PMAPI's current
+ * context, so only one may be open. A source that cannot be opened or read ends the program by
+ *die(). Times are seconds since 1970.
  */
 #pragma once
 
 #include <pcp/pmapi.h>
 #include <stdbool.h>
 
-#include "base/map.h"
 #include "base/mem.h"
+#include "cli/instances.h"
 
-/* The exit status when nothing can be told. */
-#define EXIT_UNKNOWN 2
-
-struct cell {
-	pmAtomValue value;
-	double at; /* when the agent took that reading; 0 if there has been none */
-	double rise, seconds, peak; /* of a counter; peak is the highest rate between two samples */
-	unsigned sample;
+/*
+ * The atom is `cp`, made printable, for a string; `d` for a float or a double; and `ull` for any
+ * integer. A negative integer, an aggregate and an event record are not handed over.
+ */
+struct value {
+	const struct instance *instance; /* NULL if the metric is singular */
+	pmAtomValue atom;
 };
 
-struct column {
-	char *name; /* after "infiniband.port." */
-	pmDesc desc; /* pmid is PM_ID_NULL if the source lacks the metric */
-	unsigned sample; /* the last that held it */
-};
-
-struct row {
-	int id;
+struct metric {
 	char *name;
-	struct cell cells[];
+	int lacking; /* 0, or the PMAPI error that says why the source has no such metric */
+	pmDesc desc;
+	int type; /* of its atoms: PM_TYPE_STRING, PM_TYPE_DOUBLE or PM_TYPE_U64 */
+	struct instances *instances; /* the source's; NULL if the metric is singular, or lacking */
+	bool skip; /* the caller may set this, to leave the metric out of the next samples */
+
+	/*
+	 * Whether the latest sample speaks of this metric: if so, an instance that is not among the
+	 * values has none. An archive's record holds only the metrics that were due, and never a
+	 * derived one.
+	 */
+	bool sampled;
+	int error; /* 0, or why the agent gave no values */
+	ARRAY(struct value) values;
 };
 
-struct source {
-	pmOptions *options;
-	const char *name;
-	bool archive;
-	pmInDom indom;
-	ARRAY(struct column) columns;
-	ARRAY(struct row *) rows; /* by name */
-	struct map by_id, by_name;
-	unsigned samples;
-	double began, ended; /* the window, in seconds since 1970 */
+/* The metrics to fetch, and what was last fetched of them. Empty when zeroed. */
+struct sample {
+	ARRAY(struct metric) metrics;
+	double time;
+	/*
+	 * Something may have been missed since the sample before: the archive has a mark record
+	 * there, as when pmlogger was stopped, or pmcd reports that an agent has come or gone.
+	 */
+	bool after_break;
 };
 
-/* Prints the cause and what to do about it, and exits with EXIT_UNKNOWN. */
-_Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
+struct source;
 
-void source_open(struct source *source, pmOptions *options);
-/* Forgets the columns and rows, so that others can be added. */
-void source_clear(struct source *source);
-/* Columns are numbered in the order in which they are added. The first must be "age". */
-void source_add_column(struct source *source, const char *name);
-/* After the columns. With names, which end in NULL, only those ports are fetched. */
-void source_add_rows(struct source *source, const char *const *names);
-/* Reads a window of that many live samples; or of the archive, as the options choose it. */
-void source_read(struct source *source, int samples);
-/* Live: reads a new window, from the last sample to one more. False if the options end the run. */
-bool source_read_on(struct source *source);
+/* The options must last as long as the source. Those for the time are worked out here. */
+struct source *source_open(pmOptions *options);
+void source_close(struct source *source);
+/* The host's name, or the archive's path. */
+const char *source_name(const struct source *source);
+bool source_is_archive(const struct source *source);
+/* The time between samples that -t asks for, or 0. */
+double source_interval(const struct source *source);
 
-/* NULL unless the port had a value in the last sample of that metric. */
-const struct cell *cell_of(const struct source *source, const struct row *row, size_t column);
-/* These give NaN, or NULL, for what is not known. row may be NULL. */
-double cell_number(const struct source *source, const struct row *row, size_t column);
-const char *cell_text(const struct source *source, const struct row *row, size_t column);
-double cell_rise(const struct row *row, size_t column);
-double cell_rate(const struct row *row, size_t column);
+/* Returns its index in sample->metrics. One that the source lacks is added too, and has no values.
+ */
+size_t source_add_metric(struct source *source, struct sample *sample, const char *name);
+/* For a metric that a command cannot do without: tells the user how to install or log it. */
+_Noreturn void source_die_lacking(const struct source *source, const struct metric *metric);
+
+/* Goes to the start of the time that the options choose. On a host, that may mean waiting for it.
+ */
+void source_begin(struct source *source);
+/*
+ * Fetches the next sample, or returns false at the end of the time or of the archive. On a host it
+ * first waits for `pause` seconds, unless this is the first sample since source_begin().
+ */
+bool source_next(struct source *source, struct sample *sample, double pause);
+/*
+ * For an archive, before source_begin(): fetches what one metric was last logged as, up to the
+ * start of the time. Returns false if it never was. Here `after_break` tells of a break since then.
+ */
+bool source_recall(struct source *source, struct sample *sample, size_t metric);
+
+/* Forgets the metrics and their values. */
+void sample_clear(struct sample *sample);

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/mem.h"
+
 static bool is_printable(uint32_t code)
 {
 	if (code < 0x20 || (code >= 0x7f && code < 0xa0) || code > 0x10ffff)
@@ -66,6 +68,13 @@ char *text_printable(char *out, size_t size, const char *text)
 {
 	*copy_printable(out, size - 1, text, "") = '\0';
 	return out;
+}
+
+char *text_printable_copy(const char *text)
+{
+	size_t size = strlen(text) + 1;
+
+	return text_printable(mem_new(size, 1), size, text);
 }
 
 char *text_quoted(char *out, size_t size, const char *text)

@@ -1,16 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* health: a summary, and a line for each sick link. */
+#include "cli/command.h"
 #include "cli/links.h"
+#include "cli/output.h"
 
-static char *all_causes(const struct source *source, const struct link *link)
+/* The texts of all its causes, worst first. Release with free(). */
+static char *all_causes(const struct window *window, const struct link *link)
 {
-	char *all = cause_text(source, link, link->worst);
+	char *all = cause_text(window, link, link->worst);
 
 	for (enum cause cause = link->worst + 1; cause < CAUSES; cause++) {
 		if (!link_has(link, cause))
 			continue;
 
-		char *before = all, *text = cause_text(source, link, cause);
+		char *before = all, *text = cause_text(window, link, cause);
 
 		all = mem_format("%s; %s", before, text);
 		free(before);
@@ -19,7 +22,7 @@ static char *all_causes(const struct source *source, const struct link *link)
 	return all;
 }
 
-static void print_summary(const struct source *source, const struct links *links)
+static void print_summary(const struct window *window, const struct links *links)
 {
 	size_t count = links->all.count;
 	char *verdict = links->sick
@@ -36,17 +39,17 @@ static void print_summary(const struct source *source, const struct links *links
 	if (links->unused)
 		printf(", %zu unused port%s", links->unused, links->unused == 1 ? "" : "s");
 	fputs(" (", stdout);
-	print_window(source);
+	print_span(window->source, window->began, window->ended);
 	puts(")");
 }
 
-static void print_text(const struct source *source, const struct links *links)
+static void print_text(const struct window *window, const struct links *links)
 {
 	struct table table = { .alignment = "llll" };
 
-	print_summary(source, links);
+	print_summary(window, links);
 	for (const struct link *link = links->all.at; link < links->all.at + links->sick; link++) {
-		char *peer = peer_name(source, link->end[0]), *causes = all_causes(source, link);
+		char *peer = peer_name(window, link->end[0]), *causes = all_causes(window, link);
 
 		TABLE_ADD(&table, link->worst <= ERRORS ? BAD : WARNING, link->end[0]->name, "<->",
 			  peer ? peer : "(peer unknown)", causes);
@@ -56,14 +59,14 @@ static void print_text(const struct source *source, const struct links *links)
 	table_print(&table);
 }
 
-static void print_causes(struct json *json, const struct source *source, const struct link *link)
+static void print_causes(struct json *json, const struct window *window, const struct link *link)
 {
 	json_open(json, "causes", '[');
 	for (enum cause cause = link->worst; cause < CAUSES; cause++) {
 		if (!link_has(link, cause))
 			continue;
 
-		char *text = cause_text(source, link, cause);
+		char *text = cause_text(window, link, cause);
 
 		json_open(json, NULL, '{');
 		json_text(json, "cause", cause_names[cause]);
@@ -76,10 +79,10 @@ static void print_causes(struct json *json, const struct source *source, const s
 	json_close(json, ']');
 }
 
-static void print_json(struct json *json, const struct source *source, const struct links *links,
+static void print_json(struct json *json, const struct window *window, const struct links *links,
 		       int status)
 {
-	report_begin(json, source);
+	report_begin(json, window->source, window->began, window->ended);
 	if (status == EXIT_UNKNOWN)
 		json_null(json, "healthy");
 	else
@@ -90,12 +93,12 @@ static void print_json(struct json *json, const struct source *source, const str
 	json_number(json, "unused", (double)links->unused);
 	json_open(json, "sick", '[');
 	for (const struct link *link = links->all.at; link < links->all.at + links->sick; link++) {
-		char *peer = peer_name(source, link->end[0]);
+		char *peer = peer_name(window, link->end[0]);
 
 		json_open(json, NULL, '{');
 		json_text(json, "port", link->end[0]->name);
 		json_text(json, "peer", peer);
-		print_causes(json, source, link);
+		print_causes(json, window, link);
 		json_close(json, '}');
 		free(peer);
 	}
@@ -103,22 +106,26 @@ static void print_json(struct json *json, const struct source *source, const str
 	report_end(json);
 }
 
-int health_run(struct command *command)
+int health_run(const struct options *options, struct source *source)
 {
+	struct window window;
 	struct links links;
 
-	links_prepare(&command->source, COLUMN_UNCORRECTABLE);
-	links_judge(command, &links);
+	links_open_window(&window, source, COLUMN_UNCORRECTABLE);
+	links_judge(options, &window, &links);
 
-	/* A host with no link at all is not one to run jobs on, but nothing says what it should
-	 * have. */
+	/*
+	 * Healthy means seen and found sound. A host with no link at all is not called sick, since
+	 * nothing says what it should have, but neither is it one to run jobs on.
+	 */
 	bool in_doubt = links.unknown || links.unrated || !links.all.count;
 	int status = links.sick ? 1 : in_doubt ? EXIT_UNKNOWN : 0;
 
-	if (command->json)
-		print_json(&(struct json){ 0 }, &command->source, &links, status);
+	if (options->json)
+		print_json(&(struct json){ 0 }, &window, &links, status);
 	else
-		print_text(&command->source, &links);
+		print_text(&window, &links);
 	free(links.all.at);
+	window_close(&window);
 	return status;
 }

@@ -1,126 +1,144 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* pcp-infiniband: a PMAPI client that shares no state with the agent. */
-#include <math.h>
-
+/*
+ * pcp-infiniband: the table of commands, and the help and the checks that follow from it.
+ * The program is an ordinary PMAPI client, and shares no state with the agent.
+ */
+#include "base/mem.h"
 #include "cli/command.h"
 
-#define USAGE "[options] [health | top | port NAME | topology]"
-/* The 120 symbol errors an hour of a bit error rate of 1e-12 at 4x QDR. */
-#define ERROR_RATE (120.0 / 3600)
-#define WAIT_RATE 1e7
-#define FOLD_ABOVE 64
-
-static pmLongOptions long_options[] = {
-	PMAPI_OPTIONS_TEXT("\nCommands:"),
-	PMAPI_OPTIONS_TEXT(
-		"  health      each sick link, worst first; exits with 1 if there is one [default]"),
-	PMAPI_OPTIONS_TEXT("  top         the busiest and the most congested links"),
-	PMAPI_OPTIONS_TEXT("  port NAME   all about one port, beside its peer"),
-	PMAPI_OPTIONS_TEXT("  topology    the fabric in Graphviz's DOT, with sick links marked"),
-	PMAPI_OPTIONS_HEADER("Options"),
-	{ "json", 0, 'j', NULL, "print JSON, one line for each report" },
-	{ "error-rate", 1, 'e', "N", "errors a second above which a link is sick [0.033]" },
-	{ "wait-rate", 1, 'w', "N", "wait ticks a second above which a link is congested [1e7]" },
-	{ "lines", 1, 'l', "N", "top: links in each list [10, or what fits the terminal]" },
-	{ "fold", 1, 'f', "N", "topology: fold hosts into their switches if there are more [64]" },
-	PMAPI_OPTIONS_HEADER("Source and time"),
-	PMOPT_HOST,
-	PMOPT_ARCHIVE,
-	PMOPT_START,
-	PMOPT_FINISH,
-	PMOPT_ORIGIN,
-	PMOPT_ALIGN,
-	PMOPT_INTERVAL,
-	PMOPT_SAMPLES,
-	PMOPT_TIMEZONE,
-	PMOPT_HOSTZONE,
-	PMOPT_DEBUG,
-	PMOPT_VERSION,
-	PMOPT_HELP,
-	PMAPI_OPTIONS_END,
+struct command {
+	const char *name;
+	command_run *run;
+	const char *arguments; /* as the help shows them, or NULL for none */
+	size_t least, most; /* how many arguments */
+	const char *summary;
+	option_set takes; /* beside TAKES_ALWAYS */
+	option_set takes_for_text; /* and these, which change nothing in its JSON */
 };
 
-static int is_ours(int option, UNUSED pmOptions *options)
+/* The first is the default. */
+static const struct command commands[] = {
+	{ .name = "health",
+	  .run = health_run,
+	  .summary = "each sick link, worst first; exits with 1 if there is one",
+	  .takes = TAKES_TIME | TAKES_SAMPLING | TAKES(ERROR_RATE) | TAKES(WAIT_RATE) },
+	{ .name = "top",
+	  .run = top_run,
+	  .summary = "the busiest and the most congested links",
+	  .takes = TAKES_TIME | TAKES_SAMPLING | TAKES(LINES),
+	  .takes_for_text = TAKES(WAIT_RATE) },
+	{ .name = "port",
+	  .run = port_run,
+	  .arguments = "NAME",
+	  .least = 1,
+	  .most = 1,
+	  .summary = "all about one port, beside its peer",
+	  .takes = TAKES_TIME | TAKES_SAMPLING },
+	{ .name = "topology",
+	  .run = topology_run,
+	  .summary = "the fabric in Graphviz's DOT, with sick links marked",
+	  .takes = TAKES_TIME | TAKES_SAMPLING | TAKES(ERROR_RATE) | TAKES(WAIT_RATE),
+	  .takes_for_text = TAKES(FOLD) },
+};
+
+static const struct command *find_command(const char *name)
 {
-	return option == 'V';
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (!strcmp(name, commands[i].name))
+			return &commands[i];
+	return NULL;
 }
 
-static double amount(int option, const char *text)
+static option_set options_of(const struct command *command)
 {
-	char *end;
-	/* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): it has an argument */
-	double number = strtod(text, &end);
-
-	if (end == text || *end || !(number >= 0 && number <= 1e15))
-		die("-%c takes a number from 0 to 1e15, not \"%s\"", option, text);
-	return number;
+	return TAKES_ALWAYS | command->takes | command->takes_for_text;
 }
 
-static bool asks_for_help(char **argv)
+/* As "port NAME". Release with free(). */
+static char *synopsis_of(const struct command *command)
 {
-	while (*argv && strcmp(*argv, "--help") != 0 && strcmp(*argv, "-?") != 0)
-		argv++;
-	return *argv;
+	return command->arguments ? mem_format("%s %s", command->name, command->arguments)
+				  : mem_string(command->name);
 }
 
-static void parse_options(int argc, char **argv, pmOptions *options, struct command *command)
+static void print_overview(void)
 {
-	for (int option; (option = pmGetOptions(argc, argv, options)) != EOF;) {
-		if (option == 'j') {
-			command->json = true;
-		} else if (option == 'e' || option == 'w') {
-			*(option == 'e' ? &command->error_rate : &command->wait_rate) =
-				amount(option, options->optarg);
-		} else if (option == 'l' || option == 'f') {
-			*(option == 'l' ? &command->lines : &command->fold) =
-				(size_t)amount(option, options->optarg);
-		} else if (option == 'V') {
-			puts("pcp-infiniband " PMDAIB_VERSION);
-			exit(0);
-		}
+	option_set shared = ~(option_set)0;
+
+	puts("Usage: pcp infiniband [options] [COMMAND]\n\nCommands:");
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		char *synopsis = synopsis_of(&commands[i]);
+
+		printf("  %-12s %s%s\n", synopsis, commands[i].summary, i ? "" : " [default]");
+		shared &= options_of(&commands[i]);
+		free(synopsis);
 	}
-	if (options->errors || options->flags & PM_OPTFLAG_EXIT) {
-		pmUsageMessage(options);
-		exit(asks_for_help(argv) ? 0 : EXIT_UNKNOWN);
+	puts("\nOptions of every command:");
+	options_print_help(shared);
+	puts("\n\"pcp infiniband COMMAND --help\" lists all the options of one command.");
+}
+
+static void print_help(const struct command *command)
+{
+	char *synopsis = synopsis_of(command);
+
+	printf("Usage: pcp infiniband [options] %s\n  %s\n\nOptions:\n", synopsis,
+	       command->summary);
+	options_print_help(options_of(command));
+	free(synopsis);
+}
+
+/* Only a warning, since scripts give one set of options to several commands. */
+static void warn_of_ignored(const struct command *command, const struct options *options)
+{
+	for (enum option_id id = 0; id < OPTION_COUNT; id++) {
+		option_set given = options->given & OPTION_BIT(id);
+		const char *when = NULL;
+
+		if (given & ~options_of(command))
+			when = "";
+		else if (given & command->takes_for_text && options->json)
+			when = " with --json";
+		else if (given & TAKES_SAMPLING && options->pcp.context == PM_CONTEXT_ARCHIVE)
+			when = " on an archive";
+		if (when)
+			print_warning("%s ignores --%s%s", command->name, option_name(id), when);
 	}
+}
+
+static int run(const struct command *command, struct options *options)
+{
+	if (!command)
+		die("there is no command \"%s\"; \"pcp infiniband --help\" lists them",
+		    options->command);
+	if (options->argument_count < command->least || options->argument_count > command->most)
+		die("usage: pcp infiniband [options] %s%s%s", command->name,
+		    command->arguments ? " " : "", command->arguments ? command->arguments : "");
+	warn_of_ignored(command, options);
+
+	struct source *source = source_open(&options->pcp);
+	int status = command->run(options, source);
+
+	source_close(source);
+	return status;
 }
 
 int main(int argc, char **argv)
 {
-	static const struct {
-		const char *name;
-		int arguments;
-		int (*run)(struct command *command);
-	} commands[] = { { "health", 0, health_run },
-			 { "top", 0, top_run },
-			 { "port", 1, port_run },
-			 { "topology", 0, topology_run } };
-	static struct command command = { .error_rate = ERROR_RATE,
-					  .wait_rate = WAIT_RATE,
-					  .fold = FOLD_ABOVE };
-	static pmOptions options = { .flags = PM_OPTFLAG_BOUNDARIES,
-				     .short_options = "A:a:D:e:f:h:jl:O:S:s:T:t:Vw:Z:z?",
-				     .long_options = long_options,
-				     .short_usage = USAGE,
-				     .override = is_ours };
+	static struct options options;
+	int status = 0;
 
-	parse_options(argc, argv, &options, &command);
+	options_parse(&options, argc, argv);
 
-	int words = argc - options.optind;
-	const char *name = words ? argv[options.optind] : "health";
+	const struct command *named = options.command ? find_command(options.command) : NULL;
 
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-		if (strcmp(name, commands[i].name) != 0 ||
-		    (words && words != 1 + commands[i].arguments))
-			continue;
-		command.port = argv[argc - 1];
-		source_open(&command.source, &options);
-
-		int status = commands[i].run(&command);
-
-		if (fflush(stdout) || ferror(stdout))
-			die("cannot write the report: %s", strerror(errno));
-		return status;
-	}
-	die("usage: pcp infiniband " USAGE);
+	if (options.help && named)
+		print_help(named);
+	else if (options.help)
+		print_overview();
+	else
+		status = run(options.command ? named : &commands[0], &options);
+	if (fflush(stdout) || ferror(stdout))
+		die("cannot write the report: %s", strerror(errno));
+	return status;
 }

@@ -11,13 +11,10 @@ void print_toned(enum tone tone, const char *text)
 	static const char *const codes[] = {
 		[GOOD] = "32", [WARNING] = "33", [BAD] = "31", [HEADING] = "1"
 	};
-	static int coloured = -1;
 	const char *term = getenv("TERM");
 
-	if (coloured < 0)
-		coloured = isatty(STDOUT_FILENO) && !getenv("NO_COLOR") &&
-			   !(term && !strcmp(term, "dumb"));
-	if (coloured && tone != PLAIN)
+	if (tone != PLAIN && !getenv("NO_COLOR") && !(term && !strcmp(term, "dumb")) &&
+	    isatty(STDOUT_FILENO))
 		printf("\033[%sm%s\033[0m", codes[tone], text);
 	else
 		fputs(text, stdout);
@@ -90,16 +87,17 @@ struct words in_units(double number, const char *unit)
 	return words;
 }
 
-void print_window(const struct source *source)
+void print_span(const struct source *source, double began, double ended)
 {
-	double seconds = source->ended - source->began;
-	time_t end = (time_t)source->ended;
-	char text[256];
+	double seconds = ended - began;
+	time_t end = (time_t)ended;
+	char *name = text_printable_copy(source_name(source)), date[64];
 	struct tm parts;
 
-	printf("%s at ", text_printable(text, sizeof(text), source->name));
-	strftime(text, sizeof(text), "%F %T", pmLocaltime(&end, &parts));
-	fputs(text, stdout);
+	/* pmLocaltime() follows -z and -Z. */
+	strftime(date, sizeof(date), "%F %T", pmLocaltime(&end, &parts));
+	printf("%s at %s", name, date);
+	free(name);
 	if (seconds >= 7200)
 		printf(", over %.1f h", seconds / 3600);
 	else if (seconds >= 120)
@@ -108,12 +106,12 @@ void print_window(const struct source *source)
 		printf(", over %.3g s", round(seconds * 10) / 10);
 }
 
-void report_begin(struct json *json, const struct source *source)
+void report_begin(struct json *json, const struct source *source, double began, double ended)
 {
 	json_open(json, NULL, '{');
-	json_text(json, "source", source->name);
-	json_number(json, "start", source->began);
-	json_number(json, "end", source->ended);
+	json_text(json, "source", source_name(source));
+	json_number(json, "start", began);
+	json_number(json, "end", ended);
 }
 
 void report_end(struct json *json)

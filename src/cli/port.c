@@ -3,50 +3,57 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "base/text.h"
-#include "cli/links.h"
+#include "cli/command.h"
+#include "cli/output.h"
+#include "cli/window.h"
 
-#define PREFIX "infiniband.port."
 #define SUGGESTIONS_MAX 5
 
-static void add_metric(const char *name, void *source)
+/* For a name that is no port's: dies with the names that contain it. */
+static _Noreturn void suggest(struct window *window, const char *name)
 {
-	if (strcmp(name, PREFIX "age") != 0)
-		source_add_column(source, name + strlen(PREFIX));
-}
-
-static _Noreturn void suggest(struct source *source, const char *name)
-{
-	char similar[512] = "";
+	const char *source = source_name(window->source);
+	char *similar = mem_string("");
 	unsigned count = 0;
 
-	source_add_rows(source, NULL);
-	ARRAY_FOREACH(row, source->rows)
-		if (strcasestr((*row)->name, name) && count++ < SUGGESTIONS_MAX)
-			snprintf(similar + strlen(similar), sizeof(similar) - strlen(similar),
-				 "%s%s", count > 1 ? ", " : "", (*row)->name);
+	window_add_rows(window, NULL);
+	ARRAY_FOREACH(row, window->rows) {
+		if (!strcasestr((*row)->name, name) || count++ >= SUGGESTIONS_MAX)
+			continue;
+
+		char *before = similar;
+
+		similar = mem_format("%s%s%s", before, *before ? ", " : "", (*row)->name);
+		free(before);
+	}
 	if (count)
-		die("%s has no port \"%s\"; try %s%s", source->name, name, similar,
+		die("%s has no port \"%s\"; try %s%s", source, name, similar,
 		    count > SUGGESTIONS_MAX ? ", ..." : "");
-	die("%s has no port \"%s\"; \"pminfo -f infiniband.port.number\" lists them", source->name,
-	    name);
+	die("%s has no port \"%s\"; \"pminfo -f infiniband.port.number\" lists them", source, name);
 }
 
-/* Release with free(). */
+/*
+ * A first look, so that every metric need be fetched for two ports only. Returns the peer's
+ * instance name, to be released with free(), or NULL if the peer is not monitored.
+ */
 static char *find_peer(struct source *source, const char *name)
 {
-	source_add_column(source, "age");
-	source_add_column(source, "peer.instance");
-	source_add_rows(source, (const char *[]){ name, NULL });
-	if (!source->rows.count)
-		suggest(source, name);
-	if (source->columns.at[COLUMN_PEER].desc.pmid != PM_ID_NULL)
-		source_read(source, 1);
+	struct window window;
 
-	const char *peer = cell_text(source, source->rows.at[0], COLUMN_PEER);
+	window_open(&window, source);
+
+	size_t column = window_add_column(&window, "peer.instance");
+
+	window_add_rows(&window, (const char *[]){ name, NULL });
+	if (!window.rows.count)
+		suggest(&window, name);
+	if (window.columns.at[column].usable)
+		window_read(&window, 1);
+
+	const char *peer = cell_text(&window, window_row(&window, name), column);
 	char *copy = peer ? mem_string(peer) : NULL;
 
-	source_clear(source);
+	window_close(&window);
 	return copy;
 }
 
@@ -57,7 +64,7 @@ static struct words number_words(const struct column *column, const struct cell 
 
 	if (units.dimSpace)
 		return in_units((double)cell->value.ull, units.dimTime ? "B/s" : "B");
-	if (column->desc.type == PM_TYPE_DOUBLE)
+	if (column->type == PM_TYPE_DOUBLE)
 		snprintf(words.text, sizeof(words.text), "%.2f s", cell->value.d);
 	else if (strstr(column->name, "guid") || !strcmp(column->name, "gid_prefix"))
 		snprintf(words.text, sizeof(words.text), "0x%016" PRIx64, cell->value.ull);
@@ -68,24 +75,21 @@ static struct words number_words(const struct column *column, const struct cell 
 	return words;
 }
 
-static struct words words_for(const struct source *source, const struct row *row, size_t index)
+/* The value, with its rate if it is a counter that rose. Release with free(). */
+static char *value_text(const struct window *window, const struct row *row, size_t index)
 {
-	const struct column *column = &source->columns.at[index];
-	const struct cell *cell = cell_of(source, row, index);
-	struct words words = { "-" };
+	const struct column *column = &window->columns.at[index];
+	const struct cell *cell = cell_of(window, row, index);
+	double rate = cell_rate(row, index);
 
-	if (!row)
-		words.text[0] = '\0';
-	else if (cell && column->desc.type == PM_TYPE_STRING)
-		text_printable(words.text, sizeof(words.text), cell->value.cp);
-	else if (cell)
-		words = number_words(column, cell);
-	if (cell && cell_rate(row, index) > 0 && !column->desc.units.dimTime)
-		snprintf(words.text + strlen(words.text), sizeof(words.text) - strlen(words.text),
-			 " (%.20s)",
-			 in_units(cell_rate(row, index), column->desc.units.dimSpace ? "B/s" : "/s")
-				 .text);
-	return words;
+	if (!cell)
+		return mem_string(row ? "-" : "");
+	if (column->type == PM_TYPE_STRING)
+		return mem_string(cell->value.cp);
+	if (rate > 0 && !column->desc.units.dimTime)
+		return mem_format("%s (%s)", number_words(column, cell).text,
+				  in_units(rate, column->desc.units.dimSpace ? "B/s" : "/s").text);
+	return mem_string(number_words(column, cell).text);
 }
 
 /* These repeat another line, or are too long for a column. */
@@ -101,36 +105,44 @@ static bool is_for_scripts(const char *name)
 	return false;
 }
 
-static enum tone tone_of(const struct source *source, const struct row *const *rows, size_t index)
+/* A line stands out if either end has a flag of trouble set, or errors that are rising. */
+static enum tone tone_of(const struct window *window, const struct row *const *rows, size_t index)
 {
-	const char *name = source->columns.at[index].name;
+	const char *name = window->columns.at[index].name;
 	bool flag = !strcmp(name, "link.lost") || !strcmp(name, "link.degraded") ||
 		    !strcmp(name, "counters.saturated");
 
 	for (size_t i = 0; i < 2; i++)
-		if (flag ? cell_number(source, rows[i], index) > 0
+		if (flag ? cell_number(window, rows[i], index) > 0
 			 : strstr(name, "errors") && cell_rate(rows[i], index) > 0)
 			return BAD;
 	return PLAIN;
 }
 
-static void print_text(const struct source *source, const struct row *const *rows)
+static void print_text(const struct window *window, const struct row *const *rows)
 {
 	struct table table = { .alignment = "lll" };
 
-	print_window(source);
+	print_span(window->source, window->began, window->ended);
 	putchar('\n');
 	TABLE_ADD(&table, HEADING, "", rows[0]->name, rows[1] ? rows[1]->name : "");
-	for (size_t i = 0; i < source->columns.count; i++)
-		if ((cell_of(source, rows[0], i) || cell_of(source, rows[1], i)) &&
-		    !is_for_scripts(source->columns.at[i].name))
-			TABLE_ADD(&table, tone_of(source, rows, i), source->columns.at[i].name,
-				  words_for(source, rows[0], i).text,
-				  words_for(source, rows[1], i).text);
+	for (size_t i = 0; i < window->columns.count; i++) {
+		const char *name = window->columns.at[i].name;
+
+		if (is_for_scripts(name) ||
+		    (!cell_of(window, rows[0], i) && !cell_of(window, rows[1], i)))
+			continue;
+
+		char *own = value_text(window, rows[0], i), *peers = value_text(window, rows[1], i);
+
+		TABLE_ADD(&table, tone_of(window, rows, i), name, own, peers);
+		free(own);
+		free(peers);
+	}
 	table_print(&table);
 }
 
-static void print_json(struct json *json, const struct source *source, const char *member,
+static void print_json(struct json *json, const struct window *window, const char *member,
 		       const struct row *row)
 {
 	if (!row) {
@@ -140,51 +152,52 @@ static void print_json(struct json *json, const struct source *source, const cha
 	json_open(json, member, '{');
 	json_text(json, "name", row->name);
 	json_open(json, "values", '{');
-	ARRAY_FOREACH(column, source->columns) {
+	ARRAY_FOREACH(column, window->columns) {
 		const struct cell *cell =
-			cell_of(source, row, (size_t)(column - source->columns.at));
+			cell_of(window, row, (size_t)(column - window->columns.at));
 
-		if (cell && column->desc.type == PM_TYPE_STRING)
+		if (cell && column->type == PM_TYPE_STRING)
 			json_text(json, column->name, cell->value.cp);
-		else if (cell && column->desc.type == PM_TYPE_DOUBLE)
+		else if (cell && column->type == PM_TYPE_DOUBLE)
 			json_number(json, column->name, cell->value.d);
 		else if (cell)
 			json_unsigned(json, column->name, cell->value.ull);
 	}
 	json_close(json, '}');
 	json_open(json, "rates", '{');
-	for (size_t i = 0; i < source->columns.count; i++)
+	for (size_t i = 0; i < window->columns.count; i++)
 		if (!isnan(cell_rate(row, i)))
-			json_number(json, source->columns.at[i].name, cell_rate(row, i));
+			json_number(json, window->columns.at[i].name, cell_rate(row, i));
 	json_close(json, '}');
 	json_close(json, '}');
 }
 
-int port_run(struct command *command)
+int port_run(const struct options *options, struct source *source)
 {
-	struct source *source = &command->source;
-	char *peer = find_peer(source, command->port);
+	const char *name = options->arguments[0];
+	char *peer = find_peer(source, name);
+	struct window window;
 
-	source_add_column(source, "age");
-	pmTraversePMNS_r("infiniband.port", add_metric, source);
-	source_add_rows(source, (const char *[]){ command->port, peer, NULL });
-	source_read(source, source->options->samples > 0 ? source->options->samples : 2);
+	window_open(&window, source);
+	window_add_all_columns(&window);
+	window_add_rows(&window, (const char *[]){ name, peer, NULL });
+	window_read(&window, options->pcp.samples > 0 ? options->pcp.samples : 2);
 
-	const struct row *rows[] = { map_get_name(&source->by_name, command->port),
-				     peer ? map_get_name(&source->by_name, peer) : NULL };
+	const struct row *rows[] = { window_row(&window, name), window_row(&window, peer) };
 
 	if (!rows[0])
-		die("port \"%s\" has just gone from %s", command->port, source->name);
-	if (command->json) {
+		die("port \"%s\" has just gone from %s", name, source_name(source));
+	if (options->json) {
 		struct json json = { 0 };
 
-		report_begin(&json, source);
-		print_json(&json, source, "port", rows[0]);
-		print_json(&json, source, "peer", rows[1]);
+		report_begin(&json, source, window.began, window.ended);
+		print_json(&json, &window, "port", rows[0]);
+		print_json(&json, &window, "peer", rows[1]);
 		report_end(&json);
 	} else {
-		print_text(source, rows);
+		print_text(&window, rows);
 	}
+	window_close(&window);
 	free(peer);
 	return 0;
 }

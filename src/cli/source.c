@@ -1,60 +1,61 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Opening a source, and choosing its metrics and ports. */
 #include "cli/source.h"
 
 #include <math.h>
-#include <stdarg.h>
+#include <time.h>
 
 #include "base/text.h"
+#include "cli/message.h"
 
-#define INSTALL "run ./Install in %s/infiniband there"
+#define ALL_METRICS SIZE_MAX
 
-void die(const char *format, ...)
+struct source {
+	const pmOptions *options;
+	int context;
+	char *name;
+	bool archive;
+	bool begun; /* a sample has been fetched since source_begin() */
+	bool moved; /* in the archive, since the latest fetch */
+	bool broken; /* there has been a break since the latest sample */
+	ARRAY(struct instances *) domains;
+};
+
+static double of_timeval(const struct timeval *time)
 {
-	char raw[1024], text[sizeof(raw)];
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(raw, sizeof(raw), format, args);
-	va_end(args);
-	fprintf(stderr, "pcp-infiniband: %s\n", text_printable(text, sizeof(text), raw));
-	exit(EXIT_UNKNOWN);
+	return (double)time->tv_sec + (double)time->tv_usec / 1e6;
 }
 
-static int describe(const char *name, pmDesc *desc)
+static double of_timespec(const struct timespec *time)
 {
-	char *full = mem_format("infiniband.port.%s", name);
-	int error = pmLookupName(1, (const char *[]){ full }, &desc->pmid);
-
-	free(full);
-	if (error >= 0)
-		error = pmLookupDesc(desc->pmid, desc);
-	if (error < 0)
-		desc->pmid = PM_ID_NULL;
-	return error;
+	return (double)time->tv_sec + (double)time->tv_nsec / 1e9;
 }
 
-static void find_indom(struct source *source)
-{
-	pmDesc desc;
-	int error = describe("link.up", &desc);
+/* In results and options, PCP 7 has a timespec wherever PCP 6 has a timeval. */
+/* clang-format off */
+#define SECONDS(time) _Generic((time), struct timeval: of_timeval, default: of_timespec)(&(time))
+/* clang-format on */
 
-	if (error < 0 && source->archive)
-		error = describe("in.bytes", &desc);
-	if (error >= 0)
-		source->indom = desc.indom;
-	else if (source->archive)
-		die("%s holds no infiniband.port metrics; enable the InfiniBand groups with pmlogconf",
-		    source->name);
-	else if (error == PM_ERR_NAME)
-		die("%s does not have the pmdaib agent; " INSTALL, source->name,
-		    pmGetConfig("PCP_PMDAS_DIR"));
-	else
-		die("the InfiniBand agent of %s does not answer (%s); see %s/pmcd/infiniband.log there",
-		    source->name, pmErrStr(error), pmGetConfig("PCP_LOG_DIR"));
+static struct timespec to_timespec(double seconds)
+{
+	return (struct timespec){ (time_t)seconds, (long)((seconds - floor(seconds)) * 1e9) };
 }
 
-void source_open(struct source *source, pmOptions *options)
+static double now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_REALTIME, &time);
+	return of_timespec(&time);
+}
+
+static void sleep_for(double seconds)
+{
+	struct timespec pause = to_timespec(fmax(0, seconds));
+
+	nanosleep(&pause, NULL);
+}
+
+struct source *source_open(pmOptions *options)
 {
 	bool archive = options->context == PM_CONTEXT_ARCHIVE;
 	const char *name = archive	     ? options->archives[0]
@@ -75,114 +76,293 @@ void source_open(struct source *source, pmOptions *options)
 		pmflush();
 		exit(EXIT_UNKNOWN);
 	}
-	*source = (struct source){ .options = options,
-				   .archive = archive,
-				   .name = archive ? name : pmGetContextHostName(context) };
-	find_indom(source);
+
+	struct source source = { .options = options,
+				 .context = context,
+				 .archive = archive,
+				 .name = mem_string(archive ? name
+							    : pmGetContextHostName(context)) };
+
+	return mem_copy(&source, sizeof(source));
 }
 
-void source_clear(struct source *source)
+void source_close(struct source *source)
 {
-	ARRAY_FOREACH(row, source->rows) {
-		for (size_t i = 0; i < source->columns.count; i++)
-			if (source->columns.at[i].desc.type == PM_TYPE_STRING)
-				free((*row)->cells[i].value.cp);
-		free((*row)->name);
-		free(*row);
+	ARRAY_FOREACH(domain, source->domains)
+		instances_destroy(*domain);
+	pmDestroyContext(source->context);
+	free(source->domains.at);
+	free(source->name);
+	free(source);
+}
+
+const char *source_name(const struct source *source)
+{
+	return source->name;
+}
+
+bool source_is_archive(const struct source *source)
+{
+	return source->archive;
+}
+
+double source_interval(const struct source *source)
+{
+	return SECONDS(source->options->interval);
+}
+
+static struct instances *domain_for(struct source *source, pmInDom indom)
+{
+	ARRAY_FOREACH(domain, source->domains)
+		if (instances_indom(*domain) == indom)
+			return *domain;
+
+	struct instances *domain = instances_create(indom, source->archive);
+
+	*ARRAY_ADD(source->domains) = domain;
+	return domain;
+}
+
+size_t source_add_metric(struct source *source, struct sample *sample, const char *name)
+{
+	struct metric metric = { .name = mem_string(name), .type = PM_TYPE_U64 };
+	pmID pmid;
+	int error = pmLookupName(1, &name, &pmid);
+
+	if (error >= 0)
+		error = pmLookupDesc(pmid, &metric.desc);
+	if (error < 0)
+		metric.lacking = error;
+	else if (metric.desc.type == PM_TYPE_STRING)
+		metric.type = PM_TYPE_STRING;
+	else if (metric.desc.type == PM_TYPE_FLOAT || metric.desc.type == PM_TYPE_DOUBLE)
+		metric.type = PM_TYPE_DOUBLE;
+	if (error >= 0 && metric.desc.indom != PM_INDOM_NULL)
+		metric.instances = domain_for(source, metric.desc.indom);
+	*ARRAY_ADD(sample->metrics) = metric;
+	return sample->metrics.count - 1;
+}
+
+void source_die_lacking(const struct source *source, const struct metric *metric)
+{
+	if (source->archive)
+		die("%s does not hold %s; enable the InfiniBand groups with pmlogconf",
+		    source->name, metric->name);
+	if (metric->lacking == PM_ERR_NAME)
+		die("%s does not have the pmdaib agent; run ./Install in %s/infiniband there",
+		    source->name, pmGetConfig("PCP_PMDAS_DIR"));
+	die("the InfiniBand agent of %s does not answer (%s); see %s/pmcd/infiniband.log there",
+	    source->name, pmErrStr(metric->lacking), pmGetConfig("PCP_LOG_DIR"));
+}
+
+static void forget_values(struct metric *metric)
+{
+	if (metric->type == PM_TYPE_STRING)
+		ARRAY_FOREACH(value, metric->values)
+			free(value->atom.cp);
+	metric->values.count = 0;
+	metric->error = 0;
+	metric->sampled = false;
+}
+
+void sample_clear(struct sample *sample)
+{
+	ARRAY_FOREACH(metric, sample->metrics) {
+		forget_values(metric);
+		free(metric->values.at);
+		free(metric->name);
 	}
-	ARRAY_FOREACH(column, source->columns)
-		free(column->name);
-	map_clear(&source->by_id);
-	map_clear(&source->by_name);
-	source->rows.count = source->columns.count = source->samples = 0;
+	free(sample->metrics.at);
+	*sample = (struct sample){ 0 };
 }
 
-void source_add_column(struct source *source, const char *name)
+static void take_values(struct metric *metric, const pmValueSet *set)
 {
-	struct column *column = ARRAY_ADD(source->columns);
+	const pmValue *raw = set->vlist;
 
-	column->name = mem_string(name);
-	if (describe(name, &column->desc) < 0 || column->desc.indom != source->indom)
-		column->desc.pmid = PM_ID_NULL;
-}
+	for (int i = 0; i < set->numval; i++) {
+		struct value value = { 0 };
 
-static bool is_among(const char *name, const char *const *names)
-{
-	while (*names && strcmp(*names, name) != 0)
-		names++;
-	return *names;
-}
-
-static int by_name(const void *a, const void *b)
-{
-	return strverscmp((*(struct row *const *)a)->name, (*(struct row *const *)b)->name);
-}
-
-void source_add_rows(struct source *source, const char *const *names)
-{
-	int *ids = NULL;
-	char **all = NULL;
-	int count = (source->archive ? pmGetInDomArchive : pmGetInDom)(source->indom, &ids, &all);
-
-	if (count < 0 && count != PM_ERR_INDOM_LOG)
-		die("cannot list the ports of %s: %s", source->name, pmErrStr(count));
-	if (count <= 0)
-		die("%s has no InfiniBand port; check the agent's config, and that the host has a device",
-		    source->name);
-	(names ? pmDelProfile : pmAddProfile)(source->indom, 0, NULL);
-	for (int i = 0; i < count; i++) {
-		if (names && !is_among(all[i], names))
+		if (metric->instances)
+			value.instance = instances_resolve(metric->instances, raw[i].inst);
+		if ((metric->instances && !value.instance) ||
+		    pmExtractValue(set->valfmt, &raw[i], metric->desc.type, &value.atom,
+				   metric->type) < 0)
 			continue;
+		if (metric->type == PM_TYPE_STRING) {
+			char *text = value.atom.cp;
 
-		struct row *row =
-			mem_new(1, sizeof(*row) + source->columns.count * sizeof(struct cell));
-
-		row->id = ids[i];
-		row->name = text_printable(mem_string(all[i]), strlen(all[i]) + 1, all[i]);
-		*ARRAY_ADD(source->rows) = row;
-		map_put(&source->by_id, (unsigned)row->id, row);
-		map_put_name(&source->by_name, row->name, row);
-		if (names)
-			pmAddProfile(source->indom, 1, &row->id);
+			value.atom.cp = text_printable_copy(text);
+			free(text);
+		}
+		*ARRAY_ADD(metric->values) = value;
 	}
-	if (source->rows.count)
-		qsort(source->rows.at, source->rows.count, sizeof(struct row *), by_name);
-	free(ids);
-	free(all);
+	metric->error = set->numval < 0 ? set->numval : 0;
+	metric->sampled = true;
 }
 
-const struct cell *cell_of(const struct source *source, const struct row *row, size_t column)
+/* `only` is the index of the one metric that is wanted, or ALL_METRICS. */
+static bool is_wanted(const struct sample *sample, size_t index, size_t only)
 {
-	const struct cell *cell = row ? &row->cells[column] : NULL;
+	const struct metric *metric = &sample->metrics.at[index];
 
-	return cell && cell->sample && cell->sample == source->columns.at[column].sample ? cell
-											 : NULL;
+	return !metric->lacking && (only == ALL_METRICS ? !metric->skip : index == only);
 }
 
-double cell_number(const struct source *source, const struct row *row, size_t column)
+static const pmValueSet *find_set(const pmResult *result, const struct metric *metric)
 {
-	const struct cell *cell = cell_of(source, row, column);
-	int type = source->columns.at[column].desc.type;
+	pmValueSet *const *sets = result->vset;
 
-	if (!cell || type == PM_TYPE_STRING)
-		return NAN;
-	return type == PM_TYPE_DOUBLE ? cell->value.d : (double)cell->value.ull;
+	for (int i = 0; i < result->numpmid; i++)
+		if (sets[i]->pmid == metric->desc.pmid)
+			return sets[i];
+	return NULL;
 }
 
-const char *cell_text(const struct source *source, const struct row *row, size_t column)
+/* Returns false, and leaves the sample alone, if the result holds no wanted metric. */
+static bool take_result(struct source *source, struct sample *sample, size_t only,
+			const pmResult *result)
 {
-	const struct cell *cell = cell_of(source, row, column);
+	bool any = false;
 
-	return cell && source->columns.at[column].desc.type == PM_TYPE_STRING ? cell->value.cp
-									      : NULL;
+	for (size_t i = 0; i < sample->metrics.count && !any; i++)
+		any = is_wanted(sample, i, only) && find_set(result, &sample->metrics.at[i]);
+	if (!any)
+		return false;
+	ARRAY_FOREACH(domain, source->domains)
+		instances_begin_sample(*domain, source->broken || source->moved);
+	for (size_t i = 0; i < sample->metrics.count; i++) {
+		struct metric *metric = &sample->metrics.at[i];
+		const pmValueSet *set =
+			is_wanted(sample, i, only) ? find_set(result, metric) : NULL;
+
+		forget_values(metric);
+		if (set)
+			take_values(metric, set);
+	}
+	sample->time = SECONDS(result->timestamp);
+	sample->after_break = source->broken;
+	source->broken = source->moved = false;
+	return true;
 }
 
-double cell_rise(const struct row *row, size_t column)
+static bool fetch_host(struct source *source, struct sample *sample)
 {
-	return row && row->cells[column].seconds > 0 ? row->cells[column].rise : NAN;
+	pmID *pmids = mem_new(sample->metrics.count, sizeof(*pmids));
+	pmResult *result;
+	int count = 0;
+
+	for (size_t i = 0; i < sample->metrics.count; i++)
+		if (is_wanted(sample, i, ALL_METRICS))
+			pmids[count++] = sample->metrics.at[i].desc.pmid;
+	if (!count) {
+		free(pmids);
+		return false;
+	}
+
+	/* Unless it is an error, the status says what has changed at pmcd since the last fetch. */
+	int status = pmFetch(count, pmids, &result);
+
+	free(pmids);
+	if (status < 0)
+		die("cannot read from %s: %s", source->name, pmErrStr(status));
+	source->broken |= (status & PMCD_AGENT_CHANGE) != 0;
+
+	bool taken = take_result(source, sample, ALL_METRICS, result);
+
+	pmFreeResult(result);
+	return taken;
 }
 
-double cell_rate(const struct row *row, size_t column)
+/*
+ * Reads records up to the next that has a wanted metric, but none later than `until`. pmFetch()
+ * would do the search, but it passes over mark records in silence, and gives the same answer for a
+ * metric that was logged with no values as for one that is not in the record.
+ */
+static bool fetch_archive(struct source *source, struct sample *sample, size_t only, double until)
 {
-	return row ? cell_rise(row, column) / row->cells[column].seconds : NAN;
+	bool taken = false, late = false;
+
+	while (!taken && !late) {
+		pmResult *record;
+		int error = pmFetchArchive(&record);
+
+		if (error == PM_ERR_EOL)
+			return false;
+		if (error < 0)
+			die("cannot read from %s: %s", source->name, pmErrStr(error));
+		/* A mark record is one with no metrics. */
+		source->broken |= !record->numpmid;
+		late = SECONDS(record->timestamp) > until;
+		taken = !late && take_result(source, sample, only, record);
+		pmFreeResult(record);
+	}
+	return taken;
+}
+
+/* PCP 7 changed the arguments of pmSetMode(), but has this name for it too. */
+static void seek(struct source *source, int direction, double time)
+{
+	struct timespec when = to_timespec(time);
+
+	pmSetModeHighRes(direction, &when, &(struct timespec){ 0 });
+	source->moved = true;
+	source->broken = false;
+}
+
+/*
+ * libpcp silently moves a start that lies before the archive up to its first record, and a length
+ * in -T moves along with it. The report would then be of another time than was asked for.
+ */
+static void refuse_moved_time(struct source *source)
+{
+	const char *start = source->options->start_optarg, *finish = source->options->finish_optarg;
+	pmResult *first;
+
+	if (!start || *start != '@' || !finish || *finish == '@' || *finish == '-')
+		return;
+	seek(source, PM_MODE_FORW, 0);
+	if (pmFetchArchive(&first) < 0)
+		return;
+	if (SECONDS(source->options->start) <= SECONDS(first->timestamp))
+		die("%s begins after %s; name an older archive, or leave out -S", source->name,
+		    start + 1);
+	pmFreeResult(first);
+}
+
+void source_begin(struct source *source)
+{
+	double start = SECONDS(source->options->origin);
+
+	source->begun = false;
+	if (source->archive) {
+		refuse_moved_time(source);
+		seek(source, PM_MODE_FORW, start);
+	} else {
+		sleep_for(start - now());
+	}
+}
+
+bool source_next(struct source *source, struct sample *sample, double pause)
+{
+	double finish = SECONDS(source->options->finish);
+
+	/* The extra microsecond keeps the last record, should `finish` have been rounded down. */
+	if (source->archive)
+		return fetch_archive(source, sample, ALL_METRICS, finish + 1e-6);
+	if (source->begun && pause > 0) {
+		if (source->options->finish_optarg && now() + pause > finish)
+			return false;
+		sleep_for(pause);
+	}
+	source->begun = true;
+	return fetch_host(source, sample);
+}
+
+bool source_recall(struct source *source, struct sample *sample, size_t metric)
+{
+	if (sample->metrics.at[metric].lacking)
+		return false;
+	seek(source, PM_MODE_BACK, SECONDS(source->options->origin));
+	return fetch_archive(source, sample, metric, INFINITY);
 }

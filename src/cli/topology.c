@@ -3,39 +3,42 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "cli/command.h"
 #include "cli/links.h"
-
-#define QUOTED_MAX 1200
+#include "cli/output.h"
 
 struct node {
 	size_t id;
 	const char *name; /* or NULL */
 	uint64_t guid;
 	bool is_switch, is_host, drawn;
-	size_t folded; /* hosts */
+	size_t folded; /* hosts that are shown as a number in this switch's box */
 };
 
 /* One sick link, or all the healthy ones between two nodes. */
 struct edge {
 	struct node *end[2];
 	const struct link *link;
-	size_t count;
+	size_t count; /* of links; 0 once it has been folded away */
 };
 
 struct graph {
-	const struct source *source;
+	const struct window *window;
 	ARRAY(struct node *) nodes;
 	ARRAY(struct edge *) edges;
 	struct map by_guid, by_ends;
 	size_t hosts;
 };
 
-/* Each end whose GUID is not known is a node of its own. */
+/*
+ * Finds or adds the node whose GUID is in that column, as a number or, from PCP 7.0.3, as a string.
+ * Each end whose GUID is not known is a node of its own.
+ */
 static struct node *node_for(struct graph *graph, const struct row *row, size_t column,
 			     const char *name)
 {
-	const struct cell *cell = cell_of(graph->source, row, column);
-	const char *text = cell_text(graph->source, row, column);
+	const struct cell *cell = cell_of(graph->window, row, column);
+	const char *text = cell_text(graph->window, row, column);
 	uint64_t guid = cell && !text ? cell->value.ull : 0;
 
 	if (text)
@@ -56,15 +59,15 @@ static struct node *node_for(struct graph *graph, const struct row *row, size_t 
 
 static struct node *node_of(struct graph *graph, const struct link *link, size_t end)
 {
-	const struct source *source = graph->source;
+	const struct window *window = graph->window;
 	const struct row *row = link->end[end];
 
 	if (!row)
 		return node_for(graph, link->end[0], COLUMN_PEER_GUID,
-				cell_text(source, link->end[0], COLUMN_PEER_NODE));
+				cell_text(window, link->end[0], COLUMN_PEER_NODE));
 
-	const char *name = cell_text(source, row, COLUMN_NODE),
-		   *type = cell_text(source, row, COLUMN_NODE_TYPE);
+	const char *name = cell_text(window, row, COLUMN_NODE),
+		   *type = cell_text(window, row, COLUMN_NODE_TYPE);
 	struct node *node = node_for(graph, row, COLUMN_GUID, name && *name ? name : row->name);
 
 	node->is_switch = type && !strcmp(type, "Switch");
@@ -88,6 +91,7 @@ static void add_edge(struct graph *graph, const struct link *link, bool merge)
 	edge->count++;
 }
 
+/* With more hosts than `above`, hides their healthy links. A host with a sick link stays drawn. */
 static void fold(struct graph *graph, size_t above)
 {
 	ARRAY_FOREACH(node, graph->nodes)
@@ -110,11 +114,12 @@ static void fold(struct graph *graph, size_t above)
 /* For the inside of a quoted string, where Graphviz still reads "&lt;" as "<". */
 static void print_escaped(const char *text)
 {
-	char quoted[QUOTED_MAX];
+	size_t size = TEXT_QUOTED_SIZE(strlen(text));
+	char *quoted = text_quoted(mem_new(size, 1), size, text);
 
-	text_quoted(quoted, sizeof(quoted), text);
 	for (const char *at = quoted + 1; at[1]; at++)
 		printf(*at == '&' ? "%camp;" : "%c", *at);
+	free(quoted);
 }
 
 static void print_node(const struct node *node)
@@ -126,10 +131,10 @@ static void print_node(const struct node *node)
 	puts(node->is_switch ? "\", fillcolor=\"#cfe0f5\"];" : "\"];");
 }
 
-static void print_sickness(const struct source *source, const struct link *link)
+static void print_sickness(const struct window *window, const struct link *link)
 {
 	const char *colour = link->worst <= ERRORS ? "#c62828" : "#b26a00";
-	char *text = cause_text(source, link, link->worst), *peer = peer_name(source, link->end[0]);
+	char *text = cause_text(window, link, link->worst), *peer = peer_name(window, link->end[0]);
 
 	printf(" [color=\"%s\", fontcolor=\"%s\", penwidth=2.5, %slabel=\"", colour, colour,
 	       link->worst == DOWN ? "style=dashed, " : "");
@@ -154,7 +159,7 @@ static void print_edge(const struct graph *graph, const struct edge *edge, const
 
 	printf("\tn%zu -- n%zu", end[first]->id, end[!first]->id);
 	if (link->worst < CAUSES)
-		print_sickness(graph->source, link);
+		print_sickness(graph->window, link);
 	else if (edge->count > 1)
 		printf(" [label=\"%zu cables\", penwidth=2]", edge->count);
 	puts(";");
@@ -184,7 +189,7 @@ static void print_json(struct json *json, const struct graph *graph)
 {
 	char guid[24];
 
-	report_begin(json, graph->source);
+	report_begin(json, graph->window->source, graph->window->began, graph->window->ended);
 	json_open(json, "nodes", '[');
 	ARRAY_FOREACH(node, graph->nodes) {
 		snprintf(guid, sizeof(guid), "0x%016" PRIx64, (*node)->guid);
@@ -201,7 +206,7 @@ static void print_json(struct json *json, const struct graph *graph)
 	json_open(json, "links", '[');
 	ARRAY_FOREACH(edge, graph->edges) {
 		const struct link *link = (*edge)->link;
-		char *peer = peer_name(graph->source, link->end[0]);
+		char *peer = peer_name(graph->window, link->end[0]);
 
 		json_open(json, NULL, '{');
 		json_text(json, "port", link->end[0]->name);
@@ -228,22 +233,24 @@ static void graph_clear(struct graph *graph)
 	map_clear(&graph->by_ends);
 }
 
-int topology_run(struct command *command)
+int topology_run(const struct options *options, struct source *source)
 {
-	struct graph graph = { .source = &command->source };
+	struct window window;
+	struct graph graph = { .window = &window };
 	struct links links;
 
-	links_prepare(&command->source, COLUMN_NODE_TYPE);
-	links_judge(command, &links);
+	links_open_window(&window, source, COLUMN_NODE_TYPE);
+	links_judge(options, &window, &links);
 	ARRAY_FOREACH(link, links.all)
-		add_edge(&graph, link, link->worst == CAUSES && !command->json);
-	if (command->json) {
+		add_edge(&graph, link, link->worst == CAUSES && !options->json);
+	if (options->json) {
 		print_json(&(struct json){ 0 }, &graph);
 	} else {
-		fold(&graph, command->fold);
+		fold(&graph, options->fold);
 		print_dot(&graph);
 	}
 	graph_clear(&graph);
 	free(links.all.at);
+	window_close(&window);
 	return 0;
 }

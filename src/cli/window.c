@@ -1,46 +1,157 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Reading a window of samples into a source's cells. */
+#include "cli/window.h"
+
 #include <math.h>
-#include <time.h>
 
-#include "base/text.h"
-#include "cli/source.h"
+#include "cli/message.h"
 
-#define AGE 0
-#define DEFAULT_GAP 1.0
-/* No reading that a fetch makes or shares is older. */
+#define DEFAULT_PAUSE 1.0
+/* A reading that a fetch makes, or shares with another fetch, is never older than this. */
 #define FRESH_AGE 1.2
 /* Two readings that are closer than this are one, seen twice through a rounded age. */
 #define SAME_READING 0.05
 
-static double of_timeval(const struct timeval *time)
+/* An archive may have been logged with the traffic group alone, and so lack link.up. */
+static struct instances *find_ports(struct source *source)
 {
-	return (double)time->tv_sec + (double)time->tv_usec / 1e6;
+	struct sample probe = { 0 };
+
+	source_add_metric(source, &probe, PORT_PREFIX "link.up");
+	if (source_is_archive(source))
+		source_add_metric(source, &probe, PORT_PREFIX "in.bytes");
+	ARRAY_FOREACH(metric, probe.metrics) {
+		struct instances *ports = metric->instances;
+
+		if (ports) {
+			sample_clear(&probe);
+			return ports;
+		}
+	}
+	source_die_lacking(source, probe.metrics.at);
 }
 
-static double of_timespec(const struct timespec *time)
+void window_open(struct window *window, struct source *source)
 {
-	return (double)time->tv_sec + (double)time->tv_nsec / 1e9;
+	*window = (struct window){ .source = source, .ports = find_ports(source) };
+	window_add_column(window, "age");
 }
 
-/* PCP 7 has a timespec wherever PCP 6 has a timeval. */
-/* clang-format off */
-#define SECONDS(time) _Generic((time), struct timeval: of_timeval, default: of_timespec)(&(time))
-/* clang-format on */
-
-static struct timespec to_timespec(double seconds)
+void window_close(struct window *window)
 {
-	return (struct timespec){ (time_t)seconds, (long)((seconds - floor(seconds)) * 1e9) };
+	ARRAY_FOREACH(row, window->rows) {
+		for (size_t i = 0; i < window->columns.count; i++)
+			if (window->columns.at[i].type == PM_TYPE_STRING)
+				free((*row)->cells[i].value.cp);
+		free(*row);
+	}
+	free(window->rows.at);
+	free(window->by_index.at);
+	free(window->columns.at);
+	map_clear(&window->by_name);
+	sample_clear(&window->sample);
 }
 
-static void take_text(struct cell *cell, char *text)
+size_t window_add_column(struct window *window, const char *name)
 {
-	free(cell->value.cp);
-	cell->value.cp = text_printable(mem_string(text), strlen(text) + 1, text);
-	free(text);
+	char *full = mem_format(PORT_PREFIX "%s", name);
+	size_t index = source_add_metric(window->source, &window->sample, full);
+	struct metric *metric = &window->sample.metrics.at[index];
+
+	free(full);
+	metric->skip = metric->instances != window->ports;
+	*ARRAY_ADD(window->columns) = (struct column){ .name = metric->name + strlen(PORT_PREFIX),
+						       .desc = metric->desc,
+						       .type = metric->type,
+						       .usable = !metric->skip };
+	return index;
 }
 
-/* A counter that falls has been restarted, and what it did meanwhile is not known. */
+/* Returns the number of columns if there is no such column. */
+static size_t find_column(const struct window *window, const char *name)
+{
+	size_t index = 0;
+
+	while (index < window->columns.count && strcmp(window->columns.at[index].name, name) != 0)
+		index++;
+	return index;
+}
+
+static void add_new_column(const char *full_name, void *context)
+{
+	struct window *window = context;
+	const char *name = full_name + strlen(PORT_PREFIX);
+
+	if (find_column(window, name) == window->columns.count)
+		window_add_column(window, name);
+}
+
+void window_add_all_columns(struct window *window)
+{
+	pmTraversePMNS_r("infiniband.port", add_new_column, window);
+}
+
+/* Adds the row if it is new, and then the caller must sort the rows. */
+static struct row *row_for(struct window *window, const struct instance *port)
+{
+	while (window->by_index.count <= port->index)
+		*ARRAY_ADD(window->by_index) = NULL;
+
+	struct row *row = window->by_index.at[port->index];
+
+	if (!row) {
+		row = mem_new(1, sizeof(*row) + window->columns.count * sizeof(struct cell));
+		row->name = port->name;
+		window->by_index.at[port->index] = row;
+		*ARRAY_ADD(window->rows) = row;
+		map_put_name(&window->by_name, row->name, row);
+	}
+	return row;
+}
+
+static int by_name(const void *a, const void *b)
+{
+	return strverscmp((*(struct row *const *)a)->name, (*(struct row *const *)b)->name);
+}
+
+static void sort_rows(struct window *window)
+{
+	if (window->rows.count)
+		qsort(window->rows.at, window->rows.count, sizeof(struct row *), by_name);
+}
+
+/* Rows come from the list, not only from values, so that a port with no values is not overlooked.
+ */
+void window_add_rows(struct window *window, const char *const *names)
+{
+	int count = instances_list(window->ports);
+
+	if (count < 0)
+		die("cannot list the ports of %s: %s", source_name(window->source),
+		    pmErrStr(count));
+	if (!count)
+		die("%s has no InfiniBand port; check the agent's config, and that the host has a device",
+		    source_name(window->source));
+	instances_select(window->ports, names);
+	for (size_t i = 0; !names && i < (size_t)count; i++)
+		row_for(window, instances_at(window->ports, i));
+	for (; names && *names; names++) {
+		const struct instance *port = instances_find(window->ports, *names);
+
+		if (port)
+			row_for(window, port);
+	}
+	sort_rows(window);
+}
+
+const struct row *window_row(const struct window *window, const char *name)
+{
+	return name ? map_get_name(&window->by_name, name) : NULL;
+}
+
+/*
+ * The agent's totals outlive restarts, so a rise across a break in an archive is real, and counts.
+ * A counter that falls has been started afresh, and what it did meanwhile is not known.
+ */
 static void take_count(struct cell *cell, uint64_t count, double at)
 {
 	double seconds = at - cell->at;
@@ -58,212 +169,189 @@ static void take_count(struct cell *cell, uint64_t count, double at)
 	cell->at = at;
 }
 
-static void take_values(struct source *source, size_t index, const pmValueSet *set, double time)
+static void take_column(struct window *window, size_t index)
 {
-	struct column *column = &source->columns.at[index];
-	int type = column->desc.type;
-	int wanted = type == PM_TYPE_STRING || type == PM_TYPE_DOUBLE ? type : PM_TYPE_U64;
-	const pmValue *values = set->vlist;
-	pmAtomValue atom;
+	struct column *column = &window->columns.at[index];
+	/*
+	 * A large fabric is served from the agent's sweep, so a hardware counter was read `age`
+	 * seconds before the sample. The agent counts link.changes itself, and that is up to date.
+	 */
+	bool from_hardware = strcmp(column->name, "link.changes") != 0;
 
-	/* In an archive, a record may be about other metrics; an error is of this one. */
-	if (set->numval != 0 || !source->archive)
-		column->sample = source->samples;
-	for (int i = 0; i < set->numval; i++) {
-		struct row *row = map_get(&source->by_id, (unsigned)values[i].inst);
-
-		if (!row || pmExtractValue(set->valfmt, &values[i], type, &atom, wanted) < 0)
-			continue;
-
+	column->sample = window->samples;
+	ARRAY_FOREACH(value, window->sample.metrics.at[index].values) {
+		struct row *row = row_for(window, value->instance);
+		const struct cell *age = &row->cells[WINDOW_AGE];
 		struct cell *cell = &row->cells[index];
-		bool aged = row->cells[AGE].sample == source->samples;
+		bool aged = from_hardware && age->sample == window->samples;
 
-		cell->sample = source->samples;
-		if (type == PM_TYPE_STRING)
-			take_text(cell, atom.cp);
-		else if (column->desc.sem == PM_SEM_COUNTER && wanted == PM_TYPE_U64)
-			/* A large fabric is served from the sweep, so a reading has a time of its
-			 * own. */
-			take_count(cell, atom.ull,
-				   time - (aged && strcmp(column->name, "link.changes") != 0
-						   ? row->cells[AGE].value.d
-						   : 0));
-		else
-			cell->value = atom;
-	}
-}
-
-/* Fetches the columns from first up to end. False past the ends of an archive, or past until. */
-static bool fetch(struct source *source, size_t first, size_t end, bool names, double until)
-{
-	pmID *pmids = mem_new(end - first, sizeof(*pmids));
-	size_t *indexes = mem_new(end - first, sizeof(*indexes));
-	pmResult *result = NULL;
-	int count = 0;
-
-	for (size_t i = first; i < end; i++) {
-		const pmDesc *desc = &source->columns.at[i].desc;
-
-		if (desc->pmid != PM_ID_NULL && (names || desc->type != PM_TYPE_STRING)) {
-			indexes[count] = i;
-			pmids[count++] = desc->pmid;
+		cell->sample = window->samples;
+		if (column->type == PM_TYPE_STRING) {
+			free(cell->value.cp);
+			cell->value.cp = mem_string(value->atom.cp);
+		} else if (column->type == PM_TYPE_U64 && column->desc.sem == PM_SEM_COUNTER) {
+			take_count(cell, value->atom.ull,
+				   window->sample.time - (aged ? age->value.d : 0));
+		} else {
+			cell->value = value->atom;
 		}
 	}
+}
 
-	int error = count ? pmFetch(count, pmids, &result) : PM_ERR_EOL;
-	bool got = error >= 0 && SECONDS(result->timestamp) <= until;
-	pmValueSet **sets = got ? result->vset : NULL;
+/* Folds the source's latest sample into the table. Returns whether it brought a new port. */
+static bool take_sample(struct window *window)
+{
+	size_t rows = window->rows.count;
 
-	if (error < 0 && error != PM_ERR_EOL)
-		die("cannot read from %s: %s", source->name, pmErrStr(error));
-	for (int i = 0; got && i < result->numpmid; i++) {
-		if (sets[i]->numval < 0 && !source->archive)
-			die("the InfiniBand agent of %s gives no values: %s", source->name,
-			    pmErrStr(sets[i]->numval));
-		source->samples += !i;
-		source->ended = SECONDS(result->timestamp);
-		take_values(source, indexes[i], sets[i], source->ended);
+	window->samples++;
+	window->ended = window->sample.time;
+	for (size_t i = 0; i < window->columns.count; i++) {
+		const struct metric *metric = &window->sample.metrics.at[i];
+
+		if (metric->error && !source_is_archive(window->source))
+			die("the InfiniBand agent of %s gives no values: %s",
+			    source_name(window->source), pmErrStr(metric->error));
+		if (metric->sampled)
+			take_column(window, i);
 	}
-	if (error >= 0)
-		pmFreeResult(result);
-	free(pmids);
-	free(indexes);
-	return got;
+	if (window->rows.count == rows)
+		return false;
+	sort_rows(window);
+	return true;
 }
 
-static void seek(int mode, double time)
+static void read_archive(struct window *window)
 {
-	struct timespec when = to_timespec(time);
+	/* Names and states may have been logged long before the window, and still hold. */
+	for (size_t i = WINDOW_AGE + 1; i < window->columns.count; i++)
+		if (window->columns.at[i].usable &&
+		    window->columns.at[i].desc.sem != PM_SEM_COUNTER &&
+		    source_recall(window->source, &window->sample, i))
+			take_sample(window);
 
-	pmSetModeHighRes(mode, &when, &(struct timespec){ 0 });
-}
-
-/* libpcp moves a start that is before the archive up to it, and a length in -T moves along. */
-static void refuse_moved_window(const struct source *source)
-{
-	const char *start = source->options->start_optarg, *finish = source->options->finish_optarg;
-	pmResult *first;
-
-	if (!start || *start != '@' || !finish || *finish == '@' || *finish == '-')
-		return;
-	seek(PM_MODE_FORW, 0);
-	if (pmFetchArchive(&first) < 0)
-		return;
-	if (SECONDS(source->options->start) <= SECONDS(first->timestamp))
-		die("%s begins after %s; name an older archive, or leave out -S", source->name,
-		    start + 1);
-	pmFreeResult(first);
-}
-
-static void read_archive(struct source *source)
-{
-	double start = SECONDS(source->options->origin),
-	       finish = SECONDS(source->options->finish) + 1e-6;
-
-	refuse_moved_window(source);
-	/* Names and states may have been logged long before the window. */
-	for (size_t i = 0; i < source->columns.count; i++) {
-		seek(PM_MODE_BACK, start);
-		if (i != AGE && source->columns.at[i].desc.sem != PM_SEM_COUNTER)
-			fetch(source, i, i + 1, true, INFINITY);
-	}
-
-	unsigned before = source->samples;
-
-	source->began = 0;
-	seek(PM_MODE_FORW, start);
-	while (fetch(source, 0, source->columns.count, true, finish))
-		source->began = source->began > 0 ? source->began : source->ended;
-	if (source->samples == before)
+	source_begin(window->source);
+	if (!source_next(window->source, &window->sample, 0))
 		die("%s has no InfiniBand sample in that time; widen it with -S and -T",
-		    source->name);
+		    source_name(window->source));
+	window->began = window->sample.time;
+	do
+		take_sample(window);
+	while (source_next(window->source, &window->sample, 0));
 }
 
-static double sweep_interval(void)
+/* The period of the agent's sweep, or 0 if it is not known. */
+static double sweep_interval(struct source *source)
 {
-	pmAtomValue seconds = { .d = 0 };
-	pmResult *result;
-	pmID pmid;
+	struct sample sample = { 0 };
+	double seconds = 0;
 
-	if (pmLookupName(1, (const char *[]){ "infiniband.agent.interval" }, &pmid) < 0 ||
-	    pmFetch(1, &pmid, &result) < 0)
-		return 0;
-	if (result->vset[0]->numval > 0)
-		pmExtractValue(result->vset[0]->valfmt, result->vset[0]->vlist, PM_TYPE_DOUBLE,
-			       &seconds, PM_TYPE_DOUBLE);
-	pmFreeResult(result);
-	return seconds.d;
+	source_add_metric(source, &sample, "infiniband.agent.interval");
+	if (source_next(source, &sample, 0))
+		ARRAY_FOREACH(value, sample.metrics.at[0].values)
+			seconds = value->atom.d;
+	sample_clear(&sample);
+	return seconds;
 }
 
-/* A port that does not answer has an age, but no counters. */
-static double oldest_reading(const struct source *source)
+/* Only of ports with counters: one that does not answer has an age too, which rises for ever. */
+static double oldest_reading(const struct window *window)
 {
+	size_t counter = find_column(window, "out.bytes");
 	double oldest = 0;
 
-	for (size_t i = 0; i < source->columns.count; i++) {
-		if (strcmp(source->columns.at[i].name, "out.bytes") != 0)
-			continue;
-		ARRAY_FOREACH(row, source->rows)
-			if (cell_of(source, *row, i))
-				oldest = fmax(oldest, cell_number(source, *row, AGE));
-	}
+	ARRAY_FOREACH(row, window->rows)
+		if (counter < window->columns.count && cell_of(window, *row, counter))
+			oldest = fmax(oldest, cell_number(window, *row, WINDOW_AGE));
 	return oldest;
 }
 
-/* How long to wait for every port to have a new reading. */
-static double gap_of(const struct source *source)
+/* Long enough for every port to have a new reading: a whole sweep, if the last came from one. */
+static double pause_of(const struct window *window)
 {
-	if (SECONDS(source->options->interval) > 0)
-		return SECONDS(source->options->interval);
+	if (source_interval(window->source) > 0)
+		return source_interval(window->source);
 
-	double interval = sweep_interval();
+	double interval = sweep_interval(window->source);
 
-	return oldest_reading(source) > fmin(FRESH_AGE, interval / 2)
-		       ? fmax(DEFAULT_GAP, interval * 1.05)
-		       : DEFAULT_GAP;
+	return oldest_reading(window) > fmin(FRESH_AGE, interval / 2)
+		       ? fmax(DEFAULT_PAUSE, interval * 1.05)
+		       : DEFAULT_PAUSE;
 }
 
-static void sleep_until(double time)
+static bool read_host(struct window *window, bool texts, double pause)
 {
-	struct timespec now, pause;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	pause = to_timespec(fmax(0, time - of_timespec(&now)));
-	nanosleep(&pause, NULL);
+	for (size_t i = 0; i < window->columns.count; i++)
+		window->sample.metrics.at[i].skip =
+			!window->columns.at[i].usable ||
+			(!texts && window->columns.at[i].type == PM_TYPE_STRING);
+	return source_next(window->source, &window->sample, pause);
 }
 
-static bool read_next(struct source *source)
+/* Names are large and seldom change, so they are fetched again only for a port that is new. */
+static bool read_later_sample(struct window *window)
 {
-	double gap = gap_of(source);
-	struct timespec pause = to_timespec(gap), now;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	if (source->options->finish_optarg &&
-	    of_timespec(&now) + gap > SECONDS(source->options->finish))
+	if (!read_host(window, false, pause_of(window)))
 		return false;
-	nanosleep(&pause, NULL);
-	return fetch(source, 0, source->columns.count, false, INFINITY);
+	if (take_sample(window) && read_host(window, true, 0))
+		take_sample(window);
+	return true;
 }
 
-void source_read(struct source *source, int samples)
+void window_read(struct window *window, int samples)
 {
-	if (source->archive) {
-		read_archive(source);
+	if (source_is_archive(window->source)) {
+		read_archive(window);
 		return;
 	}
-	sleep_until(SECONDS(source->options->origin));
-	fetch(source, 0, source->columns.count, true, INFINITY);
-	source->began = source->ended;
-	while (--samples > 0 && read_next(source))
+	source_begin(window->source);
+	if (read_host(window, true, 0))
+		take_sample(window);
+	window->began = window->ended;
+	while (--samples > 0 && read_later_sample(window))
 		;
 }
 
-bool source_read_on(struct source *source)
+bool window_read_on(struct window *window)
 {
-	ARRAY_FOREACH(row, source->rows)
+	ARRAY_FOREACH(row, window->rows)
 		for (struct cell *cell = (*row)->cells;
-		     cell < (*row)->cells + source->columns.count; cell++)
+		     cell < (*row)->cells + window->columns.count; cell++)
 			cell->rise = cell->seconds = cell->peak = 0;
-	source->began = source->ended;
-	return !source->archive && read_next(source);
+	window->began = window->ended;
+	return !source_is_archive(window->source) && read_later_sample(window);
+}
+
+const struct cell *cell_of(const struct window *window, const struct row *row, size_t column)
+{
+	const struct cell *cell = row ? &row->cells[column] : NULL;
+
+	return cell && cell->sample && cell->sample == window->columns.at[column].sample ? cell
+											 : NULL;
+}
+
+double cell_number(const struct window *window, const struct row *row, size_t column)
+{
+	const struct cell *cell = cell_of(window, row, column);
+	int type = window->columns.at[column].type;
+
+	if (!cell || type == PM_TYPE_STRING)
+		return NAN;
+	return type == PM_TYPE_DOUBLE ? cell->value.d : (double)cell->value.ull;
+}
+
+const char *cell_text(const struct window *window, const struct row *row, size_t column)
+{
+	const struct cell *cell = cell_of(window, row, column);
+
+	return cell && window->columns.at[column].type == PM_TYPE_STRING ? cell->value.cp : NULL;
+}
+
+double cell_rise(const struct row *row, size_t column)
+{
+	return row && row->cells[column].seconds > 0 ? row->cells[column].rise : NAN;
+}
+
+double cell_rate(const struct row *row, size_t column)
+{
+	return row ? cell_rise(row, column) / row->cells[column].seconds : NAN;
 }

@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A window of time over the ports, folded from a source's samples into one table. It has a row for
+ * each port and a column for each metric. A cell holds the last value and, for a counter, how much
+ * it rose. So the memory that it takes does not depend on the number of samples.
+ *
+ * Open it, add the columns, then the rows, and read. A port that appears meanwhile gets a row too.
+ * One that has gone keeps its row and its rises, but has no values.
+ */
+#pragma once
+
+#include "base/map.h"
+#include "cli/source.h"
+
+#define PORT_PREFIX "infiniband.port."
+/* The column of infiniband.port.age, which every window has: it dates the counters' readings. */
+#define WINDOW_AGE 0
+
+struct cell {
+	pmAtomValue value; /* as in struct value */
+	double at; /* when the agent read that counter; 0 if it has not yet */
+	double rise, seconds, peak; /* of a counter; peak is the highest rate between two samples */
+	unsigned sample; /* the number of the last sample that had a value for it */
+};
+
+struct column {
+	const char *name; /* after PORT_PREFIX */
+	pmDesc desc;
+	int type; /* as in struct metric */
+	bool usable; /* the source has the metric, and its instances are the ports */
+	unsigned sample; /* the number of the last sample that spoke of the metric */
+};
+
+struct row {
+	const char *name;
+	struct cell cells[];
+};
+
+/* Commands read the first five members, and write none. */
+struct window {
+	struct source *source;
+	ARRAY(struct column) columns;
+	ARRAY(struct row *) rows; /* sorted by name */
+	struct map by_name;
+	double began, ended; /* the times of the first and the last sample */
+
+	struct instances *ports;
+	ARRAY(struct row *) by_index; /* of the port's instance; NULL where there is no row */
+	struct sample sample; /* its metrics are the columns */
+	unsigned samples; /* taken so far; the first is number 1 */
+};
+
+/* Dies if the source has no metrics of ports. */
+void window_open(struct window *window, struct source *source);
+void window_close(struct window *window);
+
+/* Takes the name after PORT_PREFIX, and returns the column's index. They count up from 1. */
+size_t window_add_column(struct window *window, const char *name);
+/* Adds every other metric under PORT_PREFIX that the source has. */
+void window_add_all_columns(struct window *window);
+/* Adds those of the named ports that exist; the names end in NULL. NULL adds every port. */
+void window_add_rows(struct window *window, const char *const *names);
+/* NULL if there is none. The name may be NULL. */
+const struct row *window_row(const struct window *window, const char *name);
+
+/* Reads up to that many samples of a host; or all that an archive has in the chosen time. */
+void window_read(struct window *window, int samples);
+/* On a host, moves on to a new window, from the last sample to one more. False at the end. */
+bool window_read_on(struct window *window);
+
+/* NULL unless the port had a value in the last sample of that metric. The row may be NULL. */
+const struct cell *cell_of(const struct window *window, const struct row *row, size_t column);
+/* These give NaN, or NULL, for what is not known. The row may be NULL. */
+double cell_number(const struct window *window, const struct row *row, size_t column);
+const char *cell_text(const struct window *window, const struct row *row, size_t column);
+double cell_rise(const struct row *row, size_t column);
+double cell_rate(const struct row *row, size_t column);

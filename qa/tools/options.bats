@@ -1,0 +1,81 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The command line of pcp-infiniband: which command takes which option.
+# shellcheck disable=SC2154 # run sets $stderr
+
+load helpers
+bats_require_minimum_version 1.5.0
+
+teardown() { lab_end; }
+
+# own_options [COMMAND]: which of the options that are not PCP's own its help lists.
+own_options() { pcp-infiniband "$@" --help | grep -oE -- '--(json|error-rate|wait-rate|lines|fold)' | paste -sd ' '; }
+
+# warns TEXT OPTION...: the command succeeds, and this is all that it says on standard error.
+warns() {
+	run -0 --separate-stderr pcp-infiniband "${@:2}"
+	same "[${stderr//pcp-infiniband: warning: /}]" "[$1]"
+}
+
+@test "the help lists every command, and each command's help its own options" {
+	lab_init
+	run -0 --separate-stderr pcp-infiniband --help
+	same "$(sed -n '/^Commands/,/^$/s/^  \([a-z]*\) .*/\1/p' <<<"$output" | paste -sd ' ')" 'health top port topology'
+	[ -z "$stderr" ]
+	same "$(own_options)" --json
+	same "$(own_options health)" '--json --error-rate --wait-rate'
+	same "$(own_options top)" '--json --wait-rate --lines'
+	same "$(own_options port)" --json
+	same "$(own_options topology)" '--json --error-rate --wait-rate --fold'
+	contains "$(pcp-infiniband '-?' port)" 'port NAME'
+}
+
+@test "the manual has every option of every command" {
+	local command option
+
+	lab_init
+	for command in health top port topology; do
+		for option in $(pcp-infiniband $command --help | grep -oE '^  -[A-Za-z]'); do
+			grep -qF -- "\\$option" "$ROOT/man/pcp-infiniband.1" || fail "the manual lacks $option"
+		done
+	done
+	[ -n "$option" ]
+}
+
+@test "a wrong command, option or number of arguments exits with 2 and names the fault" {
+	lab_init
+	run -2 pcp-infiniband $'hel\e[1mth'
+	contains "$output" 'there is no command "hel?[1mth"'
+	run -2 pcp-infiniband port one two
+	contains "$output" 'usage: pcp infiniband [options] port NAME'
+	run -2 pcp-infiniband top now
+	contains "$output" 'usage: pcp infiniband [options] top'
+	run -2 pcp-infiniband top --colour
+	contains "$output" colour
+	run -2 pcp-infiniband top -e lots
+	contains "$output" '-e takes a number'
+}
+
+@test "an ignored option draws a warning, before or after the command, and changes no report" {
+	local archive
+
+	start
+	log_start traffic
+	samples 4
+	stop logger
+	archive=(-a "$LAB/archive")
+
+	warns '' -e 1 health -w 1 -s 1
+	warns 'health ignores --lines' -l 1 -s 1
+	warns $'port ignores --error-rate\nport ignores --fold' --fold=3 port -s 1 leaf0:3 -e 1
+	warns '' "${archive[@]}" top -l 1 -w 1
+	warns 'top ignores --error-rate' "${archive[@]}" -e 1 top
+	warns '' "${archive[@]}" topology -f 1
+	warns 'topology ignores --fold with --json' "${archive[@]}" topology -f 1 --json
+	same "$output" "$(pcp-infiniband "${archive[@]}" topology --json)"
+	warns $'health ignores --lines\nhealth ignores --interval on an archive' "${archive[@]}" -jl1 -t 1
+	same "$output" "$(pcp-infiniband "${archive[@]}" --json)"
+
+	sim 'Unlink "leaf1"[5]'
+	becomes port.link.lost leaf1:5 1
+	run -1 pcp-infiniband -s 1 --fold 1
+}

@@ -1,0 +1,190 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cli/options.h"
+
+#include "base/mem.h"
+#include "cli/message.h"
+
+/* The 120 symbol errors an hour of a bit error rate of 1e-12 at 4x QDR. */
+#define ERROR_RATE (120.0 / 3600)
+#define WAIT_RATE 1e7
+#define FOLD_ABOVE 64
+
+struct option_row {
+	/* Long name, whether it has a value, letter (or 0), the value's name, and help. */
+	pmLongOptions form;
+	/* Stores the value. NULL for one of PCP's standard options, which libpcp handles. */
+	void (*take)(struct options *options, const char *value);
+};
+
+static double amount(char letter, const char *text)
+{
+	char *end;
+	double number = strtod(text, &end);
+
+	if (end == text || *end || !(number >= 0 && number <= 1e15))
+		die("-%c takes a number from 0 to 1e15, not \"%s\"", letter, text);
+	return number;
+}
+
+static void take_json(struct options *options, UNUSED const char *value)
+{
+	options->json = true;
+}
+
+static void take_error_rate(struct options *options, const char *value)
+{
+	options->error_rate = amount('e', value);
+}
+
+static void take_wait_rate(struct options *options, const char *value)
+{
+	options->wait_rate = amount('w', value);
+}
+
+static void take_lines(struct options *options, const char *value)
+{
+	options->lines = (size_t)amount('l', value);
+}
+
+static void take_fold(struct options *options, const char *value)
+{
+	options->fold = (size_t)amount('f', value);
+}
+
+/* libpcp would print PCP's version, not ours. */
+static void take_version(UNUSED struct options *options, UNUSED const char *value)
+{
+	puts("pcp-infiniband " PMDAIB_VERSION);
+	exit(0);
+}
+
+/* clang-format off */
+static const struct option_row rows[] = {
+	[OPTION_JSON] = { { "json", 0, 'j', NULL,
+		"print JSON, one line for each report" }, take_json },
+	[OPTION_ERROR_RATE] = { { "error-rate", 1, 'e', "N",
+		"errors a second above which a link is sick [0.033]" }, take_error_rate },
+	[OPTION_WAIT_RATE] = { { "wait-rate", 1, 'w', "N",
+		"wait ticks a second above which a link is congested [1e7]" }, take_wait_rate },
+	[OPTION_LINES] = { { "lines", 1, 'l', "N",
+		"links in each list [10, or what fits the terminal]" }, take_lines },
+	[OPTION_FOLD] = { { "fold", 1, 'f', "N",
+		"with more than N hosts, fold them into their switches [64]" }, take_fold },
+	[OPTION_HOST] = { PMOPT_HOST, NULL },
+	[OPTION_ARCHIVE] = { PMOPT_ARCHIVE, NULL },
+	[OPTION_START] = { PMOPT_START, NULL },
+	[OPTION_FINISH] = { PMOPT_FINISH, NULL },
+	[OPTION_ORIGIN] = { PMOPT_ORIGIN, NULL },
+	[OPTION_ALIGN] = { PMOPT_ALIGN, NULL },
+	[OPTION_INTERVAL] = { PMOPT_INTERVAL, NULL },
+	[OPTION_SAMPLES] = { PMOPT_SAMPLES, NULL },
+	[OPTION_TIMEZONE] = { PMOPT_TIMEZONE, NULL },
+	[OPTION_HOSTZONE] = { PMOPT_HOSTZONE, NULL },
+	[OPTION_DEBUG] = { PMOPT_DEBUG, NULL },
+	[OPTION_VERSION] = { PMOPT_VERSION, take_version },
+	[OPTION_HELP] = { PMOPT_HELP, NULL },
+};
+/* clang-format on */
+_Static_assert(ARRAY_SIZE(rows) == OPTION_COUNT, "every option needs a row");
+
+/* libpcp reports an option by its letter, or as 0 with its position if it has no letter. */
+static enum option_id id_of(int letter, const pmOptions *pcp)
+{
+	enum option_id id = 0;
+
+	if (!letter)
+		return (enum option_id)pcp->index;
+	while (id < OPTION_HELP && rows[id].form.short_opt != letter)
+		id++;
+	return id;
+}
+
+/* libpcp calls this for every option, its own too, and leaves to us those for which it is true. */
+static int note_option(int letter, pmOptions *pcp)
+{
+	enum option_id id = id_of(letter, pcp);
+
+	CONTAINER_OF(pcp, struct options, pcp)->given |= OPTION_BIT(id);
+	return rows[id].take != NULL;
+}
+
+static void give_table_to_libpcp(struct options *options)
+{
+	char *letters = options->letters;
+
+	for (enum option_id id = 0; id < OPTION_COUNT; id++) {
+		const pmLongOptions *form = &rows[id].form;
+
+		options->names[id] = *form;
+		if (form->short_opt)
+			*letters++ = (char)form->short_opt;
+		if (form->short_opt && form->has_arg)
+			*letters++ = ':';
+	}
+	options->pcp = (pmOptions){ .flags = PM_OPTFLAG_BOUNDARIES,
+				    .short_options = options->letters,
+				    .long_options = options->names,
+				    .override = note_option };
+}
+
+/* libpcp counts --help as an error, just like an option that it does not know. */
+static bool asks_for_help(char **argv)
+{
+	while (*argv && strcmp(*argv, "--help") != 0 && strcmp(*argv, "-?") != 0)
+		argv++;
+	return *argv;
+}
+
+void options_parse(struct options *options, int argc, char **argv)
+{
+	pmOptions *pcp = &options->pcp;
+
+	*options = (struct options){ .error_rate = ERROR_RATE,
+				     .wait_rate = WAIT_RATE,
+				     .fold = FOLD_ABOVE };
+	give_table_to_libpcp(options);
+	for (int letter; (letter = pmGetOptions(argc, argv, pcp)) != EOF;) {
+		const struct option_row *row = &rows[id_of(letter, pcp)];
+
+		if (row->take)
+			row->take(options, pcp->optarg);
+	}
+	if (pcp->errors || pcp->flags & PM_OPTFLAG_EXIT) {
+		pmflush();
+		options->help = asks_for_help(argv);
+		if (!options->help)
+			die("\"pcp infiniband --help\" lists the commands and options");
+	}
+
+	/* libpcp has moved the words that are no options to the end. */
+	if (pcp->optind < argc) {
+		options->command = argv[pcp->optind];
+		options->arguments = argv + pcp->optind + 1;
+		options->argument_count = (size_t)(argc - pcp->optind - 1);
+	}
+}
+
+const char *option_name(enum option_id id)
+{
+	return rows[id].form.long_opt;
+}
+
+void options_print_help(option_set set)
+{
+	for (enum option_id id = 0; id < OPTION_COUNT; id++) {
+		const pmLongOptions *form = &rows[id].form;
+
+		/* PCP's tools leave --debug out of their help, by giving it no text. */
+		if (!(set & OPTION_BIT(id)) || !form->message)
+			continue;
+
+		char *name =
+			mem_format("--%s %s", form->long_opt, form->has_arg ? form->argname : "");
+
+		if (form->short_opt)
+			printf("  -%c, %-18s %s\n", form->short_opt, name, form->message);
+		else
+			printf("      %-18s %s\n", name, form->message);
+		free(name);
+	}
+}
