@@ -162,7 +162,8 @@ static bool answer_pmcd(pmdaInterface *dispatch, const struct settings *settings
 					    { .fd = settings->agent.keeper } };
 
 	for (;;) {
-		if (poll(pmcd_and_keeper, ARRAY_SIZE(pmcd_and_keeper), -1) < 0)
+		/* Not poll(): ibsim's shim makes that wait for as long as a send is blocked. */
+		if (ppoll(pmcd_and_keeper, ARRAY_SIZE(pmcd_and_keeper), NULL, NULL) < 0)
 			continue;
 		if (pmcd_and_keeper[1].revents) {
 			report_keeper_end(settings->keeper_pid);
