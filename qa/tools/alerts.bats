@@ -114,8 +114,9 @@ END
 	spawn prometheus "$TOOLS/prometheus/usr/bin/prometheus" --config.file prometheus.yml \
 		--storage.tsdb.path tsdb --web.listen-address "$PROMETHEUS"
 	eventually prometheus_has 'ALERTS{alertname="InfiniBandLinkDown", instname="leaf1:2", peer_node="host4 mlx5_0", peer_port="1"}'
+	# On a busy machine a scrape may time out, and its series are gone until the next.
 	while read -r name; do
-		prometheus_has "$name" || fail "the rules use $name, which the scrape lacks"
+		wait_for prometheus_has "$name" || fail "the rules use $name, which the scrape lacks"
 	done < <(grep -o 'infiniband_[a-z_]*' "$ROOT/share/prometheus/infiniband.rules.yml" | sort -u)
 }
 
