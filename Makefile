@@ -18,11 +18,11 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(1)))
 BASE = $(call objects,src/base/*.c)
-CORE = $(BASE) $(call objects,src/config/*.c src/core/*.c)
-OS = $(CORE) $(call objects,src/privsep/*.c src/os/*.c)
+MONITOR = $(BASE) $(call objects,$(foreach part,config mad fabric jobs jobs/* store monitor,src/$(part)/*.c))
+OS = $(MONITOR) $(call objects,src/privsep/*.c src/os/*.c)
 SERVER = $(OS) $(filter-out %/describe.o,$(call objects,src/pcp/*.c))
-CORE_LIBS = -libmad
-OS_LIBS = $(CORE_LIBS) -libumad -libverbs -lmnl
+MONITOR_LIBS = -libmad
+OS_LIBS = $(MONITOR_LIBS) -libumad -libverbs -lmnl
 SERVER_LIBS = $(OS_LIBS) -lpcp_pmda -lpcp
 
 .PHONY: all generated clean FORCE

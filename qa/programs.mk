@@ -11,18 +11,18 @@ fuzzers: $(FUZZERS)
 
 # cmocka 2 deprecates assertions whose successors cmocka 1 lacks.
 $(UNIT_TESTS:=.o): private OWN_FLAGS += -DCMOCKA_DISABLE_DEPRECATION_WARNINGS
-$(UNIT_TESTS): %: %.o $(MODEL) $(CORE)
-	$(LINK) -o $@ $^ $(CORE_LIBS) -lcmocka
+$(UNIT_TESTS): %: %.o $(MODEL) $(MONITOR)
+	$(LINK) -o $@ $^ $(MONITOR_LIBS) -lcmocka
 
-$(BUILD)/histories: $(call objects,qa/sim/history/*.c) $(MODEL) $(CORE)
-	$(LINK) -o $@ $^ $(CORE_LIBS)
+$(BUILD)/histories: $(call objects,qa/sim/history/*.c) $(MODEL) $(MONITOR)
+	$(LINK) -o $@ $^ $(MONITOR_LIBS)
 
 $(BUILD)/cli-samples: $(BUILD)/qa/tools/samples.o $(BASE) \
 		$(filter-out %/main.o,$(call objects,src/cli/*.c))
 	$(LINK) -o $@ $^ -lpcp -lm
 
-$(BUILD)/mock-fabric: $(BUILD)/qa/mock/fabric.o $(MODEL) $(CORE)
-	$(LINK) -o $@ $^ $(CORE_LIBS)
+$(BUILD)/mock-fabric: $(BUILD)/qa/mock/fabric.o $(MODEL) $(MONITOR)
+	$(LINK) -o $@ $^ $(MONITOR_LIBS)
 
 # Never sanitized: they are loaded before a sanitizer's runtime.
 vpath %.c qa/mock qa/bench

@@ -58,7 +58,8 @@ bench:
 
 lint:
 	@qa/lab/setup build test lint
-	@qa/lint $(OWN_FLAGS) $(WARNINGS) $(CPPFLAGS)
+	@$(MAKE) $(SUBMAKE_FLAGS) all
+	@BUILD=$(BUILD) qa/lint $(OWN_FLAGS) $(WARNINGS) $(CPPFLAGS)
 
 demo shell pictures:
 	@qa/lab/setup build lab $(if $(filter pictures,$@),test)

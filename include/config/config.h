@@ -6,8 +6,8 @@
 #include "base/map.h"
 #include "base/mem.h"
 #include "base/usec.h"
+#include "config/counters.h"
 #include "config/lines.h"
-#include "core/counter.h"
 
 #define CONFIG_NAME_MAX 255
 #define CONFIG_DEVICE_MAX 63
@@ -58,7 +58,7 @@ struct config {
 	ARRAY(char *) excludes;
 	enum reset_policy reset;
 	unsigned timeout; /* ms */
-	uint32_t marks[COUNTERS];
+	uint32_t hiwat[COUNTERS];
 	usec_t interval, retire;
 	unsigned fresh_limit;
 	unsigned collect; /* optional groups */

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What every thread shares: the core, the one lock that guards it, the clock and the log. The
+ * What every thread shares: the monitor, the one lock that guards it, the clock and the log. The
  * other modules of this folder keep their own state under the same lock, which is never held
  * across I/O. This module calls none of them; threads.h starts and stops them.
  */
 #pragma once
 
-#include "core/core.h"
+#include "base/complaint.h"
+#include "monitor/monitor.h"
 
 struct agent_options {
 	const char *config_path;
@@ -21,7 +22,7 @@ struct agent {
 	/* These never change once a thread runs. */
 	struct agent_options options;
 	usec_t started_at;
-	struct core *core;
+	struct monitor *monitor;
 	struct agent_lock *lock;
 
 	/* Written by threads_stop(). */
@@ -34,7 +35,7 @@ struct agent {
 /* Monotonic, and always above zero. */
 usec_t clock_now(void);
 
-/* The caller supplies the core afterwards, and agent_destroy() leaves it alone. */
+/* The caller supplies the monitor afterwards, and agent_destroy() leaves it alone. */
 struct agent *agent_create(const struct agent_options *options);
 void agent_destroy(struct agent *agent);
 
@@ -49,7 +50,7 @@ void agent_log(struct agent *agent, bool bad, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
 bool agent_has_lines_to_log(const struct agent *agent);
 
-/* To be called after changing the core, so that the collector acts on it. */
+/* To be called after changing the monitor, so that the collector acts on it. */
 void agent_wake(struct agent *agent);
 /* The collector's wait for agent_wake(). */
 void agent_await_work(struct agent *agent, usec_t until);

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The collector is the thread that runs the core: it alone sends and receives MADs and writes the
- * state file. The host thread opens umad ports and that file, which may block, and hands them over.
+ * The collector is the thread that runs the monitor: it alone sends and receives MADs and writes
+ * the state file. The host thread opens umad ports and that file, which may block, and hands them
+ * over.
  */
 #pragma once
 
@@ -15,8 +16,8 @@ struct state_file;
 struct channel;
 
 struct collector *collector_create(struct agent *agent);
-/* The callbacks to make the core with. */
-struct core_io collector_core_io(struct collector *collector);
+/* The callbacks to make the monitor with. */
+struct monitor_io collector_monitor_io(struct collector *collector);
 void collector_start(struct collector *collector);
 /* Once agent->stopping is set, waits for the totals to be saved. False if the deadline passes. */
 bool collector_stop(struct collector *collector, const struct timespec *deadline);
@@ -34,7 +35,7 @@ void collector_retire_channel(struct collector *collector, struct channel *chann
  * Says where a local port's MADs leave and arrive: SMPs by smi, all others by gsi. The two differ
  * on a multi-plane port, which sends its SMPs through another device. Either may be NULL.
  */
-void collector_connect(struct collector *collector, const struct origin *origin,
+void collector_connect(struct collector *collector, const struct local_port *local,
 		       struct channel *gsi, struct channel *smi);
 
 const struct umad_handle *channel_handle(const struct channel *channel);

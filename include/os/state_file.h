@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The file that carries totals across restarts: a header and fixed-size slots. It is locked while
+ * The file that carries totals across restarts: a header and fixed-size records. It is locked while
  * open. Each problem with it costs one log line, never the agent.
  */
 #pragma once
@@ -9,10 +9,10 @@
 
 struct state_file;
 
-/* A slot that was encoded under the lock, to be written without it. */
+/* A record that was encoded under the lock, to be written without it. */
 struct state_write {
 	uint32_t place;
-	uint8_t slot[SLOT_BYTES];
+	uint8_t record[RECORD_BYTES];
 };
 
 /*
@@ -21,8 +21,8 @@ struct state_write {
  */
 int state_file_open(struct agent *agent, const char *path, struct state_file **opened);
 void state_file_close(struct state_file *file);
-/* Needs the lock. */
-void state_file_prepare(struct state_file *file, struct port *port, enum bank_id bank,
-			struct state_write *write);
+/* Needs the lock. As save_fn: a record that has no place yet is given one, which is returned. */
+uint32_t state_file_prepare(struct state_file *file, const struct port *port, enum bank_id bank,
+			    uint32_t place, struct state_write *write);
 /* Without the lock, from one thread. */
 void state_file_write(struct state_file *file, const struct state_write *writes, size_t count);

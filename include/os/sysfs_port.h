@@ -39,10 +39,11 @@ void sysfs_port_ask_counter(const struct sysfs_port *port, struct read_batch *ba
 			    enum counter counter);
 
 /*
- * Gives the core the link state and every counter whose file is fresh. A reading that the core has
- * had already counts nothing. The caller then wakes the collector, if totals wait to be saved.
+ * Gives the monitor the link state and every counter whose file is fresh. A reading that the
+ * monitor has had already counts nothing. The caller then wakes the collector, if totals wait to be
+ * saved.
  */
-void sysfs_port_feed(const struct sysfs_port *port, struct core *core);
+void sysfs_port_feed(const struct sysfs_port *port, struct monitor *monitor);
 
 /* These two only look files up, for a port that sysfs serves. They are false if one is not fresh.
  */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The top of this folder: makes the core and each module, hands each one those that it uses, and
+ * The top of this folder: makes the monitor and each module, hands each one those that it uses, and
  * starts and stops the threads. Nothing is freed, since a thread that is stuck in a device's
  * firmware may outlive threads_stop(). So a process does this once.
  */

@@ -2,7 +2,7 @@
 /* Lists devices, and moves MADs through an open port without blocking. */
 #pragma once
 
-#include "core/engine.h"
+#include "mad/engine.h"
 #include "privsep/umad_handle.h"
 
 /* A MAD behind the kernel's header. */

@@ -32,7 +32,7 @@ static inline const struct device_port *fetch_device_port(const struct fetch *fe
 /* How long ago a file that changes rarely or never may have been read. */
 static inline usec_t fetch_static_since(const struct fetch *fetch)
 {
-	return fetch->now - usec_min(fetch->core->config->interval, MINUTE);
+	return fetch->now - usec_min(fetch->fabric->config->interval, MINUTE);
 }
 
 static inline struct sysfs_port fetch_sysfs_port(const struct fetch *fetch, const struct port *port)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The instance domains: keeps libpcp_pmda's caches of names and ids in step with the core and the
- * devices, and applies a client's profile. For the main thread only.
+ * The instance domains: keeps libpcp_pmda's caches of names and ids in step with the monitor and
+ * the devices, and applies a client's profile. For the main thread only.
  */
 #pragma once
 

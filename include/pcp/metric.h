@@ -19,30 +19,22 @@
 #define DOMAIN_INFINIBAND 91
 
 /* The serial numbers are public. */
-enum indom {
-	HCAS,
-	PORTS,
-	MARKS,
-	LOCAL_PORTS,
-	LANES_OF_PORTS,
-	HW_COUNTERS,
-	INDOMS,
-	SINGLE = INDOMS
-};
+enum indom { HCAS, PORTS, HIWATS, LOCAL_PORTS, VLS_OF_PORTS, HW_COUNTERS, INDOMS, SINGLE = INDOMS };
 
 struct instance {
 	int id;
 	unsigned index; /* the counter, the virtual lane, or the device's hw_counter */
 	union {
-		const struct port *port; /* PORTS, LANES_OF_PORTS */
+		const struct port *port; /* PORTS, VLS_OF_PORTS */
 		const struct device *device; /* HCAS, HW_COUNTERS */
-		const struct origin *origin; /* LOCAL_PORTS */
+		const struct local_port *local; /* LOCAL_PORTS */
 	};
 };
 
 /* All that a getter sees, and none of it can be changed through here. */
 struct fetch {
-	const struct core *core;
+	const struct fabric *fabric;
+	const struct mad_counts *mads;
 	const struct ports *ports;
 	bool config_loaded;
 	unsigned config_errors;
@@ -99,6 +91,8 @@ enum {
 	LOCAL_ONLY = BIT(GROUPS + 2), /* only this host's ports have the metric */
 };
 
+_Static_assert(GROUPS + 2 < 31, "the groups and the other needs fit in a set");
+
 struct metric {
 	const char *name; /* after "infiniband." */
 	unsigned cluster, item;
@@ -115,8 +109,10 @@ struct metric {
 };
 
 /* The table comes in parts, by subject. Each ends in a row with no name. */
-extern const struct metric metrics_hca[], metrics_port[], metrics_link[], metrics_counters[],
-	metrics_host[], metrics_agent[];
+extern const struct metric metrics_hca[], metrics_port[], metrics_link[], metrics_host[],
+	metrics_agent[];
+/* And one part for each bank of counters. */
+extern const struct metric *const metrics_of_banks[BANKS];
 
 /* In the order of the table; NULL after the last. */
 const struct metric *metric_at(size_t index);

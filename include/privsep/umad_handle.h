@@ -8,12 +8,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The kernel calls a registration for one management class an agent. */
-enum { AGENT_SMP_LID, AGENT_SMP_DIRECT, AGENT_SA, AGENT_PMA, AGENTS };
+#include "mad/attribute.h"
 
 struct umad_handle {
 	int fd;
-	int agent[AGENTS]; /* negative where the class could not be registered */
+	/* What the kernel calls the registration for each class; negative where it was refused. */
+	int agent[CLASSES];
 };
 
 /* Succeeds if SMPs, or general services, or both can be sent. */

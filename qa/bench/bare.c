@@ -23,10 +23,11 @@ int main(void)
 	while (fgets(line, sizeof(line), stdin)) {
 		struct address to = { .lid = (uint16_t)strtoul(line, &rest, 10), .qp = 1 };
 
-		wire_ask_page(&query, to, PAGE_EXTENDED, (uint8_t)strtoul(rest, NULL, 10), false);
+		wire_get(&query, &(struct route){ .to = to }, ATTR_PORT_COUNTERS_EXT,
+			 (uint8_t)strtoul(rest, NULL, 10));
 		wire_set_tid(&query, (uint32_t)messages.count + 1);
 		umad_message_fill(ARRAY_ADD(messages), &handle,
-				  &(struct packet){ NULL, MAD_PMA, to, 1000, query.mad }, 0);
+				  &(struct packet){ NULL, CLASS_PERF, to, 1000, query.mad }, 0);
 	}
 
 	usec_t began = clock_now();

@@ -11,7 +11,7 @@
 static void report(const struct sim *sim, usec_t began, uint64_t sent)
 {
 	printf("%f %" PRIu64 "\n", usec_seconds(sim->now - began),
-	       sim->core->engine.count.sent - sent);
+	       monitor_engine(sim->monitor)->count.sent - sent);
 }
 
 int main(int argc, char **argv)
@@ -30,16 +30,16 @@ int main(int argc, char **argv)
 	sim->service_time = number[5];
 	sim_add_tree(sim, number[1], number[2], number[3]);
 	sim_configure(sim, "discover\ninterval 1h");
-	while (!sim->core->discovery.rounds && sim_step(sim, NEVER))
+	while (!monitor_fabric(sim->monitor)->discovery.rounds && sim_step(sim, NEVER))
 		;
 	report(sim, SIM_EPOCH, 0);
 	sim_run(sim, MINUTE);
 
 	usec_t began = sim->now;
-	uint64_t sent = sim->core->engine.count.sent;
+	uint64_t sent = monitor_engine(sim->monitor)->count.sent;
 
 	sim_demand(sim, GROUPS_MAIN);
-	while (!demand_is_met(sim->core) && sim_step(sim, NEVER))
+	while (!monitor_demand_is_met(sim->monitor) && sim_step(sim, NEVER))
 		;
 	report(sim, began, sent);
 	sim_destroy(sim);

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "core/naming.h"
+#include "fabric/naming.h"
 #include "os/threads.h"
 
 static void print_log(UNUSED bool bad, const char *message)
@@ -16,12 +16,12 @@ static void print_log(UNUSED bool bad, const char *message)
 	fprintf(stderr, "%s\n", message);
 }
 
-static void demand(void *core, UNUSED const char *name, struct port *port)
+static void demand(void *monitor, UNUSED const char *name, const struct port *port)
 {
-	demand_add(core, port, GROUPS_MAIN);
+	monitor_demand(monitor, port, GROUPS_MAIN);
 }
 
-static void check_read(void *since, const char *name, struct port *port)
+static void check_read(void *since, const char *name, const struct port *port)
 {
 	if (port->read_at[GROUP_TRAFFIC] < *(usec_t *)since ||
 	    port->read_at[GROUP_ERRORS] < *(usec_t *)since) {
@@ -32,17 +32,17 @@ static void check_read(void *since, const char *name, struct port *port)
 
 static void sweep(struct agent *agent)
 {
-	struct core *core = agent->core;
-	uint64_t sent = core->engine.count.sent;
-	usec_t began = clock_now(), since = demand_begin(core, began);
+	struct monitor *monitor = agent->monitor;
+	uint64_t sent = monitor_engine(monitor)->count.sent;
+	usec_t began = clock_now(), since = monitor_begin_demand(monitor, began);
 
-	naming_each(core, demand, core);
+	naming_each(monitor_fabric(monitor), demand, monitor);
 	agent_wake(agent);
-	while (!demand_is_met(core))
+	while (!monitor_demand_is_met(monitor))
 		agent_await_readings(agent, NEVER);
 	printf("%f %" PRIu64 "\n", usec_seconds(clock_now() - began),
-	       core->engine.count.sent - sent);
-	naming_each(core, check_read, &since);
+	       monitor_engine(monitor)->count.sent - sent);
+	naming_each(monitor_fabric(monitor), check_read, &since);
 }
 
 int main(int argc, char **argv)
@@ -53,18 +53,19 @@ int main(int argc, char **argv)
 						       .keeper = -1,
 						       .log = print_log });
 	struct agent *agent = threads_services(threads)->agent;
-	const struct core *core = agent->core;
+	const struct monitor *monitor = agent->monitor;
 	uint64_t sent = 0;
 	char line[16];
 
 	setvbuf(stdout, NULL, _IOLBF, 0);
 	agent_lock(agent);
-	for (; !core->discovery.rounds; agent_await_readings(agent, clock_now() + MSEC))
-		sent = core->engine.count.sent;
+	for (; !monitor_fabric(monitor)->discovery.rounds;
+	     agent_await_readings(agent, clock_now() + MSEC))
+		sent = monitor_engine(monitor)->count.sent;
 
 	usec_t found = clock_now() - agent->started_at;
 
-	while (!core_is_settled(core))
+	while (!monitor_is_settled(monitor))
 		agent_await_readings(agent, clock_now() + 10 * MSEC);
 	printf("%f %" PRIu64 "\n", usec_seconds(found), sent);
 	agent_unlock(agent);

@@ -30,8 +30,8 @@ poke() {
 	cp "$STATE" "$LAB/saved"
 }
 
-# slot_of PORT: the offset of its slot, found by the GUID and port number of docs/counters.md.
-slot_of() {
+# record_of PORT: the offset of its record, found by the GUID and port number of docs/counters.md.
+record_of() {
 	local guid
 
 	guid=$(guid_of "$1")
@@ -80,9 +80,9 @@ restarts_with() {
 	done
 }
 
-@test "a damaged slot costs one port, and the file is kept" {
+@test "a damaged record costs one port, and the file is kept" {
 	save_totals
-	poke $(($(slot_of "$A") + 100)) '\377'
+	poke $(($(record_of "$A") + 100)) '\377'
 	restarts_with 0 50000 'is damaged'
 	cmp "$LAB/saved" "$STATE.unreadable.1"
 }
@@ -91,7 +91,7 @@ restarts_with() {
 	local a b
 
 	save_totals
-	a=$(slot_of "$A") b=$(slot_of "$B")
+	a=$(record_of "$A") b=$(record_of "$B")
 	truncate -s $(((a > b ? a : b) + 100)) "$STATE"
 	restarts_with $((a > b ? 0 : 40000)) $((a > b ? 50000 : 0)) 'is truncated'
 }
@@ -162,4 +162,30 @@ restarts_with() {
 	use_pcp second
 	becomes port.counters.resets "$B" 1
 	has port.total.errors.symbol "$B" 40000
+}
+
+# A record of kind 200, with the checksum of docs/counters.md.
+future_record() {
+	python3 - <<'END'
+import sys
+body, digest = bytes([200]) + b"from a later release".ljust(507, b"\xff"), 0xCBF29CE484222325
+for byte in body:
+    digest = (digest ^ byte) * 0x100000001B3 % 2**64
+sys.stdout.buffer.write(((digest ^ digest >> 32) % 2**32).to_bytes(4, "little") + body)
+END
+}
+
+@test "a record of a kind from a later release is skipped, and kept" {
+	local at
+
+	save_totals
+	at=$(stat -c %s "$STATE")
+	future_record >>"$STATE"
+	# These need records too, and must not be given its place.
+	watch_ports "$A" "$B" leaf0:2 leaf0:5
+	has port.total.errors.symbol "$A" 40000
+	pmcd_stop
+	logs 0 'state file'
+	future_record | cmp -n 512 - "$STATE" 0 "$at"
+	(($(record_of leaf0:5) > at))
 }

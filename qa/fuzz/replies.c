@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The whole core on the modelled fabric, with the input spoiling its replies on the way. Starting
- * from true replies takes the fuzzer past the checks of TID and attribute, into every decoder.
+ * The whole monitor on the modelled fabric, with the input spoiling its replies on the way.
+ * Starting from true replies takes the fuzzer past the checks of TID and attribute, into every
+ * decoder.
  */
 #include <stdlib.h>
 
 #include "../sim/sim.h"
 #include "base/text.h"
-#include "core/naming.h"
+#include "fabric/naming.h"
 
 #define STEPS_MAX 3000
 
@@ -22,7 +23,7 @@ static unsigned gap(const struct edit *edit)
 	return edit->skip == UINT8_MAX ? 64 : edit->skip % 3U;
 }
 
-static void check_name(UNUSED void *context, const char *name, UNUSED struct port *port)
+static void check_name(UNUSED void *context, const char *name, UNUSED const struct port *port)
 {
 	if (!*name || !text_is_printable(name))
 		abort();
@@ -68,9 +69,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		/* The model's objections do not count: the agent did not hear the fabric. */
 		sim->violation[0] = '\0';
 		/* At each change, since the next round of discovery mends a spoilt name. */
-		if (generation != sim->core->generation)
-			naming_each(sim->core, check_name, NULL);
-		generation = sim->core->generation;
+		if (generation != monitor_generation(sim->monitor))
+			naming_each(monitor_fabric(sim->monitor), check_name, NULL);
+		generation = monitor_generation(sim->monitor);
 		if (!next || next->way != TO_AGENT)
 			continue;
 		for (passed++; edit < end && passed >= gap(edit); edit++, passed = 0) {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/naming.h"
+#include "fabric/naming.h"
 #include "sim.h"
 
 struct sim_local *sim_attach(struct sim_port *port)
@@ -13,17 +13,18 @@ struct sim_local *sim_attach(struct sim_port *port)
 	return *ARRAY_ADD(port->node->sim->locals) = mem_copy(&local, sizeof(local));
 }
 
-static void save(void *context, struct port *port, enum bank_id bank)
+static uint32_t save(void *context, const struct port *port, enum bank_id bank, uint32_t place)
 {
 	struct sim *sim = context;
 
 	if (sim->unchecked)
-		return;
-	if (!port->place[bank]) {
+		return place;
+	if (!place) {
 		(void)ARRAY_ADD(sim->disk);
-		port->place[bank] = (uint32_t)sim->disk.count;
+		place = (uint32_t)sim->disk.count;
 	}
-	slot_encode(sim->disk.at[port->place[bank] - 1].bytes, port, bank, 0);
+	record_encode(sim->disk.at[place - 1].bytes, port, bank, 0);
+	return place;
 }
 
 static void take_log(void *context, UNUSED bool bad, const char *message)
@@ -52,23 +53,22 @@ static void publish(struct sim *sim, const struct sim_local *local)
 			 .sm_lid = manager ? manager->lid : 0 },
 	};
 
-	origin_update(sim->core, sim->now, local->origin, &facts);
+	monitor_set_local_facts(sim->monitor, sim->now, local->known_as, &facts);
 	sim->wake = sim->now;
 }
 
 static void start(struct sim *sim)
 {
-	sim->core = core_create(&(struct core_io){ sim, sim_send, save, take_log }, sim->now,
-				(uint32_t)sim_random(sim, UINT32_MAX));
+	sim->monitor = monitor_create(&(struct monitor_io){ sim, sim_send, save, take_log },
+				      sim->now, (uint32_t)sim_random(sim, UINT32_MAX));
 	for (uint32_t i = 0; i < sim->disk.count; i++)
-		slot_restore(sim->core, sim->disk.at[i].bytes, i + 1);
+		monitor_restore(sim->monitor, sim->disk.at[i].bytes, i + 1);
 	for (size_t i = 0; i < sim->locals.count; i++) {
 		struct sim_local *local = sim->locals.at[i];
 		struct via via = { .port = local->port->number };
 
 		snprintf(via.device, sizeof(via.device), "hca%zu", i);
-		local->origin = origin_get(sim->core, &via);
-		local->origin->channel = local;
+		local->known_as = monitor_local_port(sim->monitor, &via);
 		publish(sim, local);
 	}
 }
@@ -88,48 +88,49 @@ void sim_configure(struct sim *sim, const char *text)
 	config_parse(config, copy, strlen(copy),
 		     &(struct report){ .say = reject_config, .context = sim, .file = "config" });
 	config->mkey = sim->mkey;
-	if (!sim->core)
+	if (!sim->monitor)
 		start(sim);
-	core_configure(sim->core, sim->now, config);
+	monitor_configure(sim->monitor, sim->now, config);
 	sim->wake = sim->now;
 }
 
 void sim_kill(struct sim *sim)
 {
-	if (sim->core)
-		core_destroy(sim->core);
-	sim->core = NULL;
+	if (sim->monitor)
+		monitor_destroy(sim->monitor);
+	sim->monitor = NULL;
 	sim->flights.count = 0;
 	map_clear(&sim->last_method);
 }
 
-void sim_notify(struct sim *sim, enum origin_event event)
+void sim_notify(struct sim *sim, enum local_event event)
 {
-	if (!sim->core)
+	if (!sim->monitor)
 		return;
 	ARRAY_FOREACH(local, sim->locals) {
 		publish(sim, *local);
 		if (!(*local)->no_events)
-			origin_event(sim->core, sim->now, (*local)->origin, event);
+			monitor_note_local_event(sim->monitor, sim->now, (*local)->known_as, event);
 	}
 }
 
 struct demand {
-	struct core *core;
+	struct monitor *monitor;
 	unsigned groups;
 };
 
-static void demand_port(void *context, UNUSED const char *name, struct port *port)
+static void demand_port(void *context, UNUSED const char *name, const struct port *port)
 {
 	const struct demand *demand = context;
 
-	demand_add(demand->core, port, demand->groups);
+	monitor_demand(demand->monitor, port, demand->groups);
 }
 
 void sim_demand(struct sim *sim, unsigned groups)
 {
-	demand_begin(sim->core, sim->now);
-	naming_each(sim->core, demand_port, &(struct demand){ sim->core, groups });
+	monitor_begin_demand(sim->monitor, sim->now);
+	naming_each(monitor_fabric(sim->monitor), demand_port,
+		    &(struct demand){ sim->monitor, groups });
 	sim->wake = sim->now;
 }
 
@@ -138,18 +139,18 @@ usec_t sim_fetch(struct sim *sim, unsigned groups)
 	usec_t start = sim->now;
 
 	sim_demand(sim, groups);
-	while (!demand_is_met(sim->core) && sim_step(sim, start + SEC))
+	while (!monitor_demand_is_met(sim->monitor) && sim_step(sim, start + SEC))
 		;
-	if (!demand_is_met(sim->core))
+	if (!monitor_demand_is_met(sim->monitor))
 		sim->now = start + SEC;
 	return sim->now - start;
 }
 
-struct port *sim_record(struct sim_port *port)
+const struct port *sim_record(struct sim_port *port)
 {
-	const struct core *core = port->node->sim->core;
-	const struct target *target =
-		core ? map_get(&core->fabric.by_guid, sim_end(port)->guid) : NULL;
+	const struct monitor *monitor = port->node->sim->monitor;
 
-	return target ? target_port(target, port->number) : NULL;
+	if (!monitor)
+		return NULL;
+	return target_port(fabric_find(monitor_fabric(monitor), sim_end(port)->guid), port->number);
 }

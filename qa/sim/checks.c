@@ -33,13 +33,13 @@ static void check_window(struct sim *sim, const struct packet *packet)
 		if (sim->flights.at[i].deadline <= sim->now)
 			sim->flights.at[i] = sim->flights.at[--sim->flights.count];
 		else
-			busy += sim->flights.at[i].kind == packet->kind;
+			busy += sim->flights.at[i].kind == class_table[packet->class].kind;
 	}
-	if (busy >= windows[packet->kind])
+	if (busy >= windows[class_table[packet->class].kind])
 		sim_violate(sim, "%u MADs of class %#x in flight", busy + 1, packet->mad[1]);
-	*ARRAY_ADD(sim->flights) =
-		(struct sim_flight){ (uint32_t)sim_get(packet->mad + 12, 4), packet->kind,
-				     sim->now + packet->timeout * MSEC };
+	*ARRAY_ADD(sim->flights) = (struct sim_flight){ (uint32_t)sim_get(packet->mad + 12, 4),
+							class_table[packet->class].kind,
+							sim->now + packet->timeout * MSEC };
 }
 
 void sim_check_send(struct sim *sim, const struct packet *packet)
@@ -72,7 +72,8 @@ static bool must_be_exact(const struct sim_port *port, const struct port *record
 	const struct sim *sim = port->node->sim;
 	usec_t read_at = record->read_at[counter_table[c].group],
 	       cleared_at = port->node->cleared_at;
-	usec_t hidden_for = HIDDEN_INTERVALS * sim->core->config->interval + IN_FLIGHT_AT_MOST;
+	usec_t hidden_for = HIDDEN_INTERVALS * monitor_fabric(sim->monitor)->config->interval +
+			    IN_FLIGHT_AT_MOST;
 
 	if (port->node->type == NODE_SWITCH && cleared_at && read_at < cleared_at + hidden_for)
 		return false;

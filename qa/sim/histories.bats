@@ -6,7 +6,7 @@ bats_require_minimum_version 1.5.0
 
 load ../fabric/helpers
 
-# with_bug FILE OLD NEW: runs the histories on a core in which OLD is replaced.
+# with_bug FILE OLD NEW: runs the histories on a monitor in which OLD is replaced.
 with_bug() {
 	local copy=$BATS_FILE_TMPDIR/tree text
 
@@ -39,32 +39,33 @@ with_bug() {
 }
 
 @test "caught: zeroing the last reading on a Set's reply" {
-	with_bug src/core/reading.c '	ask_page(worker, worker->page, got_page);
-}' '	struct bank *bank = staged_bank(worker->job, worker->page);
+	with_bug src/jobs/poll/read_ports.c '	ask_counters(worker, worker->attribute, got_counters);
+}' '	struct bank *bank = staged_bank(worker->task, worker->attribute);
 	BITS_FOREACH(i, error ? 0 : bank->clearing)
 		bank->tally[i].last = 0;
-	ask_page(worker, worker->page, got_page);
+	ask_counters(worker, worker->attribute, got_counters);
 }'
 	[[ $output == *"above the truth"* ]]
 }
 
 @test "caught: skipping the identity check" {
-	with_bug src/core/visit.c '} else if (!right) {' '} else if (false) {'
+	with_bug src/jobs/poll/visit.c '} else if (!right) {' '} else if (false) {'
 	[[ $output == *"above the truth"* ]]
 }
 
 @test "caught: accepting a late reply" {
-	with_bug src/core/engine.c 'request->tid == tid && ' ''
+	with_bug src/mad/engine.c 'request->tid == tid && ' ''
 	[[ $output == *"the truth"* || $output == *"in flight"* ]]
 }
 
 @test "caught: retrying a Set" {
-	with_bug src/core/reading.c 'worker->request.tries = 1;' ''
+	with_bug src/mad/engine.c 'request->tries = 1;' ';'
 	[[ $output == *"with no Get since the last one"* ]]
 }
 
 @test "caught: resetting a narrow twin" {
-	with_bug src/core/reading.c 'select |= counter_table[first + i].select;' \
-		'select |= counter_table[first + i].select | (page == PAGE_BASIC ? 0xf000 : 0);'
+	with_bug src/jobs/poll/reset.c '	task->set_sent = true;' \
+		'	task->set_sent = true;
+	set.clear |= worker->attribute == ATTR_PORT_COUNTERS ? 0xf000 : 0;'
 	[[ $output == *"has a 64-bit twin"* ]]
 }

@@ -86,18 +86,19 @@ static void carry(struct sim *sim, struct sim_packet *packet, usec_t from)
 void sim_send(void *context, const struct packet *sent)
 {
 	struct sim *sim = context;
-	struct sim_local *local = sent->origin->channel;
+	struct sim_local *local = sim->locals.at[sent->via->index];
 	struct sim_packet packet = { .deadline = sim->now + sent->timeout * MSEC,
 				     .local = local,
 				     .to = sent->to,
 				     .length = MAD_BYTES };
 
 	memcpy(packet.mad, sent->mad, MAD_BYTES);
-	sim->sent[sent->kind]++;
+	sim->sent[class_table[sent->class].kind]++;
 	sim_check_send(sim, sent);
-	if (sent->kind == MAD_SMP ? local->no_smi
-				  : sent->origin->facts.pkey_index != local->pkey_index)
-		lose(sim, &packet, sent->kind == MAD_SMP);
+	if (class_table[sent->class].kind == MAD_SMP
+		    ? local->no_smi
+		    : sent->via->facts.pkey_index != local->pkey_index)
+		lose(sim, &packet, class_table[sent->class].kind == MAD_SMP);
 	else
 		carry(sim, &packet, sim->now);
 }
@@ -192,14 +193,14 @@ static void arrive(struct sim *sim, struct sim_packet *packet)
 		trace(sim, packet);
 	if (packet->way == TO_FABRIC) {
 		reach_fabric(sim, packet);
-	} else if (sim->core) {
+	} else if (sim->monitor) {
 		/* Exactly as long as the reply, so that ASan sees a read past its end. */
 		uint8_t *mad = mem_resize(NULL, packet->length, 1);
 
 		memcpy(mad, packet->mad, packet->length);
 		sim_check_landing(sim, packet);
-		core_receive(sim->core, sim->now, packet->local->origin, mad, packet->length,
-			     packet->way == NOTICE);
+		monitor_receive(sim->monitor, sim->now, packet->local->known_as, mad,
+				packet->length, packet->way == NOTICE);
 		free(mad);
 		sim->wake = sim->now;
 	}
@@ -208,7 +209,7 @@ static void arrive(struct sim *sim, struct sim_packet *packet)
 
 bool sim_step(struct sim *sim, usec_t until)
 {
-	usec_t wake = sim->core ? usec_max(sim->wake, sim->now) : NEVER;
+	usec_t wake = sim->monitor ? usec_max(sim->wake, sim->now) : NEVER;
 	usec_t arrival = sim->heap.count ? sim->heap.at[0]->at : NEVER;
 
 	if (sim->violation[0] || usec_min(wake, arrival) > until)
@@ -219,7 +220,7 @@ bool sim_step(struct sim *sim, usec_t until)
 		return true;
 	}
 	/* A real clock always moves on. */
-	sim->wake = usec_max(core_advance(sim->core, sim->now), sim->now + 1);
+	sim->wake = usec_max(monitor_advance(sim->monitor, sim->now), sim->now + 1);
 	sim_check_totals(sim);
 	return true;
 }

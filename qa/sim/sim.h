@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A modelled fabric that drives the real core in virtual time, and knows every counter's true
+ * A modelled fabric that drives the real monitor in virtual time, and knows every counter's true
  * value. It takes nothing of the wire format from the agent or from libibmad, so that a wrong
  * offset cannot cancel out. The promises are checked after every step.
  */
@@ -8,7 +8,7 @@
 
 #include <stdio.h>
 
-#include "core/core.h"
+#include "monitor/monitor.h"
 
 #define SIM_PREFIX 0xfe80000000000000
 #define SIM_EPOCH DAY
@@ -85,7 +85,7 @@ struct sim_node {
 
 struct sim_local {
 	struct sim_port *port;
-	struct origin *origin;
+	const struct local_port *known_as;
 	bool no_smi; /* a virtual function: its SMPs fail */
 	bool no_events;
 	uint8_t smi_port; /* its number on the device that takes its SMPs */
@@ -113,7 +113,7 @@ struct sim {
 	bool unchecked; /* for benchmarks */
 	FILE *trace;
 
-	struct core *core; /* NULL while the agent is dead */
+	struct monitor *monitor; /* NULL while the agent is dead */
 	char *config;
 	uint64_t mkey;
 	uint64_t sent[MAD_KINDS];
@@ -133,7 +133,7 @@ struct sim {
 		usec_t deadline;
 	})
 	flights;
-	ARRAY(struct sim_slot { uint8_t bytes[SLOT_BYTES]; }) disk;
+	ARRAY(struct sim_saved { uint8_t bytes[RECORD_BYTES]; }) disk;
 };
 
 struct sim_packet {
@@ -200,7 +200,7 @@ void sim_send(void *context, const struct packet *sent);
 /* Fills in the reply, all but its method. Returns the node that answers, if any. */
 struct sim_node *sim_answer(struct sim *sim, struct sim_packet *packet);
 void sim_run(struct sim *sim, usec_t duration);
-/* One packet, or one call of the core. False if there is none until then. */
+/* One packet, or one call of the monitor. False if there is none until then. */
 bool sim_step(struct sim *sim, usec_t until);
 
 /* agent.c */
@@ -211,13 +211,13 @@ struct sim_local *sim_attach(struct sim_port *port);
 void sim_configure(struct sim *sim, const char *text);
 void sim_kill(struct sim *sim);
 /* Tells the agent what sysfs would, and passes on the event where there are any. */
-void sim_notify(struct sim *sim, enum origin_event event);
+void sim_notify(struct sim *sim, enum local_event event);
 /* Demands these groups of every instance. */
 void sim_demand(struct sim *sim, unsigned groups);
 /* The same, and waits as a fetch does. Returns how long, which is a second at most. */
 usec_t sim_fetch(struct sim *sim, unsigned groups);
 /* The agent's record, or NULL. */
-struct port *sim_record(struct sim_port *port);
+const struct port *sim_record(struct sim_port *port);
 
 /* checks.c */
 

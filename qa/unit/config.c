@@ -75,7 +75,7 @@ static void every_keyword_sets_its_value(UNUSED void **state)
 	assert_true(config_excludes(config, "xy") && !config_excludes(config, "yx"));
 	assert_int_equal(config->reset, RESET_NEVER);
 	assert_int_equal(config->timeout, 250);
-	assert_int_equal(config->marks[C_ERR_SYM], 100);
+	assert_int_equal(config->hiwat[C_ERR_SYM], 100);
 	assert_int_equal(config->interval, 90 * SEC);
 	assert_int_equal(config->retire, 2 * DAY);
 	assert_int_equal(config->fresh_limit, 7);

@@ -143,6 +143,15 @@ SCENE(slow_cards_trunks_and_aggregation_nodes_excuse_no_host)
 	assert_true(port_is_degraded(sim_record(HOST(5))));
 }
 
+SCENE(the_only_old_card_is_the_odd_one_out_below_its_own_best)
+{
+	HOST(5)->best_speed = SPEED_EDR;
+	limit(HOST(5), 1, SPEED_EDR);
+	discover(sim);
+	assert_int_equal(degraded_links(sim), 1);
+	assert_int_equal(port_expected_bandwidth(sim_record(HOST(5))), EDR_4X);
+}
+
 SCENE(listed_ports_are_compared_with_each_other)
 {
 	limit(HOST(5), 1, SPEED_HDR);
@@ -163,6 +172,7 @@ int main(void)
 		SCENE_TEST(links_that_are_limited_after_they_ran_faster_are_degraded),
 		SCENE_TEST(the_last_host_to_stay_limited_becomes_the_odd_one_out),
 		SCENE_TEST(slow_cards_trunks_and_aggregation_nodes_excuse_no_host),
+		SCENE_TEST(the_only_old_card_is_the_odd_one_out_below_its_own_best),
 		SCENE_TEST(listed_ports_are_compared_with_each_other),
 	};
 

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Discovery while the fabric changes and fails. */
-#include "core/census.h"
-#include "core/naming.h"
+#include "fabric/census.h"
+#include "fabric/naming.h"
+#include "jobs/discover/discover.h"
 #include "scene.h"
 
 #define PORTS 20
@@ -20,7 +21,7 @@ static void describe(struct sim_node *node, const char *text)
 	snprintf(node->description, sizeof(node->description), "%s", text);
 }
 
-static void count_one(void *count, UNUSED const char *name, UNUSED struct port *port)
+static void count_one(void *count, UNUSED const char *name, UNUSED const struct port *port)
 {
 	++*(unsigned *)count;
 }
@@ -29,14 +30,15 @@ static unsigned instances(const struct sim *sim)
 {
 	unsigned count = 0;
 
-	naming_each(sim->core, count_one, &count);
+	naming_each(monitor_fabric(sim->monitor), count_one, &count);
 	return count;
 }
 
 static const char *name_of(struct sim_port *port)
 {
 	static char text[NAMING_TEXT_MAX];
-	const char *name = naming_port(port->node->sim->core, sim_record(port), text);
+	const char *name =
+		naming_port(monitor_fabric(port->node->sim->monitor), sim_record(port), text);
 
 	return name ? name : "";
 }
@@ -45,7 +47,10 @@ static unsigned figure(const struct sim_local *local, unsigned which)
 {
 	unsigned figures[CENSUS_FIGURES];
 
-	return census_take(local->origin, figures) ? figures[which] : 0;
+	return census_take(monitor_fabric(local->port->node->sim->monitor), local->known_as,
+			   figures)
+		       ? figures[which]
+		       : 0;
 }
 
 SCENE(no_port_vanishes_under_loss)
@@ -297,7 +302,8 @@ static void swap_hosts(struct sim_port *a, struct sim_port *b)
 
 static const struct survey *await_survey(struct sim *sim, const struct target *target)
 {
-	const struct discovery *discovery = &sim->core->discovery;
+	const struct discover_job *discovery =
+		CONTAINER_OF(monitor_job(sim->monitor, JOB_discover), struct discover_job, job);
 
 	for (usec_t end = sim->now + MINUTE; sim_step(sim, end);)
 		for (size_t i = 0; i < ARRAY_SIZE(discovery->surveys); i++)
@@ -316,7 +322,7 @@ SCENE(a_survey_across_a_move_of_our_own_cable_is_read_again)
 
 	assert_non_null(survey);
 	swap_hosts(HOST(2), HOST(6));
-	while (!survey->findings[1].link.valid)
+	while (!survey->ports[1].link.valid)
 		assert_true(sim_step(sim, NEVER));
 	assert_string_equal(survey->description, "host6");
 	swap_hosts(HOST(0), HOST(4));
@@ -382,7 +388,7 @@ static struct sim *in_mid_round(void)
 	sim_attach(&sim->nodes.at[100]->port[1]);
 	discover(sim, "");
 	sim_run(sim, 33 * SEC);
-	assert_true(sim->core->discovery.running);
+	assert_true(monitor_fabric(sim->monitor)->discovery.began_at);
 	return sim;
 }
 
@@ -401,12 +407,12 @@ static void a_round_whose_own_cable_is_pulled_gives_way_to_another_port(UNUSED v
 static void a_round_whose_spine_dies_ends_soon(UNUSED void **state)
 {
 	struct sim *sim = in_mid_round();
-	uint64_t rounds = sim->core->discovery.rounds;
+	uint64_t rounds = monitor_fabric(sim->monitor)->discovery.rounds;
 	usec_t since = sim->now;
 
 	SIM_FOREACH_PORT(port, sim->nodes.at[1640])
 		sim_pull(port);
-	while (sim->core->discovery.rounds == rounds)
+	while (monitor_fabric(sim->monitor)->discovery.rounds == rounds)
 		sim_run(sim, SEC);
 	assert_in_range((sim->now - since) / SEC, 0, 20);
 	sim_destroy(sim);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the tests of the core share: a small modelled fabric, and assertions about it. */
+/* What the tests of the monitor share: a small modelled fabric, and assertions about it. */
 #pragma once
 
 #include <setjmp.h>
@@ -69,7 +69,8 @@ static inline void scene_list(struct sim *sim, const char *lines, struct sim_por
 static inline usec_t scene_fetch(struct sim *sim)
 {
 	sim_run(sim, 2 * SHARE_WINDOW);
-	return sim_fetch(sim, GROUPS_MAIN | sim->core->config->collect | BIT(GROUP_LINK));
+	return sim_fetch(sim, GROUPS_MAIN | monitor_fabric(sim->monitor)->config->collect |
+				      BIT(GROUP_LINK));
 }
 
 static inline uint64_t total_of(struct sim_port *port, enum counter counter)

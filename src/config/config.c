@@ -2,6 +2,7 @@
 #include "config/config.h"
 
 #include <fnmatch.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -29,7 +30,7 @@ struct config *config_create(void)
 	config->fresh_limit = 10000;
 	config->shards = 1;
 	for (enum counter counter = 0; counter < COUNTERS; counter++)
-		config->marks[counter] = counter_default_mark(counter);
+		config->hiwat[counter] = counter_default_hiwat(counter);
 	return config;
 }
 
@@ -232,7 +233,7 @@ static void parse_hiwat(struct parser *p)
 	for (enum counter c = 0; c < COUNTERS; c++) {
 		if (counter_table[c].select && !strcasecmp(p->word[1], counter_table[c].name)) {
 			number(p, counter_table[c].name, p->word[2], 1, counter_max(c) - 1,
-			       &p->config->marks[c]);
+			       &p->config->hiwat[c]);
 			return;
 		}
 	}
@@ -257,15 +258,19 @@ static void parse_fresh_limit(struct parser *p)
 
 static void parse_collect(struct parser *p)
 {
-	static const unsigned groups[] = { GROUPS_DETAIL, BIT(GROUP_VL), BIT(GROUP_FEC) };
+	char words[BANKS * 16] = "";
 	unsigned chosen = 0;
 
+	/* The main bank is always collected, and has no word. */
+	for (enum bank_id id = BANK_MAIN + 1; id < BANKS; id++)
+		snprintf(words + strlen(words), sizeof(words) - strlen(words), "%s%s",
+			 *words ? "|" : "", bank_table[id].word);
 	for (unsigned i = 1; i < p->words; i++) {
-		int which = choice(p, p->word[i], "detail|vl|fec");
+		int which = choice(p, p->word[i], words);
 
 		if (which < 0)
 			return;
-		chosen |= groups[which];
+		chosen |= bank_table[BANK_MAIN + 1 + which].groups;
 	}
 	p->config->collect |= chosen;
 }
@@ -316,7 +321,7 @@ static const struct keyword {
 	{ "interval", " TIME", 1, 2, parse_interval },
 	{ "retire", " TIME", 1, 2, parse_retire },
 	{ "fresh-limit", " N", 1, 1, parse_fresh_limit },
-	{ "collect", " detail|vl|fec ...", 1, WORDS_MAX - 2, parse_collect },
+	{ "collect", " WHAT...", 1, WORDS_MAX - 2, parse_collect },
 	{ "names", " description|guid", 1, 1, parse_names },
 	{ "shard", " K/N", 1, 1, parse_shard },
 	{ "store", " owner|any", 1, 1, parse_store },

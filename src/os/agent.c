@@ -124,7 +124,7 @@ void agent_await_start(struct agent *agent, usec_t until)
 {
 	until = usec_min(until, agent->started_at + STARTING_TIME);
 	for (usec_t now; (now = clock_now()) < until;) {
-		if (agent->loaded && core_is_settled(agent->core))
+		if (agent->loaded && monitor_is_settled(agent->monitor))
 			return;
 		agent_await_readings(agent, usec_min(until, now + 5 * MSEC));
 	}

@@ -18,18 +18,18 @@
 
 struct channel {
 	struct umad_handle handle;
-	const struct origin *origin; /* whose replies arrive here */
+	const struct local_port *local; /* whose replies arrive here */
 	bool broken;
 	usec_t retired_at;
 };
 
 /* See collector_connect(). */
 struct connection {
-	const struct origin *origin;
+	const struct local_port *local;
 	struct channel *gsi, *smi;
 };
 
-/* The core runs under the lock and I/O does not, so MADs wait in an outbox and an inbox. */
+/* The monitor runs under the lock and I/O does not, so MADs wait in an outbox and an inbox. */
 struct letter {
 	struct channel *channel;
 	int length; /* received */
@@ -53,10 +53,10 @@ struct collector {
 };
 
 static struct connection *connection_of(const struct collector *collector,
-					const struct origin *origin)
+					const struct local_port *local)
 {
 	ARRAY_FOREACH(connection, collector->connections)
-		if (connection->origin == origin)
+		if (connection->local == local)
 			return connection;
 	return NULL;
 }
@@ -64,10 +64,12 @@ static struct connection *connection_of(const struct collector *collector,
 static void on_send(void *context, const struct packet *packet)
 {
 	struct collector *collector = context;
-	const struct connection *way = connection_of(collector, packet->origin);
-	struct channel *channel = !way ? NULL : packet->kind == MAD_SMP ? way->smi : way->gsi;
+	const struct connection *way = connection_of(collector, packet->via);
+	struct channel *channel = !way					       ? NULL
+				  : class_table[packet->class].kind == MAD_SMP ? way->smi
+									       : way->gsi;
 
-	/* The core treats a MAD that never left like one that was lost: it times out. */
+	/* The monitor treats a MAD that never left like one that was lost: it times out. */
 	if (!channel || channel->broken)
 		return;
 
@@ -75,15 +77,17 @@ static void on_send(void *context, const struct packet *packet)
 
 	letter->channel = channel;
 	umad_message_fill(&letter->message, &channel->handle, packet,
-			  packet->origin->facts.pkey_index);
+			  packet->via->facts.pkey_index);
 }
 
-static void on_save(void *context, struct port *port, enum bank_id bank)
+static uint32_t on_save(void *context, const struct port *port, enum bank_id bank, uint32_t place)
 {
 	struct collector *collector = context;
 
-	if (collector->state)
-		state_file_prepare(collector->state, port, bank, ARRAY_ADD(collector->writes));
+	if (!collector->state)
+		return place;
+	return state_file_prepare(collector->state, port, bank, place,
+				  ARRAY_ADD(collector->writes));
 }
 
 static void on_log(void *context, bool bad, const char *message)
@@ -119,20 +123,20 @@ void collector_retire_channel(struct collector *collector, struct channel *chann
 	agent_wake(collector->agent);
 }
 
-void collector_connect(struct collector *collector, const struct origin *origin,
+void collector_connect(struct collector *collector, const struct local_port *local,
 		       struct channel *gsi, struct channel *smi)
 {
-	struct connection *connection = connection_of(collector, origin);
+	struct connection *connection = connection_of(collector, local);
 
 	if (!connection && !gsi && !smi)
 		return;
 	if (!connection)
 		connection = ARRAY_ADD(collector->connections);
-	*connection = (struct connection){ origin, gsi, smi };
+	*connection = (struct connection){ local, gsi, smi };
 	if (gsi)
-		gsi->origin = origin;
+		gsi->local = local;
 	if (smi)
-		smi->origin = origin;
+		smi->local = local;
 }
 
 const struct umad_handle *channel_handle(const struct channel *channel)
@@ -225,8 +229,8 @@ static void deliver(struct collector *collector, usec_t now)
 		if (letter->length < 0)
 			letter->channel->broken = true;
 		else
-			core_receive(collector->agent->core, now, letter->channel->origin,
-				     letter->message.mad, (size_t)letter->length, letter->lost);
+			monitor_receive(collector->agent->monitor, now, letter->channel->local,
+					letter->message.mad, (size_t)letter->length, letter->lost);
 	}
 	collector->inbox.count = 0;
 }
@@ -236,7 +240,8 @@ static void do_io(struct collector *collector, struct channel *closing, usec_t n
 {
 	struct agent *agent = collector->agent;
 	struct state_file *state = collector->state;
-	bool expecting = agent->core->engine.in_flight, sending = collector->outbox.count;
+	bool expecting = monitor_engine(agent->monitor)->in_flight,
+	     sending = collector->outbox.count;
 
 	agent_unlock(agent);
 	if (collector->writes.count)
@@ -262,7 +267,7 @@ static void *run(void *context)
 {
 	struct collector *collector = context;
 	struct agent *agent = collector->agent;
-	struct core *core = agent->core;
+	struct monitor *monitor = agent->monitor;
 
 	agent_lock(agent);
 	while (!agent->stopping) {
@@ -270,12 +275,12 @@ static void *run(void *context)
 
 		deliver(collector, now);
 
-		usec_t next = core_advance(core, now);
+		usec_t next = monitor_advance(monitor, now);
 		struct channel *closing = sort_channels(collector, now, &next);
 
-		if (demand_is_met(core))
+		if (monitor_demand_is_met(monitor))
 			agent_announce_readings(agent);
-		if (core->engine.in_flight || collector->writes.count || closing ||
+		if (monitor_engine(monitor)->in_flight || collector->writes.count || closing ||
 		    agent_has_lines_to_log(agent))
 			do_io(collector, closing, next);
 		else
@@ -283,7 +288,7 @@ static void *run(void *context)
 	}
 	/* Saves what is left in batches, so that a large fabric needs no large buffer. */
 	for (bool more = true; more;) {
-		more = persist_flush(core, FLUSH_BATCH);
+		more = monitor_flush(monitor, FLUSH_BATCH);
 		do_io(collector, NULL, 0);
 		collector->inbox.count = 0;
 	}
@@ -299,9 +304,9 @@ struct collector *collector_create(struct agent *agent)
 	return collector;
 }
 
-struct core_io collector_core_io(struct collector *collector)
+struct monitor_io collector_monitor_io(struct collector *collector)
 {
-	return (struct core_io){ collector, on_send, on_save, on_log };
+	return (struct monitor_io){ collector, on_send, on_save, on_log };
 }
 
 void collector_start(struct collector *collector)

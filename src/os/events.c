@@ -92,7 +92,7 @@ static void match_devices(struct events *events)
 	}
 }
 
-static bool translate(enum ibv_event_type type, enum origin_event *event)
+static bool translate(enum ibv_event_type type, enum local_event *event)
 {
 	switch (type) {
 	case IBV_EVENT_PORT_ACTIVE:
@@ -119,7 +119,7 @@ static void take_events(struct events *events, struct listener *listener, short 
 {
 	bool dead = revents & (POLLERR | POLLHUP | POLLNVAL);
 	struct ibv_async_event raw;
-	enum origin_event event;
+	enum local_event event;
 
 	while (!ibv_get_async_event(listener->context, &raw)) {
 		dead |= raw.event_type == IBV_EVENT_DEVICE_FATAL;

@@ -20,7 +20,7 @@
 /* pmcd may start us while the agent that it dropped is still on its way out. */
 #define LOCK_WAIT (3 * SEC)
 
-/* Only this thread replaces the core's config, so it reads that without the lock. */
+/* Only this thread replaces the monitor's config, so it reads that without the lock. */
 struct host {
 	struct agent *agent;
 	struct collector *collector;
@@ -52,13 +52,13 @@ static void claim_state_file(struct host *host, usec_t until)
 	agent_lock(agent);
 	if (file)
 		collector_take_state_file(host->collector, file);
-	if (busy != agent->core->read_only)
+	if (busy != monitor_fabric(agent->monitor)->read_only)
 		agent_log(
 			agent, busy,
 			busy ? "state file %s is in use by another agent; until that one ends, this one saves no totals and resets no counters"
 			     : "state file %s is ours now",
 			path);
-	agent->core->read_only = busy;
+	monitor_set_read_only(agent->monitor, busy);
 	agent_unlock(agent);
 }
 
@@ -87,7 +87,7 @@ static void watch_config(struct host *host, bool force)
 	if (config) {
 		if (agent->loaded)
 			agent_log(agent, false, "%s: reloaded", options->config_path);
-		core_configure(agent->core, clock_now(), config);
+		monitor_configure(agent->monitor, clock_now(), config);
 		agent_wake(agent);
 	} else if (!load.is_retry) {
 		agent_log(agent, true, "%s: not loaded; %s", options->config_path,
@@ -136,12 +136,12 @@ static void *run(void *context)
 
 		if (is_stopping(agent))
 			return NULL;
-		if (agent->core->read_only)
+		if (monitor_fabric(agent->monitor)->read_only)
 			claim_state_file(host, 0);
 		watch_config(host, signal == SIGHUP);
 		/* Until there is a config, we cannot know which devices are excluded. */
 		if (host->configured)
-			follow_devices(host, agent->core->config);
+			follow_devices(host, monitor_fabric(agent->monitor)->config);
 		/* A request for the labels of a large fabric leaves tens of megabytes behind. */
 		if (tick % TRIM_TICKS == 0)
 			malloc_trim(0);

@@ -19,7 +19,7 @@
 
 struct tracked_port {
 	const struct device_port *port;
-	const struct origin *origin; /* NULL while the core does not have this port */
+	const struct local_port *local; /* NULL while the monitor does not have this port */
 	struct local_facts facts;
 	struct channel *channel; /* NULL if it is not open for MADs */
 	struct complaint closed;
@@ -33,14 +33,14 @@ struct tracked_device {
 	unsigned refreshes;
 };
 
-/* Other threads use by_origin, under the lock. The rest is the host thread's own. */
+/* Other threads use by_local, under the lock. The rest is the host thread's own. */
 struct ports {
 	struct agent *agent;
 	struct devices *devices;
 	struct file_cache *files;
 	struct collector *collector;
 	ARRAY(struct tracked_device) tracked;
-	struct map by_origin; /* to its struct device_port */
+	struct map by_local; /* to its struct device_port */
 };
 
 /* One step of a refresh: it asks for some files of a port, and takes them once they are read. */
@@ -121,10 +121,10 @@ static void take_identity(const struct tracked_device *device, struct tracked_po
 	}
 }
 
-/* Once a port has answered an SMP, the core takes its addressing from its PortInfo instead. */
+/* Once a port has answered an SMP, the monitor takes its addressing from its PortInfo instead. */
 static bool lacks_port_info(const struct tracked_port *port)
 {
-	return !port->origin || !port->origin->smi_answered;
+	return !port->local || !port->local->smi_answered;
 }
 
 static void ask_addressing(struct read_batch *batch, const struct tracked_device *device,
@@ -226,11 +226,11 @@ static void close_port(struct ports *ports, struct tracked_port *port)
 
 static void withdraw(struct ports *ports, struct tracked_port *port)
 {
-	if (!port->origin)
+	if (!port->local)
 		return;
-	collector_connect(ports->collector, port->origin, NULL, NULL);
-	origin_update(ports->agent->core, clock_now(), (struct origin *)port->origin, NULL);
-	port->origin = NULL;
+	collector_connect(ports->collector, port->local, NULL, NULL);
+	monitor_set_local_facts(ports->agent->monitor, clock_now(), port->local, NULL);
+	port->local = NULL;
 }
 
 /* A multi-plane adapter has a second device, whose ports only carry the SMPs of the first. */
@@ -253,10 +253,10 @@ static const struct tracked_port *smi_of(const struct ports *ports, const struct
 	return NULL;
 }
 
-/* Tells the collector and the core what is known of the port now. */
+/* Tells the collector and the monitor what is known of the port now. */
 static void publish(struct ports *ports, struct tracked_port *port)
 {
-	struct core *core = ports->agent->core;
+	struct monitor *monitor = ports->agent->monitor;
 	struct via via = via_of(port->port);
 
 	if (takes_only_smps(port) || !port->facts.guid) {
@@ -266,32 +266,31 @@ static void publish(struct ports *ports, struct tracked_port *port)
 
 	const struct tracked_port *smi = smi_of(ports, port);
 
-	port->origin = origin_get(core, &via);
-	collector_connect(ports->collector, port->origin, port->channel, smi ? smi->channel : NULL);
+	port->local = monitor_local_port(monitor, &via);
+	collector_connect(ports->collector, port->local, port->channel, smi ? smi->channel : NULL);
 	port->facts.gsi = port->channel;
 	port->facts.smi = smi;
 	port->facts.smi_port = smi ? smi->port->number : 0;
-	origin_update(core, clock_now(), (struct origin *)port->origin, &port->facts);
+	monitor_set_local_facts(monitor, clock_now(), port->local, &port->facts);
 }
 
-static void index_origins(struct ports *ports)
+static void index_locals(struct ports *ports)
 {
-	map_clear(&ports->by_origin);
+	map_clear(&ports->by_local);
 	ARRAY_FOREACH(device, ports->tracked)
 		ARRAY_FOREACH(port, device->ports)
-			if (port->origin)
-				map_put(&ports->by_origin, (uintptr_t)port->origin,
+			if (port->local)
+				map_put(&ports->by_local, (uintptr_t)port->local,
 					(void *)port->port);
 }
 
 const struct device_port *ports_find(const struct ports *ports, const struct port *port)
 {
-	const struct origin *origin = port->target->self;
+	const struct local_port *local = port->target->self;
 
 	/* If the host is a switch, all its ports share one target, and only one is the local port.
 	 */
-	return origin && origin->port == port ? map_get(&ports->by_origin, (uintptr_t)origin)
-					      : NULL;
+	return local && local->port == port ? map_get(&ports->by_local, (uintptr_t)local) : NULL;
 }
 
 static struct tracked_device *tracked_by_name(const struct ports *ports, const char *name)
@@ -315,7 +314,7 @@ static void forget_device(void *context, const struct device *gone)
 	}
 	free(device->ports.at);
 	*device = ports->tracked.at[--ports->tracked.count];
-	index_origins(ports);
+	index_locals(ports);
 	agent_wake(ports->agent);
 }
 
@@ -331,7 +330,7 @@ struct ports *ports_create(struct agent *agent, struct devices *devices, struct 
 	return ports;
 }
 
-void ports_note_event(struct ports *ports, const char *name, int number, enum origin_event event)
+void ports_note_event(struct ports *ports, const char *name, int number, enum local_event event)
 {
 	struct tracked_device *device = tracked_by_name(ports, name);
 
@@ -341,9 +340,9 @@ void ports_note_event(struct ports *ports, const char *name, int number, enum or
 	device->refresh_at = 0;
 	device->changed_at = clock_now();
 	ARRAY_FOREACH(port, device->ports)
-		if (port->port->number == number && port->origin)
-			origin_event(ports->agent->core, device->changed_at,
-				     (struct origin *)port->origin, event);
+		if (port->port->number == number && port->local)
+			monitor_note_local_event(ports->agent->monitor, device->changed_at,
+						 port->local, event);
 	agent_wake(ports->agent);
 	agent_unlock(ports->agent);
 }
@@ -412,11 +411,11 @@ void ports_refresh(struct ports *ports)
 			publish(ports, port);
 		/* A new device's files appear one by one, so it is looked at again soon. */
 		if (device->due)
-			device->refresh_at +=
-				usec_backoff(SEC / 2, device->refreshes++,
-					     usec_min(agent->core->config->interval, MINUTE));
+			device->refresh_at += usec_backoff(
+				SEC / 2, device->refreshes++,
+				usec_min(monitor_fabric(agent->monitor)->config->interval, MINUTE));
 	}
-	index_origins(ports);
+	index_locals(ports);
 	agent_wake(agent);
 	agent_unlock(agent);
 }

@@ -17,8 +17,8 @@
 #define VERSION 1
 /* A port that went unread for this long while the agent ran is forgotten. */
 #define KEEP_SECONDS (90 * (DAY / SEC))
-#define PLACES_MAX ((size_t)BANKS * CORE_PORTS_MAX)
-#define CHUNK_SLOTS 256
+#define PLACES_MAX ((size_t)8 * FABRIC_PORTS_MAX)
+#define CHUNK_RECORDS 256
 
 /* In place 0. Little-endian. */
 struct header {
@@ -26,7 +26,7 @@ struct header {
 	uint32_t version;
 	uint32_t places; /* the file is at least this long */
 	uint64_t written_at; /* this header, in seconds since 1970 */
-	uint8_t unused[SLOT_BYTES - 32];
+	uint8_t unused[RECORD_BYTES - 32];
 };
 
 struct state_file {
@@ -45,11 +45,12 @@ struct state_file {
 		agent_unlock((file)->agent);                                                       \
 	} while (0)
 
-static int write_place(const struct state_file *file, uint32_t place, const void *slot)
+static int write_place(const struct state_file *file, uint32_t place, const void *record)
 {
 	errno = ENOSPC;
-	return pwrite(file->fd, slot, SLOT_BYTES, (off_t)place * SLOT_BYTES) == SLOT_BYTES ? 0
-											   : -errno;
+	return pwrite(file->fd, record, RECORD_BYTES, (off_t)place * RECORD_BYTES) == RECORD_BYTES
+		       ? 0
+		       : -errno;
 }
 
 static int write_header(struct state_file *file, uint32_t places)
@@ -64,14 +65,14 @@ static int write_header(struct state_file *file, uint32_t places)
 	return error;
 }
 
-void state_file_prepare(struct state_file *file, struct port *port, enum bank_id bank,
-			struct state_write *write)
+uint32_t state_file_prepare(struct state_file *file, const struct port *port, enum bank_id bank,
+			    uint32_t place, struct state_write *write)
 {
-	if (!port->place[bank])
-		port->place[bank] =
-			file->vacant.count ? file->vacant.at[--file->vacant.count] : file->places++;
-	write->place = port->place[bank];
-	slot_encode(write->slot, port, bank, time(NULL));
+	if (!place)
+		place = file->vacant.count ? file->vacant.at[--file->vacant.count] : file->places++;
+	write->place = place;
+	record_encode(write->record, port, bank, time(NULL));
+	return place;
 }
 
 void state_file_write(struct state_file *file, const struct state_write *writes, size_t count)
@@ -80,7 +81,7 @@ void state_file_write(struct state_file *file, const struct state_write *writes,
 	uint32_t highest = 0;
 
 	for (size_t i = 0; i < count && file->places_written; i++) {
-		int result = write_place(file, writes[i].place, writes[i].slot);
+		int result = write_place(file, writes[i].place, writes[i].record);
 
 		if (result) {
 			if (!error || writes[i].place < file->failed_place)
@@ -95,7 +96,7 @@ void state_file_write(struct state_file *file, const struct state_write *writes,
 	if (error && complaint_raise(&file->unwritable, clock_now()))
 		SAY(file, true, "cannot be written: %s; totals may not survive a restart",
 		    strerror(-error));
-	/* On a full disk, old slots can still be written. */
+	/* On a full disk, old records can still be written. */
 	else if (!error && highest >= file->failed_place && complaint_clear(&file->unwritable))
 		SAY(file, false, "can be written %s", "again");
 }
@@ -126,21 +127,24 @@ static char *set_aside(const struct state_file *file, bool keep)
 	return NULL;
 }
 
-/* Returns how many of the slots are damaged. */
-static unsigned restore_chunk(struct state_file *file, const uint8_t *chunk, size_t slots,
+/* Returns how many of the records are damaged. */
+static unsigned restore_chunk(struct state_file *file, const uint8_t *chunk, size_t records,
 			      int64_t oldest)
 {
 	unsigned damaged = 0;
 
 	agent_lock(file->agent);
-	for (const uint8_t *slot = chunk; slots--; slot += SLOT_BYTES) {
+	for (const uint8_t *record = chunk; records--; record += RECORD_BYTES) {
 		uint32_t place = file->places++;
 		int64_t stamp;
-		enum slot_state state = slot_inspect(slot, &stamp);
+		enum record_state state = record_inspect(record, &stamp);
 
-		damaged += state == SLOT_DAMAGED;
-		if (state != SLOT_GOOD || stamp < oldest ||
-		    !slot_restore(file->agent->core, slot, place))
+		damaged += state == RECORD_DAMAGED;
+		/* A later release wrote it, and may want it again after this one. */
+		if (state == RECORD_UNKNOWN)
+			continue;
+		if (state != RECORD_GOOD || stamp < oldest ||
+		    !monitor_restore(file->agent->monitor, record, place))
 			*ARRAY_ADD(file->vacant) = place;
 	}
 	agent_unlock(file->agent);
@@ -150,21 +154,21 @@ static unsigned restore_chunk(struct state_file *file, const uint8_t *chunk, siz
 /* Returns whether the file may be written. */
 static bool restore(struct state_file *file, const struct header *header, off_t size)
 {
-	static const uint8_t blank[SLOT_BYTES];
-	uint8_t *chunk = mem_new(CHUNK_SLOTS, SLOT_BYTES);
+	static const uint8_t blank[RECORD_BYTES];
+	uint8_t *chunk = mem_new(CHUNK_RECORDS, RECORD_BYTES);
 	uint64_t now = (uint64_t)time(NULL), then = le64toh(header->written_at);
 	int64_t oldest = (int64_t)(then < now ? then : now) - KEEP_SECONDS;
 	unsigned damaged = 0;
 	ssize_t got;
 
-	while ((got = pread(file->fd, chunk, (size_t)CHUNK_SLOTS * SLOT_BYTES,
-			    (off_t)file->places * SLOT_BYTES)) >= SLOT_BYTES)
-		damaged += restore_chunk(file, chunk, (size_t)got / SLOT_BYTES, oldest);
+	while ((got = pread(file->fd, chunk, (size_t)CHUNK_RECORDS * RECORD_BYTES,
+			    (off_t)file->places * RECORD_BYTES)) >= RECORD_BYTES)
+		damaged += restore_chunk(file, chunk, (size_t)got / RECORD_BYTES, oldest);
 	free(chunk);
 	file->places_written = file->places;
 
-	bool cut =
-		size != (off_t)file->places * SLOT_BYTES || file->places < le32toh(header->places);
+	bool cut = size != (off_t)file->places * RECORD_BYTES ||
+		   file->places < le32toh(header->places);
 	char *copy = cut || damaged ? set_aside(file, true) : NULL;
 	bool writable = copy || !(cut || damaged);
 
@@ -177,7 +181,7 @@ static bool restore(struct state_file *file, const struct header *header, off_t 
 	if (writable) {
 		ARRAY_FOREACH(place, file->vacant)
 			write_place(file, *place, blank);
-		if (!cut || !ftruncate(file->fd, (off_t)file->places * SLOT_BYTES))
+		if (!cut || !ftruncate(file->fd, (off_t)file->places * RECORD_BYTES))
 			write_header(file, file->places);
 	}
 	return writable;
@@ -191,7 +195,7 @@ static const char *header_fault(const struct state_file *file, struct header *he
 		return "is damaged";
 	if (le32toh(header->version) > VERSION)
 		return "is from a newer version of the agent";
-	return (size_t)size / SLOT_BYTES > PLACES_MAX ? "is too large" : NULL;
+	return (size_t)size / RECORD_BYTES > PLACES_MAX ? "is too large" : NULL;
 }
 
 /* 0, or the error that keeps it from being written; fd is open if it can be read at least. */

@@ -6,18 +6,17 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "core/cable.h"
 
 #define BYTES_PER_MEGABIT 125000
 
 bool sysfs_port_serves_link(const struct sysfs_port *port)
 {
-	return port->local && !origin_reads_link(port->port->target->self);
+	return port->local && !local_port_reads_link(port->port->target->self);
 }
 
 bool sysfs_port_serves_counters(const struct sysfs_port *port)
 {
-	return port->local && !origin_reads_counters(port->port->target->self);
+	return port->local && !local_port_reads_counters(port->port->target->self);
 }
 
 static struct file_query state_file(const struct sysfs_port *port, enum link_part part)
@@ -86,20 +85,20 @@ static bool look_up_counter(const struct sysfs_port *port, enum counter counter,
 	return text && text_to_number(text, reading);
 }
 
-void sysfs_port_feed(const struct sysfs_port *port, struct core *core)
+void sysfs_port_feed(const struct sysfs_port *port, struct monitor *monitor)
 {
 	uint64_t reading;
 	uint8_t state;
 
 	if (sysfs_port_serves_link(port) && look_up_state(port, PART_STATE, &state))
-		cable_note_state((struct port *)port->port, state,
-				 cached_time(state_file(port, PART_STATE)));
+		monitor_set_link_state(monitor, port->port, state,
+				       cached_time(state_file(port, PART_STATE)));
 	if (!sysfs_port_serves_counters(port))
 		return;
 	for (enum counter counter = 0; counter < COUNTERS; counter++)
 		if (look_up_counter(port, counter, &reading))
-			core_count(core, (struct port *)port->port, counter, reading,
-				   cached_time(counter_file(port, counter)));
+			monitor_count_sysfs(monitor, port->port, counter, reading,
+					    cached_time(counter_file(port, counter)));
 }
 
 bool sysfs_port_has_counter(const struct sysfs_port *port, enum counter counter)

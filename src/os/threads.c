@@ -32,13 +32,13 @@ struct threads *threads_start(const struct agent_options *options)
 	struct threads *threads = mem_new(1, sizeof(*threads));
 	struct agent *agent = agent_create(options);
 	struct collector *collector = collector_create(agent);
-	struct core_io io = collector_core_io(collector);
+	struct monitor_io io = collector_monitor_io(collector);
 	struct file_cache *files = file_cache_create(agent);
 	struct devices *devices = devices_create(agent, files);
 	struct ports *ports = ports_create(agent, devices, files, collector);
 
-	agent->core = core_create(&io, agent->started_at,
-				  (uint32_t)hash_number((uint64_t)agent->started_at));
+	agent->monitor = monitor_create(&io, agent->started_at,
+					(uint32_t)hash_number((uint64_t)agent->started_at));
 	threads->services = (struct services){ agent, files, devices, ports };
 	threads->collector = collector;
 	block_signals();

@@ -29,15 +29,10 @@ void umad_each_device(void (*take)(void *context, const char *name), void *conte
 void umad_message_fill(struct umad_message *message, const struct umad_handle *handle,
 		       const struct packet *packet, uint16_t pkey_index)
 {
-	bool smp = packet->kind == MAD_SMP,
-	     direct = packet->mad[1] == UMAD_CLASS_SUBN_DIRECTED_ROUTE;
-	unsigned agent = packet->kind == MAD_SA ? AGENT_SA
-			 : !smp			? AGENT_PMA
-			 : direct		? AGENT_SMP_DIRECT
-						: AGENT_SMP_LID;
+	bool smp = class_table[packet->class].kind == MAD_SMP;
 	/* No retries by the kernel: it would repeat a Set, and keep a TID that we have given up. */
 	struct ib_user_mad header = {
-		.agent_id = (uint32_t)handle->agent[agent],
+		.agent_id = (uint32_t)handle->agent[packet->class],
 		.timeout_ms = packet->timeout,
 		.addr = { .qpn = htobe32(packet->to.qp),
 			  .qkey = htobe32(smp ? 0 : UMAD_QKEY),

@@ -15,17 +15,17 @@ static void say_nothing(UNUSED bool bad, UNUSED const char *message)
 {
 }
 
-static void print_ports(FILE *out, const struct core *core)
+static void print_ports(FILE *out, const struct fabric *fabric)
 {
-	bool others = !core->origins.count;
+	bool others = !fabric->locals.count;
 
 	fputs("# NAME GUID PORT via HCA:PORT\n", out);
-	ARRAY_FOREACH(each, core->origins) {
-		const struct origin *origin = *each;
+	ARRAY_FOREACH(each, fabric->locals) {
+		const struct local_port *local = *each;
 
-		if (origin->present && !origin->facts.off_fabric)
-			fprintf(out, "%s 0x%016" PRIx64 " %u via %s\n", origin->name,
-				origin->facts.guid, origin->via.port, origin->name);
+		if (local->present && !local->facts.off_fabric)
+			fprintf(out, "%s 0x%016" PRIx64 " %u via %s\n", local->name,
+				local->facts.guid, local->via.port, local->name);
 		else
 			others = true;
 	}
@@ -57,7 +57,7 @@ int write_config(const char *path, const char *sysfs_prefix)
 	agent_lock(agent);
 	while (!agent->loaded && clock_now() < agent->started_at + SCAN_WAIT)
 		agent_await_readings(agent, clock_now() + 5 * MSEC);
-	print_ports(out, agent->core);
+	print_ports(out, monitor_fabric(agent->monitor));
 	agent_unlock(agent);
 	threads_stop(threads);
 	if (!fclose(out))

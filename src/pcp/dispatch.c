@@ -46,16 +46,16 @@ static void declare(pmdaInterface *dispatch, const struct instances *instances)
 	static pmdaIndom indoms[INDOMS];
 	static pmdaInstid marks[COUNTERS];
 	static ARRAY(pmdaMetric) metrics;
-	struct selection all_marks = instances_select(instances, MARKS, NULL);
+	struct selection all_marks = instances_select(instances, HIWATS, NULL);
 	const struct metric *metric;
 
 	for (enum indom indom = 0; indom < INDOMS; indom++)
 		indoms[indom].it_indom = indom;
-	indoms[MARKS].it_set = marks;
+	indoms[HIWATS].it_set = marks;
 	for (size_t i = 0; i < all_marks.count; i++) {
 		const struct instance *mark = all_marks.at[i];
 
-		marks[indoms[MARKS].it_numinst++] =
+		marks[indoms[HIWATS].it_numinst++] =
 			(pmdaInstid){ mark->id, (char *)counter_table[mark->index].name };
 	}
 	free(all_marks.at);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A fetch has three stages. It demands what its metrics need, by MAD from the core and as files
- * from sysfs. It waits a bounded time, and feeds the core what sysfs gave. Only then do the getters
- * run, on a view that they cannot change, and copy out the values that came.
+ * A fetch has three stages. It demands what its metrics need, by MAD from the monitor and as files
+ * from sysfs. It waits a bounded time, and feeds the monitor what sysfs gave. Only then do the
+ * getters run, on a view that they cannot change, and copy out the values that came.
  */
 #include "pcp/getter.h"
 #include "pcp/handlers.h"
@@ -31,7 +31,7 @@ struct reply {
 	pmdaResult result; /* last: it grows */
 };
 
-struct job {
+struct fetching {
 	struct server *server;
 	struct agent *agent;
 	struct fetch fetch;
@@ -72,67 +72,69 @@ void fetch_release(pmdaResult *result)
 	free(reply);
 }
 
-static const struct selection *selection_for(const struct job *job, const struct metric *metric)
+static const struct selection *selection_for(const struct fetching *work,
+					     const struct metric *metric)
 {
 	static const struct selection none;
 
-	if (metric->needs & GROUPS_COUNTERS & ~(GROUPS_MAIN | job->fetch.core->config->collect))
+	if (metric->needs & GROUPS_COUNTERS & ~(GROUPS_MAIN | work->fetch.fabric->config->collect))
 		return &none;
-	return metric->needs & LOCAL_ONLY ? &job->local : &job->selected[metric->indom];
+	return metric->needs & LOCAL_ONLY ? &work->local : &work->selected[metric->indom];
 }
 
-static void unselect(struct job *job)
+static void unselect(struct fetching *work)
 {
 	for (enum indom indom = 0; indom <= SINGLE; indom++) {
-		free(job->selected[indom].at);
-		job->selected[indom] = (struct selection){ 0 };
+		free(work->selected[indom].at);
+		work->selected[indom] = (struct selection){ 0 };
 	}
-	free(job->local.at);
-	job->local = (struct selection){ 0 };
+	free(work->local.at);
+	work->local = (struct selection){ 0 };
 }
 
-static void select_instances(struct job *job)
+static void select_instances(struct fetching *work)
 {
 	static const struct instance single = { .id = (int)PM_IN_NULL };
 	const struct instance *only = &single;
-	const struct selection *ports = &job->selected[PORTS];
+	const struct selection *ports = &work->selected[PORTS];
 
-	unselect(job);
-	job->selected[SINGLE] = (struct selection){ 1, mem_copy(&only, sizeof(struct instance *)) };
-	for (int i = 0; i < job->count; i++) {
-		const struct metric *metric = metric_find(job->pmids[i]);
+	unselect(work);
+	work->selected[SINGLE] =
+		(struct selection){ 1, mem_copy(&only, sizeof(struct instance *)) };
+	for (int i = 0; i < work->count; i++) {
+		const struct metric *metric = metric_find(work->pmids[i]);
 
-		if (metric && !job->selected[metric->indom].at)
-			job->selected[metric->indom] = instances_select(
-				job->server->instances, metric->indom, job->profile);
+		if (metric && !work->selected[metric->indom].at)
+			work->selected[metric->indom] = instances_select(
+				work->server->instances, metric->indom, work->profile);
 	}
-	job->local.at = mem_new(ports->count, sizeof(struct instance *));
+	work->local.at = mem_new(ports->count, sizeof(struct instance *));
 	for (size_t i = 0; i < ports->count; i++)
-		if (fetch_device_port(&job->fetch, ports->at[i]->port))
-			job->local.at[job->local.count++] = ports->at[i];
+		if (fetch_device_port(&work->fetch, ports->at[i]->port))
+			work->local.at[work->local.count++] = ports->at[i];
 }
 
-static bool is_too_big(const struct job *job)
+static bool is_too_big(const struct fetching *work)
 {
 	size_t values = 0;
 
-	for (int i = 0; i < job->count; i++) {
-		const struct metric *metric = metric_find(job->pmids[i]);
+	for (int i = 0; i < work->count; i++) {
+		const struct metric *metric = metric_find(work->pmids[i]);
 
 		if (metric)
-			values += selection_for(job, metric)->count *
+			values += selection_for(work, metric)->count *
 				  (metric_describe(metric, 0).type == PM_TYPE_STRING ? STRING_WEIGHT
 										     : 1);
 	}
 	return values > FETCH_VALUES_MAX;
 }
 
-static unsigned needs_of(const struct job *job, enum indom indom)
+static unsigned needs_of(const struct fetching *work, enum indom indom)
 {
-	unsigned collected = GROUPS_MAIN | job->fetch.core->config->collect, needs = 0;
+	unsigned collected = GROUPS_MAIN | work->fetch.fabric->config->collect, needs = 0;
 
-	for (int i = 0; i < job->count; i++) {
-		const struct metric *metric = metric_find(job->pmids[i]);
+	for (int i = 0; i < work->count; i++) {
+		const struct metric *metric = metric_find(work->pmids[i]);
 
 		if (metric && metric->indom == indom)
 			needs |= metric->needs;
@@ -142,21 +144,22 @@ static unsigned needs_of(const struct job *job, enum indom indom)
 	return needs & (collected | BIT(GROUP_LINK) | NEEDS_PEER_TRAFFIC);
 }
 
-static void demand_port(struct core *core, const struct port *port, unsigned needs, bool all_links)
+static void demand_port(struct monitor *monitor, const struct port *port, unsigned needs,
+			bool all_links)
 {
 	unsigned groups = needs & (BIT(GROUPS) - 1);
 
 	if (!all_links && port->roles == ROLE_FOUND)
 		groups &= GROUPS_COUNTERS;
-	demand_add(core, (struct port *)port, groups);
+	monitor_demand(monitor, port, groups);
 	if (!port_is_cabled(port))
 		return;
 	/* A peer that is another shard's, or excluded, is not ours to poll. */
 	if (needs & NEEDS_PEER_TRAFFIC && port->peer->target->node.type == NODE_SWITCH &&
 	    (port->peer->roles || port->roles & ROLES_NAMED))
-		demand_add(core, port->peer, BIT(GROUP_TRAFFIC));
+		monitor_demand(monitor, port->peer, BIT(GROUP_TRAFFIC));
 	if (groups & BIT(GROUP_LINK) && port->target->failures)
-		demand_add(core, port->peer, BIT(GROUP_LINK));
+		monitor_demand(monitor, port->peer, BIT(GROUP_LINK));
 }
 
 static size_t count_ports(const struct selection *selection)
@@ -168,59 +171,60 @@ static size_t count_ports(const struct selection *selection)
 	return ports;
 }
 
-static void demand_mads(struct job *job)
+static void demand_mads(struct fetching *work)
 {
-	static const enum indom indoms[] = { PORTS, LANES_OF_PORTS };
-	struct fetch *fetch = &job->fetch;
-	struct core *core = job->agent->core;
+	static const enum indom indoms[] = { PORTS, VLS_OF_PORTS };
+	struct fetch *fetch = &work->fetch;
+	struct monitor *monitor = work->agent->monitor;
+	const struct fabric *fabric = fetch->fabric;
 
-	fetch->since = fetch->shared_since = demand_begin(core, fetch->now);
+	fetch->since = fetch->shared_since = monitor_begin_demand(monitor, fetch->now);
 	for (size_t i = 0; i < ARRAY_SIZE(indoms); i++) {
-		if (count_ports(&job->selected[indoms[i]]) > core->config->fresh_limit) {
-			fetch->since = fetch->now - 2 * core->config->interval;
+		if (count_ports(&work->selected[indoms[i]]) > fabric->config->fresh_limit) {
+			fetch->since = fetch->now - 2 * fabric->config->interval;
 			return;
 		}
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(indoms); i++) {
-		const struct selection *selection = &job->selected[indoms[i]];
-		unsigned needs = needs_of(job, indoms[i]);
+		const struct selection *selection = &work->selected[indoms[i]];
+		unsigned needs = needs_of(work, indoms[i]);
 
 		for (size_t j = 0; needs && j < selection->count; j++)
-			demand_port(core, selection->at[j]->port, needs,
+			demand_port(monitor, selection->at[j]->port, needs,
 				    selection->count <= LINKS_ON_DEMAND_MAX);
 	}
-	if (!demand_is_met(core))
-		agent_wake(job->agent);
+	if (!monitor_demand_is_met(monitor))
+		agent_wake(work->agent);
 }
 
-static void demand_files(const struct job *job, struct read_batch *batch)
+static void demand_files(const struct fetching *work, struct read_batch *batch)
 {
-	for (int i = 0; i < job->count; i++) {
-		const struct metric *metric = metric_find(job->pmids[i]);
+	for (int i = 0; i < work->count; i++) {
+		const struct metric *metric = metric_find(work->pmids[i]);
 
 		if (!metric || !metric->with.ask)
 			continue;
 
 		const struct selection *selection =
-			metric->indom == PORTS ? &job->local : &job->selected[metric->indom];
+			metric->indom == PORTS ? &work->local : &work->selected[metric->indom];
 
 		for (size_t j = 0; j < selection->count; j++)
-			metric->with.ask(&job->fetch, metric, selection->at[j], batch);
+			metric->with.ask(&work->fetch, metric, selection->at[j], batch);
 	}
 }
 
-static void feed_core(const struct job *job)
+static void feed_monitor(const struct fetching *work)
 {
-	struct core *core = job->agent->core;
+	struct monitor *monitor = work->agent->monitor;
 
-	for (size_t i = 0; i < job->local.count; i++) {
-		struct sysfs_port sysfs = fetch_sysfs_port(&job->fetch, job->local.at[i]->port);
+	for (size_t i = 0; i < work->local.count; i++) {
+		struct sysfs_port sysfs = fetch_sysfs_port(&work->fetch, work->local.at[i]->port);
 
-		sysfs_port_feed(&sysfs, core);
+		sysfs_port_feed(&sysfs, monitor);
 	}
 	/* The new totals may be waiting to be saved. */
-	if (core->persist.first)
-		agent_wake(job->agent);
+	if (work->local.count)
+		agent_wake(work->agent);
 }
 
 static void put_block(struct reply *reply, pmValue *out, int type, const void *bytes, size_t size)
@@ -233,10 +237,10 @@ static void put_block(struct reply *reply, pmValue *out, int type, const void *b
 	out->value.pval = block;
 }
 
-static pmValueSet *begin_set(const struct job *job, struct reply *reply, pmID pmid)
+static pmValueSet *begin_set(const struct fetching *work, struct reply *reply, pmID pmid)
 {
 	const struct metric *metric = metric_find(pmid);
-	size_t most = metric ? selection_for(job, metric)->count : 0;
+	size_t most = metric ? selection_for(work, metric)->count : 0;
 	pmValueSet *set = allocate(reply, sizeof(*set) + most * sizeof(pmValue));
 	int type = metric ? metric_describe(metric, 0).type : PM_TYPE_32;
 
@@ -247,20 +251,20 @@ static pmValueSet *begin_set(const struct job *job, struct reply *reply, pmID pm
 }
 
 /* Returns whether the metric has instances after this block. */
-static bool copy_block(struct job *job, struct reply *reply, pmValueSet *set, size_t first)
+static bool copy_block(struct fetching *work, struct reply *reply, pmValueSet *set, size_t first)
 {
 	const struct metric *metric = metric_find(set->pmid);
 
 	if (!metric)
 		return false;
 
-	const struct selection *selection = selection_for(job, metric);
+	const struct selection *selection = selection_for(work, metric);
 	int type = metric_describe(metric, 0).type;
 	pmValue *out = (pmValue *)((char *)set + offsetof(pmValueSet, vlist)) + set->numval;
 	struct value value;
 
 	for (size_t i = first; i < selection->count && i < first + BLOCK; i++) {
-		if (!metric->get(&job->fetch, metric, selection->at[i], &value))
+		if (!metric->get(&work->fetch, metric, selection->at[i], &value))
 			continue;
 		if (set->valfmt == PM_VAL_INSITU)
 			out->value.lval = (int)value.number;
@@ -276,21 +280,21 @@ static bool copy_block(struct job *job, struct reply *reply, pmValueSet *set, si
 }
 
 /* Returns NULL if this host is too slow or too busy for so many values. */
-static struct reply *copy_out(struct job *job)
+static struct reply *copy_out(struct fetching *work)
 {
 	struct reply *reply =
-		mem_new(1, sizeof(*reply) + (size_t)job->count * sizeof(pmValueSet *));
+		mem_new(1, sizeof(*reply) + (size_t)work->count * sizeof(pmValueSet *));
 	pmValueSet **sets = reply->result.vset;
 	bool more = true;
 
-	reply->result.numpmid = job->count;
-	for (int i = 0; i < job->count; i++)
-		sets[i] = begin_set(job, reply, job->pmids[i]);
+	reply->result.numpmid = work->count;
+	for (int i = 0; i < work->count; i++)
+		sets[i] = begin_set(work, reply, work->pmids[i]);
 	for (size_t first = 0; more; first += BLOCK) {
 		more = false;
-		for (int i = 0; i < job->count; i++)
-			more |= copy_block(job, reply, sets[i], first);
-		if (more && clock_now() - job->fetch.answered_at > COPY_TIME_MAX) {
+		for (int i = 0; i < work->count; i++)
+			more |= copy_block(work, reply, sets[i], first);
+		if (more && clock_now() - work->fetch.answered_at > COPY_TIME_MAX) {
 			fetch_release(&reply->result);
 			return NULL;
 		}
@@ -312,20 +316,20 @@ static void announce_labels(struct server *server, pmdaResult *result, pmdaExt *
 	instances_labels_announced(server->instances);
 }
 
-static void gather(struct job *job)
+static void gather(struct fetching *work)
 {
-	struct read_batch batch = read_batch_begin(job->server->services->files);
-	usec_t deadline = job->fetch.now + FETCH_WAIT;
+	struct read_batch batch = read_batch_begin(work->server->services->files);
+	usec_t deadline = work->fetch.now + FETCH_WAIT;
 
-	demand_mads(job);
-	demand_files(job, &batch);
+	demand_mads(work);
+	demand_files(work, &batch);
 	read_batch_wait(&batch, deadline);
-	while (!demand_is_met(job->fetch.core) && clock_now() < deadline)
-		agent_await_readings(job->agent, deadline);
+	while (!monitor_demand_is_met(work->agent->monitor) && clock_now() < deadline)
+		agent_await_readings(work->agent, deadline);
 	/* The waits let go of the lock, so ports and devices may have come or gone. */
-	if (instances_sync(job->server->instances))
-		select_instances(job);
-	feed_core(job);
+	if (instances_sync(work->server->instances))
+		select_instances(work);
+	feed_monitor(work);
 }
 
 static void note_refusal(struct agent *agent, const char *cause)
@@ -344,30 +348,31 @@ int fetch_values(int count, pmID *pmids, pmdaResult **result, pmdaExt *pmda)
 {
 	struct server *server = server_of(pmda);
 	struct agent *agent = server->services->agent;
-	struct job job = { .server = server,
-			   .agent = agent,
-			   .profile = pmda->e_prof,
-			   .count = count,
-			   .pmids = pmids };
+	struct fetching work = { .server = server,
+				 .agent = agent,
+				 .profile = pmda->e_prof,
+				 .count = count,
+				 .pmids = pmids };
 	struct reply *reply = NULL;
 
 	server_enter(server);
-	job.fetch = (struct fetch){ .core = agent->core,
-				    .ports = server->services->ports,
-				    .now = clock_now() };
-	select_instances(&job);
-	if (is_too_big(&job)) {
+	work.fetch = (struct fetch){ .fabric = monitor_fabric(agent->monitor),
+				     .mads = &monitor_engine(agent->monitor)->count,
+				     .ports = server->services->ports,
+				     .now = clock_now() };
+	select_instances(&work);
+	if (is_too_big(&work)) {
 		note_refusal(agent, "is over the limit of size");
 	} else {
-		gather(&job);
-		job.fetch.answered_at = clock_now();
-		job.fetch.config_loaded = agent->loaded;
-		job.fetch.config_errors = agent->config_errors;
-		reply = copy_out(&job);
+		gather(&work);
+		work.fetch.answered_at = clock_now();
+		work.fetch.config_loaded = agent->loaded;
+		work.fetch.config_errors = agent->config_errors;
+		reply = copy_out(&work);
 		if (!reply)
 			note_refusal(agent, "this host could not answer in time");
 	}
-	unselect(&job);
+	unselect(&work);
 	server_leave(server);
 	if (!reply)
 		return PM_ERR_TOOBIG;

@@ -4,22 +4,22 @@
 #include <limits.h>
 
 #include "base/text.h"
-#include "core/naming.h"
+#include "fabric/naming.h"
 
 /* libpcp_pmda's cache would take seconds to fill with more. */
-#define LANES_MAX 250000
+#define VLS_MAX 250000
 
 struct instances {
 	struct agent *agent; /* for the log */
-	const struct core *core;
+	const struct fabric *fabric;
 	const struct devices *devices;
 	unsigned domain;
 	ARRAY(struct instance) of[INDOMS]; /* by rising id */
 	/* As of the last instances_sync(). */
-	uint64_t core_generation, device_generation, name_digest, label_digest;
+	uint64_t monitor_generation, device_generation, name_digest, label_digest;
 	unsigned unsaved; /* the BIT() of each indom that has new ids */
 	bool ids_loaded, labels_changed;
-	struct complaint unsavable, too_many_lanes;
+	struct complaint unsavable, too_many_vls;
 };
 
 static pmInDom indom_id(const struct instances *instances, enum indom indom)
@@ -32,12 +32,13 @@ struct instances *instances_create(unsigned domain, struct agent *agent,
 {
 	struct instances *instances = mem_new(1, sizeof(*instances));
 
-	*instances = (struct instances){
-		.agent = agent, .core = agent->core, .devices = devices, .domain = domain
-	};
+	*instances = (struct instances){ .agent = agent,
+					 .fabric = monitor_fabric(agent->monitor),
+					 .devices = devices,
+					 .domain = domain };
 	for (enum counter counter = 0; counter < COUNTERS; counter++)
 		if (counter_table[counter].select)
-			*ARRAY_ADD(instances->of[MARKS]) =
+			*ARRAY_ADD(instances->of[HIWATS]) =
 				(struct instance){ .id = (int)counter, .index = counter };
 	return instances;
 }
@@ -45,7 +46,7 @@ struct instances *instances_create(unsigned domain, struct agent *agent,
 void instances_load(struct instances *instances)
 {
 	for (enum indom indom = 0; indom < INDOMS && !instances->ids_loaded; indom++)
-		if (indom != MARKS)
+		if (indom != HIWATS)
 			pmdaCacheOp(indom_id(instances, indom), PMDA_CACHE_LOAD);
 	instances->ids_loaded = true;
 }
@@ -65,29 +66,28 @@ static void add(struct instances *instances, enum indom indom, const char *name,
 		*ARRAY_ADD(instances->of[indom]) = instance;
 }
 
-static unsigned lanes_of(const struct instances *instances, const struct port *port)
+static unsigned vls_of(const struct instances *instances, const struct port *port)
 {
-	return instances->core->config->collect & BIT(GROUP_VL) ? port->link.vls : 0;
+	return instances->fabric->config->collect & BIT(GROUP_VL) ? port->link.vls : 0;
 }
 
-static void add_port(void *context, const char *name, struct port *port)
+static void add_port(void *context, const char *name, const struct port *port)
 {
 	struct instances *instances = context;
 	char lane[NAMING_TEXT_MAX + 16];
 
 	add(instances, PORTS, name, (struct instance){ .port = port });
-	if (instances->of[LANES_OF_PORTS].count + lanes_of(instances, port) > LANES_MAX) {
-		if (complaint_raise(&instances->too_many_lanes, clock_now()))
+	if (instances->of[VLS_OF_PORTS].count + vls_of(instances, port) > VLS_MAX) {
+		if (complaint_raise(&instances->too_many_vls, clock_now()))
 			agent_log(
 				instances->agent, true,
 				"port.vl.wait is cut off at the limit of %d instances; use shards",
-				LANES_MAX);
+				VLS_MAX);
 		return;
 	}
-	for (unsigned vl = 0; vl < lanes_of(instances, port); vl++) {
+	for (unsigned vl = 0; vl < vls_of(instances, port); vl++) {
 		snprintf(lane, sizeof(lane), "%s::vl%u", name, vl);
-		add(instances, LANES_OF_PORTS, lane,
-		    (struct instance){ .index = vl, .port = port });
+		add(instances, VLS_OF_PORTS, lane, (struct instance){ .index = vl, .port = port });
 	}
 }
 
@@ -117,9 +117,9 @@ static int by_id(const void *left, const void *right)
 	return (a->id > b->id) - (a->id < b->id);
 }
 
-static uint64_t digest_end(const struct core *core, const struct port *port)
+static uint64_t digest_end(const struct fabric *fabric, const struct port *port)
 {
-	const char *name = naming_node(core, port->target);
+	const char *name = naming_node(fabric, port->target);
 
 	return hash_number(port->target->guid + port->number) + port->target->node.type +
 	       (name ? hash_bytes(name, strlen(name)) : 0);
@@ -128,24 +128,24 @@ static uint64_t digest_end(const struct core *core, const struct port *port)
 /* A label change makes every client ask again, so it is announced only if there is one. */
 static void check_labels(struct instances *instances)
 {
-	const struct core *core = instances->core;
-	uint64_t digest = instances->of[HW_COUNTERS].count + instances->of[LANES_OF_PORTS].count;
+	const struct fabric *fabric = instances->fabric;
+	uint64_t digest = instances->of[HW_COUNTERS].count + instances->of[VLS_OF_PORTS].count;
 
 	ARRAY_FOREACH(instance, instances->of[PORTS])
 		digest = hash_number(digest + (unsigned)instance->id +
-				     digest_end(core, instance->port)) +
-			 (instance->port->peer ? digest_end(core, instance->port->peer) : 0);
+				     digest_end(fabric, instance->port)) +
+			 (instance->port->peer ? digest_end(fabric, instance->port->peer) : 0);
 	instances->labels_changed |= digest != instances->label_digest;
 	instances->label_digest = digest;
 }
 
-static void digest_name(void *context, const char *name, struct port *port)
+static void digest_name(void *context, const char *name, const struct port *port)
 {
 	struct instances *instances = context;
 
 	instances->name_digest = hash_number(instances->name_digest +
 					     hash_bytes(name, strlen(name)) + (uintptr_t)port) +
-				 lanes_of(instances, port);
+				 vls_of(instances, port);
 }
 
 /* Most changes to a fabric leave the names alone, and this is far cheaper than the cache. */
@@ -154,32 +154,32 @@ static bool names_changed(struct instances *instances)
 	uint64_t before = instances->name_digest;
 
 	instances->name_digest = devices_generation(instances->devices);
-	ARRAY_FOREACH(origin, instances->core->origins)
+	ARRAY_FOREACH(local, instances->fabric->locals)
 		instances->name_digest = hash_number(instances->name_digest +
-						     ((*origin)->present && (*origin)->facts.gsi));
-	naming_each(instances->core, digest_name, instances);
+						     ((*local)->present && (*local)->facts.gsi));
+	naming_each(instances->fabric, digest_name, instances);
 	return instances->name_digest != before;
 }
 
 static void rebuild(struct instances *instances)
 {
-	const struct core *core = instances->core;
+	const struct fabric *fabric = instances->fabric;
 	const struct device *device;
 
 	/* Hidden, never culled: a name keeps its id, and culling corrupts the cache. */
 	for (enum indom indom = 0; indom < INDOMS; indom++) {
-		if (indom != MARKS) {
+		if (indom != HIWATS) {
 			instances->of[indom].count = 0;
 			pmdaCacheOp(indom_id(instances, indom), PMDA_CACHE_INACTIVE);
 		}
 	}
-	naming_each(core, add_port, instances);
+	naming_each(fabric, add_port, instances);
 	for (size_t i = 0; (device = devices_at(instances->devices, i)); i++)
 		add_device(instances, device);
-	ARRAY_FOREACH(origin, core->origins)
-		if ((*origin)->present && (*origin)->facts.gsi)
-			add(instances, LOCAL_PORTS, (*origin)->name,
-			    (struct instance){ .origin = *origin });
+	ARRAY_FOREACH(local, fabric->locals)
+		if ((*local)->present && (*local)->facts.gsi)
+			add(instances, LOCAL_PORTS, (*local)->name,
+			    (struct instance){ .local = *local });
 	for (enum indom indom = 0; indom < INDOMS; indom++)
 		if (instances->of[indom].count)
 			qsort(instances->of[indom].at, instances->of[indom].count,
@@ -188,10 +188,10 @@ static void rebuild(struct instances *instances)
 
 bool instances_sync(struct instances *instances)
 {
-	if (instances->core_generation == instances->core->generation &&
+	if (instances->monitor_generation == monitor_generation(instances->agent->monitor) &&
 	    instances->device_generation == devices_generation(instances->devices))
 		return false;
-	instances->core_generation = instances->core->generation;
+	instances->monitor_generation = monitor_generation(instances->agent->monitor);
 	instances->device_generation = devices_generation(instances->devices);
 	if (names_changed(instances))
 		rebuild(instances);

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/json.h"
-#include "core/naming.h"
+#include "fabric/naming.h"
 #include "pcp/getter.h"
 #include "pcp/handlers.h"
 #include "pcp/server.h"
@@ -15,17 +15,18 @@ static void add_text(struct json *json, const char *name, const char *text)
 		json_text(json, name, text);
 }
 
-static void add_end(struct json *json, bool peer, const struct core *core, const struct port *port)
+static void add_end(struct json *json, bool peer, const struct fabric *fabric,
+		    const struct port *port)
 {
 	char guid[24];
 
 	snprintf(guid, sizeof(guid), "0x%016" PRIx64, port->target->guid);
 	add_text(json, peer ? "peer_guid" : "guid", port->target->off_fabric ? NULL : guid);
 	json_unsigned(json, peer ? "peer_port" : "port", port->number);
-	add_text(json, peer ? "peer_node" : "node", naming_node(core, port->target));
+	add_text(json, peer ? "peer_node" : "node", naming_node(fabric, port->target));
 }
 
-static void describe(struct json *json, const struct core *core, enum indom indom,
+static void describe(struct json *json, const struct fabric *fabric, enum indom indom,
 		     const struct instance *instance)
 {
 	if (indom == HW_COUNTERS) {
@@ -41,11 +42,11 @@ static void describe(struct json *json, const struct core *core, enum indom indo
 	const struct port *port = instance->port;
 	unsigned type = port->target->node.type;
 
-	add_end(json, false, core, port);
+	add_end(json, false, fabric, port);
 	add_text(json, "node_type", type ? node_type_text(type) : NULL);
 	if (port->peer)
-		add_end(json, true, core, port->peer);
-	if (indom == LANES_OF_PORTS)
+		add_end(json, true, fabric, port->peer);
+	if (indom == VLS_OF_PORTS)
 		json_unsigned(json, "vl", instance->index);
 }
 
@@ -63,7 +64,8 @@ static int label_instances(struct server *server, enum indom indom, pmLabelSet *
 		struct json json = { 0 };
 
 		json_open(&json, NULL, '{');
-		describe(&json, server->services->agent->core, indom, selection.at[i]);
+		describe(&json, monitor_fabric(server->services->agent->monitor), indom,
+			 selection.at[i]);
 		json_close(&json, '}');
 		texts[i] = json_finish(&json);
 		(*sets)[i].inst = (unsigned)selection.at[i]->id;
@@ -94,7 +96,7 @@ int labels_get(int ident, int type, pmLabelSet **sets, pmdaExt *pmda)
 	if (!(type & PM_LABEL_INSTANCES))
 		return pmdaLabel(ident, type, sets, pmda);
 	if ((pmInDom)ident == PM_INDOM_NULL ||
-	    (indom != PORTS && indom != LANES_OF_PORTS && indom != HW_COUNTERS))
+	    (indom != PORTS && indom != VLS_OF_PORTS && indom != HW_COUNTERS))
 		return 0;
 	return label_instances(server_of(pmda), indom, sets, pmda->e_prof);
 }

@@ -38,26 +38,33 @@ const struct indom_info indom_table[INDOMS] = {
 		"One instance for each device that the config does not exclude." },
 	[PORTS] = { "monitored ports",
 		"Local ports are HCA:PORT, listed ports have the config's names, and discovered ports are NODE:PORT." },
-	[MARKS] = { "narrow hardware counters",
+	[HIWATS] = { "narrow hardware counters",
 		"The counters that the agent can reset." },
 	[LOCAL_PORTS] = { "InfiniBand ports of this host",
 		"Each HCA:PORT that can send MADs, whether or not its counters are monitored." },
-	[LANES_OF_PORTS] = { "virtual lanes of monitored ports",
+	[VLS_OF_PORTS] = { "virtual lanes of monitored ports",
 		"PORT::vlN for each operational data lane, with \"collect vl\" in the config." },
 	[HW_COUNTERS] = { "driver counters",
 		"HCA:PORT::NAME for each file in a hw_counters folder. Port 0 is the device as a whole." },
 };
 /* clang-format on */
 
+/* NULL after the last. */
+static const struct metric *part_at(size_t index)
+{
+	static const struct metric *const before[] = { metrics_hca, metrics_port, metrics_link };
+	static const struct metric *const after[] = { metrics_host, metrics_agent, NULL };
+
+	if (index < ARRAY_SIZE(before))
+		return before[index];
+	index -= ARRAY_SIZE(before);
+	return index < BANKS ? metrics_of_banks[index] : after[index - BANKS];
+}
+
 const struct metric *metric_at(size_t index)
 {
-	static const struct metric *const parts[] = {
-		metrics_hca,	  metrics_port, metrics_link,
-		metrics_counters, metrics_host, metrics_agent
-	};
-
-	for (size_t part = 0; part < ARRAY_SIZE(parts); part++)
-		for (const struct metric *metric = parts[part]; metric->name; metric++)
+	for (size_t part = 0; part_at(part); part++)
+		for (const struct metric *metric = part_at(part); metric->name; metric++)
 			if (!index--)
 				return metric;
 	return NULL;

@@ -2,66 +2,74 @@
 /* The agent itself, its controls, and the subnets that it sees. */
 #include <inttypes.h>
 
-#include "core/census.h"
+#include "fabric/census.h"
 #include "pcp/getter.h"
 
 GETTER(get_timeout)
 {
 	unsigned timeout = instance->port->timeout;
 
-	return value_number(value, timeout ? timeout : fetch->core->config->timeout);
+	return value_number(value, timeout ? timeout : fetch->fabric->config->timeout);
 }
 
-GETTER(get_mark)
+GETTER(get_hiwat)
 {
-	return value_number(value, fetch->core->marks[instance->index]);
+	return value_number(value, fetch->fabric->hiwat[instance->index]);
 }
 
 enum { SM_LID, SM_GUID, SM_CHANGES };
 
 GETTER(get_sm)
 {
-	const struct origin *origin = instance->origin;
+	const struct local_port *local = instance->local;
 
 	if (metric->with.a == SM_CHANGES)
-		return origin->known && value_number(value, origin->sm_changes);
-	if (!origin->known || !lid_is_valid(origin->end.sm_lid))
+		return local->known && value_number(value, local->sm_changes);
+	if (!local->known || !lid_is_valid(local->end.sm_lid))
 		return false;
 	if (metric->with.a == SM_LID)
-		return value_number(value, origin->end.sm_lid);
-	snprintf(value->buffer, sizeof(value->buffer), "0x%016" PRIx64, origin->sm_guid);
-	return origin->sm_guid && value_text(value, value->buffer);
+		return value_number(value, local->end.sm_lid);
+	snprintf(value->buffer, sizeof(value->buffer), "0x%016" PRIx64, local->sm_guid);
+	return local->sm_guid && value_text(value, value->buffer);
 }
 
 GETTER(get_census)
 {
 	unsigned figures[CENSUS_FIGURES];
 
-	return fetch->core->discovery.rounds && census_take(instance->origin, figures) &&
+	return fetch->fabric->discovery.rounds &&
+	       census_take(fetch->fabric, instance->local, figures) &&
 	       value_number(value, figures[metric->with.a]);
 }
 
-/* A 64-bit count, at this offset in the core. */
-GETTER(get_count)
+/* A 64-bit count, at this offset in struct mad_counts. */
+GETTER(get_mad_count)
 {
-	memcpy(&value->number, (const char *)fetch->core + metric->with.a, sizeof(value->number));
+	memcpy(&value->number, (const char *)fetch->mads + metric->with.a, sizeof(value->number));
 	return true;
 }
 
-/* A duration at offset a, which has a value once the count at offset b is above 0. */
+enum { SWEEP, DISCOVERY };
+
+static const struct progress *progress_of(const struct fetch *fetch, const struct metric *metric)
+{
+	return metric->with.a == SWEEP ? &fetch->fabric->sweep : &fetch->fabric->discovery;
+}
+
+GETTER(get_rounds)
+{
+	return value_number(value, progress_of(fetch, metric)->rounds);
+}
+
 GETTER(get_duration)
 {
-	usec_t time;
-
-	memcpy(&time, (const char *)fetch->core + metric->with.a, sizeof(time));
-	memcpy(&value->number, (const char *)fetch->core + metric->with.b, sizeof(value->number));
-	value->real = usec_seconds(time);
-	return value->number;
+	value->real = usec_seconds(progress_of(fetch, metric)->duration);
+	return progress_of(fetch, metric)->rounds;
 }
 
 GETTER(get_interval)
 {
-	value->real = usec_seconds(fetch->core->config->interval);
+	value->real = usec_seconds(fetch->fabric->config->interval);
 	return true;
 }
 
@@ -76,9 +84,9 @@ GETTER(get_version)
 }
 
 /* clang-format off */
-#define COUNT(member) COUNT_U64, 0, get_count, { .a = offsetof(struct core, member) }
-#define DURATION(member, count) \
-	STATE_SECONDS, 0, get_duration, { offsetof(struct core, member), offsetof(struct core, count), NULL, NULL }
+#define MADS(member) COUNT_U64, 0, get_mad_count, { .a = offsetof(struct mad_counts, member) }
+#define ROUNDS(work) COUNT_U64, 0, get_rounds, { .a = work }
+#define DURATION(work) STATE_SECONDS, 0, get_duration, { .a = work }
 #define CENSUS(figure) LOCAL_PORTS, STATE_COUNT, 0, get_census, { .a = CENSUS_##figure }
 #define PER_SUBNET " It has a value for the one local port through which \"discover\" walks each subnet."
 
@@ -86,7 +94,7 @@ const struct metric metrics_agent[] = {
 	{ "control.query_timeout", 2, 0, PORTS, LABEL_32, 0, get_timeout, { 0 },
 	  "milliseconds to wait for each try of a query",
 	  "Set it with pmstore, from 1 to 60000. A query is tried three times. A fetch never waits more than a second, whatever this is." },
-	{ "control.hiwat", 2, 1, MARKS, LABEL_U32, 0, get_mark, { 0 },
+	{ "control.hiwat", 2, 1, HIWATS, LABEL_U32, 0, get_hiwat, { 0 },
 	  "value above which a narrow hardware counter is reset",
 	  "In the hardware's units, so 4 bytes for data. Set it with pmstore, from 1 to the counter's maximum less 1. It starts at half the counter's range." },
 
@@ -118,31 +126,31 @@ const struct metric metrics_agent[] = {
 	  "switches and adapter ports that do not answer",
 	  "Of those that this agent polls. A sudden rise by a whole rack is a lost leaf switch." PER_SUBNET },
 
-	{ "agent.mad.sent", 17, 0, SINGLE, COUNT(engine.count.sent),
+	{ "agent.mad.sent", 17, 0, SINGLE, MADS(sent),
 	  "MADs sent",
 	  "Its rate is the load that the agent puts on the fabric, retries included." },
-	{ "agent.mad.received", 17, 1, SINGLE, COUNT(engine.count.received),
+	{ "agent.mad.received", 17, 1, SINGLE, MADS(received),
 	  "valid replies received",
 	  "On a healthy fabric it rises as infiniband.agent.mad.sent does." },
-	{ "agent.mad.timeouts", 17, 2, SINGLE, COUNT(engine.count.timeouts),
+	{ "agent.mad.timeouts", 17, 2, SINGLE, MADS(timeouts),
 	  "tries that went unanswered",
 	  "If it rises, infiniband.port.mad.timeouts shows where." },
-	{ "agent.mad.retries", 17, 3, SINGLE, COUNT(engine.count.retries),
+	{ "agent.mad.retries", 17, 3, SINGLE, MADS(retries),
 	  "queries sent again",
 	  "It rises after timeouts, and after busy, redirected or malformed replies." },
-	{ "agent.mad.rejected", 17, 4, SINGLE, COUNT(engine.count.rejected),
+	{ "agent.mad.rejected", 17, 4, SINGLE, MADS(rejected),
 	  "replies discarded as late, repeated or malformed",
 	  "If it rises with timeouts, nodes answer more slowly than infiniband.control.query_timeout allows." },
-	{ "agent.sweeps", 17, 5, SINGLE, COUNT(schedule.sweeps),
+	{ "agent.sweeps", 17, 5, SINGLE, ROUNDS(SWEEP),
 	  "rounds of the rolling sweep",
 	  "It rises by one each interval while there is a port to read by MAD." },
-	{ "agent.sweep_time", 17, 6, SINGLE, DURATION(schedule.sweep_time, schedule.sweeps),
+	{ "agent.sweep_time", 17, 6, SINGLE, DURATION(SWEEP),
 	  "time for which the last round of the sweep was busy",
 	  "If it rises to infiniband.agent.interval, the sweep cannot keep up: lengthen the interval, or shard." },
-	{ "agent.discoveries", 17, 7, SINGLE, COUNT(discovery.rounds),
+	{ "agent.discoveries", 17, 7, SINGLE, ROUNDS(DISCOVERY),
 	  "rounds of discovery completed",
 	  "With \"discover\" in the config it rises by one each interval, and more slowly on a large fabric." },
-	{ "agent.discovery_time", 17, 8, SINGLE, DURATION(discovery.duration, discovery.rounds),
+	{ "agent.discovery_time", 17, 8, SINGLE, DURATION(DISCOVERY),
 	  "time that the last round of discovery took",
 	  "It bounds how late a new or moved cable is noticed. It rises with the size of the fabric, and with nodes that do not answer." },
 	{ "agent.config_errors", 17, 9, SINGLE, STATE_COUNT, 0, get_config_errors, { 0 },

@@ -16,7 +16,7 @@ static bool counter_value(const struct fetch *fetch, const struct port *port, en
 		return sysfs_port_has_counter(&sysfs, counter) && port_total(port, counter, total);
 	}
 	return port->read_at[counter_table[counter].group] >= fetch->since &&
-	       counter_source(counter, port_caps(&target->pma, &port->link)) &&
+	       counter_source(counter, link_counter_caps(&port->link, target->pma.caps)) &&
 	       port_total(port, counter, total);
 }
 
@@ -94,7 +94,7 @@ GETTER(get_fec_blocks)
 #define OF_THE_SWITCH " No value unless the link is up and leads to a switch."
 #define NEEDS(what) " Needs \"collect " what "\" in the config."
 
-const struct metric metrics_counters[] = {
+static const struct metric metrics_MAIN[] = {
 	{ "port.in.bytes", 1, 0, PORTS, BYTES_64, ONE(TRAFFIC, RCV_BYTES),
 	  "bytes received",
 	  "PortRcvData times 4, headers included. A rate near infiniband.port.link.bandwidth is a full link." },
@@ -198,7 +198,10 @@ const struct metric metrics_counters[] = {
 	{ "port.switch.total.packets", 3, 5, PORTS, COUNT_U64, SWITCH(XMT_PKTS, RCV_PKTS),
 	  "packets in both directions, counted at the switch",
 	  "It rises with traffic in either direction." OF_THE_SWITCH },
+	{ 0 }
+};
 
+static const struct metric metrics_DETAIL[] = {
 	{ "port.in.errors.detail.local_physical", 14, 0, PORTS, COUNT_U64, ONE(RCV_DETAIL, RCV_LOCAL_PHY_ERR),
 	  "received packets with a bad checksum or bit errors",
 	  "A rising value means a bad cable or connector." NEEDS("detail") },
@@ -229,9 +232,17 @@ const struct metric metrics_counters[] = {
 	{ "port.out.errors.detail.hoq_lifetime", 14, 9, PORTS, COUNT_U64, ONE(XMT_DETAIL, XMT_SW_HOL_DISC),
 	  "packets discarded after too long at the head of the queue",
 	  "A rising value means that the other end has stopped taking packets, or a credit loop." NEEDS("detail") },
-	{ "port.vl.wait", 14, 10, LANES_OF_PORTS, COUNT_U64, BIT(GROUP_VL), get_vl_wait, { 0 },
+	{ 0 }
+};
+
+static const struct metric metrics_VL[] = {
+	{ "port.vl.wait", 14, 10, VLS_OF_PORTS, COUNT_U64, BIT(GROUP_VL), get_vl_wait, { 0 },
 	  "ticks spent waiting for credit, by virtual lane",
 	  "The lane that rises is the class of traffic that is congested. The hardware counter has only 16 bits, so it saturates quickly." NEEDS("vl") },
+	{ 0 }
+};
+
+static const struct metric metrics_FEC[] = {
 	{ "port.fec.corrected_blocks", 14, 11, PORTS, COUNT_U64, FEC(FEC_CORR_BLOCK, FEC_CORR_LANE),
 	  "blocks mended by forward error correction",
 	  "Fast links always mend some. A rate far above that of its neighbours warns of a cable that is going bad." NEEDS("fec") },
@@ -243,4 +254,8 @@ const struct metric metrics_counters[] = {
 	  "Its rate follows the raw error rate of the cable." NEEDS("fec") },
 	{ 0 }
 };
+
+/* A bank that has no metrics does not compile. */
+#define BANK_METRICS(id, word) metrics_##id,
+const struct metric *const metrics_of_banks[BANKS] = { BANK_LIST(BANK_METRICS) };
 /* clang-format on */

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "core/naming.h"
+#include "fabric/naming.h"
 #include "pcp/getter.h"
 
 /*
@@ -71,7 +71,7 @@ static const char *name_on_fabric(const struct fetch *fetch, const struct metric
 				  const struct target *target)
 {
 	if (metric->with.a)
-		return naming_node(fetch->core, target);
+		return naming_node(fetch->fabric, target);
 	return target->described ? target->description : NULL;
 }
 
@@ -118,9 +118,9 @@ GETTER(get_peer)
 	case PEER_NUMBER:
 		return value_number(value, peer->number);
 	case PEER_NODE:
-		return value_foreign_text(value, naming_node(fetch->core, peer->target));
+		return value_foreign_text(value, naming_node(fetch->fabric, peer->target));
 	default:
-		return value_text(value, naming_port(fetch->core, peer, value->buffer));
+		return value_text(value, naming_port(fetch->fabric, peer, value->buffer));
 	}
 }
 
@@ -165,12 +165,12 @@ GETTER(get_age)
 
 GETTER(get_source)
 {
-	const struct pma *pma = &instance->port->target->pma;
+	const struct target *target = instance->port->target;
 
 	if (counters_by_sysfs(fetch, instance->port))
 		return value_text(value, "sysfs");
-	return pma->known && !instance->port->absent &&
-	       value_text(value, pma->caps & CAP_WIDE_TRAFFIC ? "extended" : "basic");
+	return target->pma.known && !instance->port->absent &&
+	       value_text(value, target->pma.caps & CAP_WIDE_TRAFFIC ? "extended" : "basic");
 }
 
 GETTER(get_select)

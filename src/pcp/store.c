@@ -38,7 +38,7 @@ void store_forget_client(int context)
 /* pmcd knows who a client is only on its Unix socket. */
 static bool may_store(const struct server *server, int context)
 {
-	if (server->services->agent->core->config->anyone_stores)
+	if (monitor_fabric(server->services->agent->monitor)->config->anyone_stores)
 		return true;
 	if (context < 0 || (size_t)context >= clients.count)
 		return false;
@@ -55,13 +55,14 @@ static int store_value(struct server *server, enum indom indom, const pmValue *v
 
 	if (!instance)
 		return PM_ERR_INST;
-	if (indom == MARKS ? !counter_mark_is_valid(instance->index, number)
-			   : number < 1 || number > CONFIG_TIMEOUT_MAX)
+	if (indom == HIWATS ? !counter_hiwat_is_valid(instance->index, number)
+			    : number < 1 || number > CONFIG_TIMEOUT_MAX)
 		return PM_ERR_BADSTORE;
-	if (apply && indom == MARKS)
-		server->services->agent->core->marks[instance->index] = number;
+	if (apply && indom == HIWATS)
+		monitor_set_hiwat(server->services->agent->monitor, instance->index, number);
 	else if (apply)
-		((struct port *)instance->port)->timeout = (uint16_t)number;
+		monitor_set_timeout(server->services->agent->monitor, instance->port,
+				    (uint16_t)number);
 	return 0;
 }
 

@@ -4,30 +4,20 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <infiniband/umad.h>
-#include <infiniband/umad_types.h>
 #include <unistd.h>
 
 bool umad_handle_has_smi(const struct umad_handle *handle)
 {
-	return handle->agent[AGENT_SMP_LID] >= 0 && handle->agent[AGENT_SMP_DIRECT] >= 0;
+	return handle->agent[CLASS_SUBN] >= 0 && handle->agent[CLASS_SUBN_DIRECT] >= 0;
 }
 
 bool umad_handle_has_gsi(const struct umad_handle *handle)
 {
-	return handle->agent[AGENT_SA] >= 0 && handle->agent[AGENT_PMA] >= 0;
+	return handle->agent[CLASS_SA] >= 0 && handle->agent[CLASS_PERF] >= 0;
 }
 
 int umad_handle_open(struct umad_handle *handle, const char *device, uint8_t port)
 {
-	static const struct {
-		int class, version;
-	} classes[AGENTS] = {
-		[AGENT_SMP_LID] = { UMAD_CLASS_SUBN_LID_ROUTED, 1 },
-		[AGENT_SMP_DIRECT] = { UMAD_CLASS_SUBN_DIRECTED_ROUTE, 1 },
-		[AGENT_SA] = { UMAD_CLASS_SUBN_ADM, 2 },
-		[AGENT_PMA] = { UMAD_CLASS_PERF_MGMT, 1 },
-	};
-
 	/* libibumad warns on each try while ib_umad is not loaded. */
 	int probe = open(IB_UMAD_ABI_DIR "/" IB_UMAD_ABI_FILE, O_RDONLY | O_CLOEXEC);
 
@@ -40,9 +30,9 @@ int umad_handle_open(struct umad_handle *handle, const char *device, uint8_t por
 	if (handle->fd < 0)
 		return handle->fd == -EIO && errno ? -errno : -ENODEV;
 	fcntl(handle->fd, F_SETFD, FD_CLOEXEC);
-	for (unsigned i = 0; i < AGENTS; i++)
-		handle->agent[i] =
-			umad_register(handle->fd, classes[i].class, classes[i].version, 0, NULL);
+	for (unsigned i = 0; i < CLASSES; i++)
+		handle->agent[i] = umad_register(handle->fd, class_table[i].number,
+						 class_table[i].version, 0, NULL);
 	if (umad_handle_has_smi(handle) || umad_handle_has_gsi(handle))
 		return 0;
 	umad_handle_close(handle);

@@ -20,7 +20,8 @@ static void fetch(struct history *history)
 	struct sim *sim = history->sim;
 
 	sim_demand(sim, (unsigned)sim_random(sim, BIT(GROUPS)) &
-				(GROUPS_MAIN | sim->core->config->collect | BIT(GROUP_LINK)));
+				(GROUPS_MAIN | monitor_fabric(sim->monitor)->config->collect |
+				 BIT(GROUP_LINK)));
 }
 
 static void clear(struct history *history)

@@ -22,7 +22,7 @@ static void pause_between_events(struct sim *sim)
 
 static bool is_read_by_sysfs(const struct port *record)
 {
-	return record->target->self && !origin_reads_counters(record->target->self);
+	return record->target->self && !local_port_reads_counters(record->target->self);
 }
 
 static void expect_recovery(struct history *history, usec_t healed_at)
@@ -69,7 +69,7 @@ static void play(struct history *history)
 
 	/* A local port that has never answered an SMP is asked ever more rarely. */
 	ARRAY_FOREACH(local, sim->locals)
-		if (!(*local)->origin->smi_answered && !(*local)->no_smi)
+		if (!(*local)->known_as->smi_answered && !(*local)->no_smi)
 			sim_run(sim, healed_at - SIM_EPOCH);
 	/* Queries that are already lost, the SM's new address, a path, and then the port's turn. */
 	sim_run(sim, 4 * history->interval + 12 * history->timeout);

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The rule that turns readings of hardware counters into 64-bit totals; docs/counters.md has what
+ * it promises. A bank is a plain value, so a job can work on a copy until it knows whose readings
+ * it has.
+ */
+#pragma once
+
+#include "config/counters.h"
+
+struct bank {
+	/* Sets of this bank's counters, by their index in it. */
+	uint32_t known; /* read at least once */
+	uint32_t wide, sysfs; /* the source of `last`; in neither: narrow */
+	uint32_t saturated;
+	uint32_t clearing; /* a Set was sent, and its effect is not seen yet */
+	enum bank_id id;
+	struct tally {
+		uint64_t total, last;
+	} tally[];
+};
+
+/* Release with free(). */
+struct bank *bank_create(enum bank_id id);
+struct bank *bank_copy(const struct bank *bank);
+
+/* What a reading showed. */
+enum {
+	SAW_RISE = BIT(0),
+	SAW_OWN_RESET = BIT(1),
+	SAW_FOREIGN_RESET = BIT(2),
+	SAW_SATURATION = BIT(3)
+};
+
+/* Whether the reading is below the last one from the same source. */
+bool bank_fell(const struct bank *bank, unsigned index, enum source source, uint64_t reading);
+/* Adds a reading, which must be newer than all before it. Returns SAW_ bits. */
+unsigned bank_add(struct bank *bank, unsigned index, enum source source, uint64_t reading);
+/* Takes over each counter whose total is higher in `other`, or that `bank` has never read. */
+void bank_merge(struct bank *bank, const struct bank *other);

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A change to the record. Each call of update.h that alters a fact queues one, and calls nobody.
+ * The monitor takes them in order and hands each to every job and to the store, before any MAD is
+ * sent. By then the record may have moved on, so `was` and `is` hold what the change itself did.
+ */
+#pragma once
+
+#include "fabric/record.h"
+
+enum change_kind {
+	/* Of the fabric as a whole. */
+	CHANGE_CONFIG, /* was.number: the interval */
+	CHANGE_ROLES, /* local and listed ports were assigned anew */
+
+	/* Of a local port. */
+	CHANGE_LOCAL_PORT, /* it came, went, or is another port now */
+	CHANGE_LOCAL_EVENT, /* is.number: an enum local_event */
+	CHANGE_LOCAL_ADDRESS, /* its state, LID, prefix or SM */
+	CHANGE_LOCAL_KEY, /* its P_Key index */
+	CHANGE_LOCAL_SMI, /* was.number, is.number: SMPs that went unanswered in a row */
+	CHANGE_LOCAL_DOUBTED, /* something through it went unanswered: perhaps the fault is here */
+	CHANGE_SM, /* another subnet manager, or the same one anew */
+	CHANGE_SA_BACK, /* the subnet administrator answers again */
+
+	/* Of a target. */
+	CHANGE_NODE, /* its NodeInfo; was.number, is.number: the device id, or 0 */
+	CHANGE_DESCRIPTION, /* was.number: whether it had one */
+	CHANGE_LID, /* was.number, is.number */
+	CHANGE_LABEL,
+	CHANGE_SUBNET, /* discovery has claimed it, or it has retired */
+	CHANGE_INSTANCES, /* is.number: whether one of its ports awaits a first reading */
+	CHANGE_SURVEYED, /* a walk has read it; `at` is when its LID was shown to be its own, or 0
+			  */
+	CHANGE_ANSWERED, /* a visit went well; was.number: how many had failed */
+	CHANGE_FAILED, /* a visit did not; is.error: why */
+
+	/* Of a port. */
+	CHANGE_LINK, /* was.link, is.link */
+	CHANGE_LINK_DOUBTED, /* its state on record may be out of date */
+	CHANGE_PEER, /* was.peer, is.peer */
+	CHANGE_PEER_DOUBTED, /* its cable may lead somewhere else now */
+	CHANGE_CABLE, /* `linked` or `best_bandwidth` */
+	CHANGE_COUNTERS, /* is.counted */
+};
+
+union change_value {
+	uint64_t number;
+	int error;
+	struct link link;
+	const struct port *peer;
+	struct counted {
+		unsigned groups; /* that were read */
+		unsigned banks; /* that changed */
+		/* Of those, the ones whose totals hold what the hardware no longer does, or soon
+		 * may not. */
+		unsigned fragile;
+	} counted;
+};
+
+struct change {
+	enum change_kind kind;
+	usec_t at;
+	/* The subject. With a port, its target is set too. */
+	const struct local_port *local;
+	const struct target *target;
+	const struct port *port;
+	union change_value was, is;
+};
+
+/* Whether LIDs that were learnt through change->local may now belong to other ports. */
+static inline bool change_upsets_paths(const struct change *change)
+{
+	return change->kind == CHANGE_LOCAL_EVENT || change->kind == CHANGE_LOCAL_ADDRESS ||
+	       change->kind == CHANGE_LOCAL_KEY;
+}

@@ -1,0 +1,188 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The record of what is known about the fabric, and the questions that can be answered from it.
+ * Anyone may read it. Only src/fabric writes it, through the calls of update.h, so every pointer
+ * here is to const.
+ *
+ * Records last as long as the fabric does. So pointers to them stay good, and a port that leaves
+ * the config and returns still has its totals. Each has an index, counted from 0, by which other
+ * modules keep their own state about it (see base/sparse.h).
+ */
+#pragma once
+
+#include "config/config.h"
+#include "fabric/bank.h"
+#include "mad/engine.h"
+#include "mad/link.h"
+
+#define FABRIC_PORTS_MAX 1000000
+
+/* Why a port is an instance: it is this host's, the config lists it, or discovery found it. */
+enum { ROLE_LOCAL = BIT(0), ROLE_LISTED = BIT(1), ROLE_FOUND = BIT(2) };
+#define ROLES_NAMED (ROLE_LOCAL | ROLE_LISTED)
+
+struct port {
+	const struct target *target;
+	const struct port *peer; /* the last known; see port_is_cabled() */
+	const char *name; /* of a listed or local port; the first, if it has several */
+	const struct bank *bank[BANKS];
+	usec_t read_at[GROUPS]; /* when the query for the latest reading was sent */
+	struct link link;
+	uint8_t number, roles;
+	bool absent; /* the node has no such port */
+	bool peer_sure; /* nothing has put the peer in doubt since it was found */
+	bool linked; /* discovery found a cable here, now or once */
+	uint8_t port_select;
+	uint16_t counter_select;
+	uint16_t timeout; /* ms, from pmstore; 0 for the config's */
+	uint32_t index;
+	uint32_t resets, foreign_resets, saturations, link_changes;
+	uint32_t revision; /* rises when the banks change by anything but fabric_set_counters() */
+	uint64_t best_bandwidth; /* seen with this peer */
+	uint64_t usual_bandwidth; /* of links of its kind, or 0; see src/fabric/usual.c */
+};
+
+/* Whatever has one port GUID and one LID: a whole switch, or one port of any other node. */
+struct target {
+	uint64_t guid;
+	uint32_t index;
+	struct node_info node; /* type is 0 until it is known */
+	struct end_port end;
+	char description[DESCRIPTION_MAX + 1];
+	bool described;
+	bool off_fabric; /* a local port with no InfiniBand behind it; guid is made up */
+	const struct port **ports; /* by number, with gaps */
+	unsigned port_limit;
+	char *label; /* the NODE of its instance names, if it was discovered */
+
+	/* How it is reached: see target_via(). */
+	const struct local_port *self; /* if it is a local port */
+	const struct local_port *via; /* by the config, or as the peer of a port in it */
+	const struct local_port *subnet; /* whose walk finds it; NULL if none does, or if retired */
+	bool listed;
+	struct address address; /* lid is 0 until it is resolved */
+	usec_t described_at, found_at;
+
+	/* How it has answered. */
+	bool seen; /* a visit has ended, well or badly */
+	unsigned failures; /* visits in a row */
+	usec_t failed_since;
+	struct {
+		bool known;
+		unsigned caps;
+	} pma;
+	struct mad_stats stats;
+};
+
+/* What the host knows of a local port without sending a MAD. */
+struct local_facts {
+	uint64_t guid;
+	bool off_fabric; /* not InfiniBand, or has no GUID: guid is only a key */
+	bool gsi, smi; /* whether it can send general MADs, and SMPs */
+	uint8_t smi_port; /* the port's number on the device that takes SMPs */
+	uint16_t pkey_index;
+	/* Used only while PortInfo cannot be had. */
+	bool active;
+	struct end_port end;
+};
+
+/* A port of this host, where MADs leave from. One that the config names may not be present. */
+struct local_port {
+	struct via via;
+	char name[CONFIG_DEVICE_MAX + 5];
+	uint32_t index;
+	bool present;
+	struct local_facts facts;
+	const struct port *port; /* its own record, once it has been present */
+
+	bool known, active; /* known: `active` and `end` have been learnt */
+	struct end_port end;
+	uint32_t events; /* how many the kernel has reported */
+	bool smi_answered; /* ever */
+	unsigned smi_failures; /* in a row */
+	uint64_t sm_guid, sm_changes; /* sm_guid is 0 until it is known */
+};
+
+/* How far a kind of background work has come. */
+struct progress {
+	uint64_t rounds; /* completed */
+	usec_t duration; /* of the last */
+	usec_t began_at; /* 0 between rounds */
+};
+
+struct fabric {
+	usec_t now;
+	const struct config *config;
+	uint32_t hiwat[COUNTERS]; /* from the config, or from pmstore */
+	bool read_only; /* another agent may be resetting the same counters */
+
+	ARRAY(const struct target *) targets;
+	ARRAY(const struct local_port *) locals;
+	struct map by_guid;
+	uint32_t ports;
+	struct progress discovery, sweep;
+};
+
+#define TARGET_FOREACH_PORT(port, target)                                 \
+	for (const struct port *port = target_next_port(target, 0); port; \
+	     port = target_next_port(target, port->number + 1U))
+
+static inline const struct port *target_next_port(const struct target *target, unsigned from)
+{
+	for (; from < target->port_limit; from++)
+		if (target->ports[from])
+			return target->ports[from];
+	return NULL;
+}
+
+static inline const struct port *target_port(const struct target *target, unsigned number)
+{
+	return target && number < target->port_limit ? target->ports[number] : NULL;
+}
+
+static inline const struct target *fabric_find(const struct fabric *fabric, uint64_t guid)
+{
+	return map_get(&fabric->by_guid, guid);
+}
+
+/* How long a link state that only background work refreshes stays good. */
+usec_t fabric_link_lifetime(const struct fabric *fabric);
+/* Whether the config lets the agent clear this port's counters. */
+bool fabric_allows_reset(const struct fabric *fabric, const struct port *port);
+
+/* The union of its ports' roles. */
+unsigned target_roles(const struct target *target);
+/* The local port through which to reach it now, or NULL. */
+const struct local_port *target_via(const struct target *target);
+/* For messages, as "0x... (description)". Returns text. */
+#define TARGET_TEXT_MAX (DESCRIPTION_MAX + 32)
+const char *target_text(const struct target *target, char text[TARGET_TEXT_MAX]);
+
+/* Whether it and its peer name each other. */
+static inline bool port_is_cabled(const struct port *port)
+{
+	return port->peer && port->peer->peer == port;
+}
+
+/* False if the counter has never been read. */
+bool port_total(const struct port *port, enum counter counter, uint64_t *total);
+bool port_is_pegged(const struct port *port, enum counter counter);
+/* Of the counters read since then. */
+unsigned port_pegged_count(const struct port *port, usec_t since);
+/* The time of the newest counter reading, or 0. */
+usec_t port_counted_at(const struct port *port);
+/* The most of: what is enabled at both ends, the best seen with this peer, and what is usual for
+ * its kind. In bytes a second, or 0 if it is not known. */
+uint64_t port_expected_bandwidth(const struct port *port);
+bool port_is_degraded(const struct port *port);
+/* Down, although a cable is expected: it is not unused, and its peer has not moved or retired. */
+bool port_is_lost(const struct port *port);
+
+/* It can send MADs, but has not yet learnt its own address. */
+bool local_port_is_starting(const struct local_port *local);
+/* Whether it can reach other ports by LID. */
+bool local_port_is_usable(const struct local_port *local);
+bool local_port_sends_smps(const struct local_port *local);
+/* Whether its own link state, and its own counters, can be read by MAD. If not, sysfs has them. */
+bool local_port_reads_link(const struct local_port *local);
+bool local_port_reads_counters(const struct local_port *local);

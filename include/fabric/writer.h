@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the files of src/fabric share. No other folder may include this. */
+#pragma once
+
+#include "base/sparse.h"
+#include "fabric/update.h"
+
+/* The fabric, with the parts that only its writers see. */
+struct writer {
+	struct fabric fabric;
+	ARRAY(struct change) changes;
+	size_t taken;
+	bool roles_stale, usual_stale;
+	usec_t usual_not_before;
+	struct sparse sysfs_cleared_at; /* a usec_t for each port */
+};
+
+static inline struct writer *writer_of(const struct fabric *fabric)
+{
+	return CONTAINER_OF(fabric, struct writer, fabric);
+}
+
+/* Records are handed out as const, but are made by this folder, which may therefore write them. */
+static inline struct port *edit_port(const struct port *port)
+{
+	return (struct port *)port;
+}
+
+static inline struct target *edit_target(const struct target *target)
+{
+	return (struct target *)target;
+}
+
+static inline struct local_port *edit_local(const struct local_port *local)
+{
+	return (struct local_port *)local;
+}
+
+/* Each queues a change at the present time. The caller may fill in the rest, before the next. */
+struct change *queue_change(struct fabric *fabric, enum change_kind kind);
+struct change *queue_local_change(struct fabric *fabric, enum change_kind kind,
+				  const struct local_port *local);
+struct change *queue_target_change(struct fabric *fabric, enum change_kind kind,
+				   const struct target *target);
+struct change *queue_port_change(struct fabric *fabric, enum change_kind kind,
+				 const struct port *port);
+
+/* Lets a port's peer be read through the same local port. */
+void adopt_peer(const struct port *port);
+/*
+ * Gives each discovered node its label. That depends on the nodes that there are, not on the order
+ * in which they were found, so every shard comes to the same names.
+ */
+void naming_assign(struct fabric *fabric);
+/* Brings each port's usual_bandwidth up to date if that is due. Returns when to call again. */
+usec_t usual_run(struct fabric *fabric);

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Finds the fabric, and follows it. A round walks each subnet once, breadth first, from a local
+ * port. Rounds only add and update: a node leaves by retiring, never by being missed.
+ */
+#pragma once
+
+#include "jobs/discover/survey.h"
+
+struct discover_job {
+	struct job job;
+	struct walk walk;
+	struct survey surveys[ENGINE_SMP_WINDOW];
+	usec_t next_at;
+	unsigned failed; /* surveys in a row */
+	bool found_cable;
+	struct sparse starts; /* about each local port */
+};

@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The state of the poll job, which reads counters and link states. Only this folder sees it.
+ *
+ *   poll.c             the job's calls, and what each change means to it
+ *   schedule.c         which target is visited when
+ *   resolve.c          GUIDs to LIDs
+ *   visit.c            the phases of one visit; the rest of the files are its parts
+ */
+#pragma once
+
+#include "base/complaint.h"
+#include "base/sparse.h"
+#include "jobs/job.h"
+
+/* All counters of PortCounters come first in the main bank. */
+#define PORT_COUNTERS_END (C_QP1_DROP + 1)
+
+struct polled_port {
+	unsigned want; /* groups that the next visit reads */
+	unsigned refused; /* attributes */
+	unsigned failed_resets;
+	usec_t basic_at; /* the latest PortCounters of its own, as opposed to its switch's sum */
+	usec_t narrow_at; /* when narrow counters must be read again; 0 if the sweep will do */
+	usec_t reset_after;
+};
+
+/* What a target's performance management agent has shown of itself. */
+struct pma {
+	bool known;
+	unsigned offered, caps; /* caps: less what it refused after all */
+	unsigned refused, vetted; /* optional attributes */
+	uint32_t sum[PORT_COUNTERS_END]; /* of all ports */
+	usec_t still_since[GROUP_WAIT + 1]; /* the sums have not moved; 0 if they cannot tell */
+};
+
+struct polled {
+	const struct target *target;
+	struct pma pma;
+	uint32_t pma_epoch; /* rises when `pma` is forgotten, which a visit under way must not undo
+			     */
+	usec_t checked_at; /* when its LID was last shown to be its own; 0 if that is in doubt */
+
+	bool path_stale, resolving;
+	TAILQ_ENTRY(polled) unresolved;
+
+	enum { POLLED_IDLE, POLLED_QUEUED, POLLED_RESOLVING, POLLED_VISITED } state;
+	enum priority priority;
+	bool wanted, urgent, moved;
+	usec_t sweep_at, extra_at; /* sweep_at is 0 until it is in the heap */
+	size_t heap_index;
+	uint64_t awaited_by; /* the demand that waits for it */
+	TAILQ_ENTRY(polled) queued;
+	struct complaint unreachable;
+};
+
+struct poll_job;
+/* How schedule.c hears that a resolution or a visit has ended. error is 0 or a negative errno. */
+typedef void polled_fn(struct poll_job *poll, struct polled *polled, int error);
+
+struct poll_job {
+	struct job job;
+	bool ready; /* its lists are set up */
+	struct sparse targets, ports;
+
+	ARRAY(struct polled *) heap; /* earliest due first */
+	TAILQ_HEAD(polled_queue, polled) queue[PRIORITIES];
+	unsigned running[PRIORITIES], resolving;
+	usec_t sweep_ends, busy_time, busy_since;
+
+	uint64_t demand; /* the serial number of the current one */
+	usec_t demand_since;
+	size_t awaited;
+
+	struct polled_queue unresolved;
+	struct resolution {
+		struct exchange exchange;
+		struct poll_job *poll;
+		struct polled *polled; /* NULL when free */
+		polled_fn *ended;
+	} resolutions[ENGINE_SA_WINDOW];
+
+	LIST_HEAD(, visit) visits;
+};
+
+static inline struct poll_job *poll_of(const struct job *job)
+{
+	struct poll_job *poll = CONTAINER_OF(job, struct poll_job, job);
+
+	if (!poll->ready) {
+		for (enum priority priority = 0; priority < PRIORITIES; priority++)
+			TAILQ_INIT(&poll->queue[priority]);
+		TAILQ_INIT(&poll->unresolved);
+		poll->ready = true;
+	}
+	return poll;
+}
+
+static inline struct polled *polled_of(struct poll_job *poll, const struct target *target)
+{
+	struct polled *polled = sparse_at(&poll->targets, target->index, sizeof(*polled));
+
+	polled->target = target;
+	return polled;
+}
+
+static inline struct polled_port *polled_port_of(struct poll_job *poll, const struct port *port)
+{
+	return sparse_at(&poll->ports, port->index, sizeof(struct polled_port));
+}

@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "fabric/bank.h"
+
+#include "base/mem.h"
+
+static size_t bank_size(enum bank_id id)
+{
+	return sizeof(struct bank) + bank_count(id) * sizeof(struct tally);
+}
+
+struct bank *bank_create(enum bank_id id)
+{
+	struct bank *bank = mem_new(1, bank_size(id));
+
+	bank->id = id;
+	return bank;
+}
+
+struct bank *bank_copy(const struct bank *bank)
+{
+	return mem_copy(bank, bank_size(bank->id));
+}
+
+static enum source last_source(const struct bank *bank, unsigned index)
+{
+	if (!(bank->known & BIT(index)))
+		return SOURCE_NONE;
+	if (bank->sysfs & BIT(index))
+		return SOURCE_SYSFS;
+	return bank->wide & BIT(index) ? SOURCE_WIDE : SOURCE_NARROW;
+}
+
+static void assign(uint32_t *set, unsigned index, bool member)
+{
+	*set = (*set & ~BIT(index)) | (member ? BIT(index) : 0);
+}
+
+bool bank_fell(const struct bank *bank, unsigned index, enum source source, uint64_t reading)
+{
+	return reading < bank->tally[index].last && last_source(bank, index) == source;
+}
+
+static bool is_pegged(enum counter counter, enum source source, uint64_t reading)
+{
+	if (source == SOURCE_WIDE || !counter_table[counter].bits)
+		return reading == UINT64_MAX;
+	return reading == UINT64_MAX || reading == counter_max(counter);
+}
+
+unsigned bank_add(struct bank *bank, unsigned index, enum source source, uint64_t reading)
+{
+	struct tally *tally = &bank->tally[index];
+	enum source before = last_source(bank, index);
+	bool pegged = is_pegged(bank_first(bank->id) + index, source, reading);
+	unsigned saw = pegged && !(bank->saturated & BIT(index)) ? SAW_SATURATION : 0;
+	uint64_t rise = 0;
+
+	assign(&bank->saturated, index, pegged);
+	/* Nothing can count to 2^64: this is a register that is broken or not there. */
+	if (reading == UINT64_MAX)
+		return saw;
+
+	if (before != source && before != SOURCE_NONE) {
+		/* Two sources may count the same events, so the new one only sets a baseline. */
+		bank->clearing &= ~BIT(index);
+	} else if (reading >= tally->last) {
+		rise = reading - tally->last;
+	} else {
+		/* Counters never wrap, so it was cleared, and all that it holds has come since. */
+		rise = reading;
+		saw |= bank->clearing & BIT(index) ? SAW_OWN_RESET : SAW_FOREIGN_RESET;
+		bank->clearing &= ~BIT(index);
+	}
+	tally->total += rise;
+	tally->last = reading;
+	if (before != source) {
+		bank->known |= BIT(index);
+		assign(&bank->wide, index, source == SOURCE_WIDE);
+		assign(&bank->sysfs, index, source == SOURCE_SYSFS);
+	}
+	return saw | (rise && before != SOURCE_NONE ? SAW_RISE : 0);
+}
+
+void bank_merge(struct bank *bank, const struct bank *other)
+{
+	BITS_FOREACH(i, other->known) {
+		if (bank->known & BIT(i) && bank->tally[i].total >= other->tally[i].total)
+			continue;
+		bank->tally[i] = other->tally[i];
+		bank->known |= BIT(i);
+		assign(&bank->wide, i, other->wide & BIT(i));
+		assign(&bank->sysfs, i, other->sysfs & BIT(i));
+		assign(&bank->saturated, i, other->saturated & BIT(i));
+		assign(&bank->clearing, i, other->clearing & BIT(i));
+	}
+}

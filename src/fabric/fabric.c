@@ -1,0 +1,177 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Makes and frees records, and keeps the queue of changes. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "fabric/writer.h"
+
+/* A first discovery queues a change for each port. That much room is not kept afterwards. */
+#define CHANGES_ROOM_KEPT 1024
+
+struct fabric *fabric_create(usec_t now)
+{
+	struct writer *writer = mem_new(1, sizeof(*writer));
+	struct fabric *fabric = &writer->fabric;
+
+	fabric->now = now;
+	fabric->config = config_create();
+	memcpy(fabric->hiwat, fabric->config->hiwat, sizeof(fabric->hiwat));
+	return fabric;
+}
+
+static void destroy_target(struct target *target)
+{
+	for (unsigned i = 0; i < target->port_limit; i++) {
+		for (enum bank_id id = 0; target->ports[i] && id < BANKS; id++)
+			free((struct bank *)target->ports[i]->bank[id]);
+		free(edit_port(target->ports[i]));
+	}
+	free(target->ports);
+	free(target->label);
+	free(target);
+}
+
+void fabric_destroy(struct fabric *fabric)
+{
+	struct writer *writer = writer_of(fabric);
+
+	ARRAY_FOREACH(target, fabric->targets)
+		destroy_target(edit_target(*target));
+	ARRAY_FOREACH(local, fabric->locals)
+		free(edit_local(*local));
+	free(fabric->targets.at);
+	free(fabric->locals.at);
+	map_clear(&fabric->by_guid);
+	config_destroy((struct config *)fabric->config);
+	sparse_clear(&writer->sysfs_cleared_at);
+	free(writer->changes.at);
+	free(writer);
+}
+
+const struct target *fabric_target(struct fabric *fabric, uint64_t guid)
+{
+	struct target *target = map_get(&fabric->by_guid, guid);
+
+	if (!target) {
+		target = mem_new(1, sizeof(*target));
+		target->guid = guid;
+		target->index = (uint32_t)fabric->targets.count;
+		*ARRAY_ADD(fabric->targets) = target;
+		map_put(&fabric->by_guid, guid, target);
+	}
+	return target;
+}
+
+const struct port *fabric_port(struct fabric *fabric, const struct target *target, uint8_t number)
+{
+	struct target *own = edit_target(target);
+
+	if (number >= own->port_limit) {
+		own->ports = mem_resize(own->ports, number + 1U, sizeof(struct port *));
+		while (own->port_limit <= number)
+			own->ports[own->port_limit++] = NULL;
+	}
+	if (!own->ports[number]) {
+		struct port *port = mem_new(1, sizeof(*port));
+
+		port->target = target;
+		port->number = number;
+		port->index = fabric->ports++;
+		own->ports[number] = port;
+	}
+	return own->ports[number];
+}
+
+const struct local_port *fabric_local_port(struct fabric *fabric, const struct via *via)
+{
+	ARRAY_FOREACH(local, fabric->locals)
+		if ((*local)->via.port == via->port && !strcmp((*local)->via.device, via->device))
+			return *local;
+
+	struct local_port *local = mem_new(1, sizeof(*local));
+
+	local->via = *via;
+	local->index = (uint32_t)fabric->locals.count;
+	snprintf(local->name, sizeof(local->name), "%s:%u", via->device, via->port);
+	*ARRAY_ADD(fabric->locals) = local;
+	return local;
+}
+
+void fabric_set_time(struct fabric *fabric, usec_t now)
+{
+	fabric->now = now;
+}
+
+void fabric_set_hiwat(struct fabric *fabric, enum counter counter, uint32_t hiwat)
+{
+	fabric->hiwat[counter] = hiwat;
+}
+
+void fabric_set_timeout(UNUSED struct fabric *fabric, const struct port *port, uint16_t timeout)
+{
+	edit_port(port)->timeout = timeout;
+}
+
+void fabric_set_read_only(struct fabric *fabric, bool read_only)
+{
+	fabric->read_only = read_only;
+}
+
+void fabric_set_sweep(struct fabric *fabric, struct progress sweep)
+{
+	fabric->sweep = sweep;
+}
+
+struct change *queue_change(struct fabric *fabric, enum change_kind kind)
+{
+	struct writer *writer = writer_of(fabric);
+	struct change *change = ARRAY_ADD(writer->changes);
+
+	change->kind = kind;
+	change->at = fabric->now;
+	return change;
+}
+
+struct change *queue_local_change(struct fabric *fabric, enum change_kind kind,
+				  const struct local_port *local)
+{
+	struct change *change = queue_change(fabric, kind);
+
+	change->local = local;
+	return change;
+}
+
+struct change *queue_target_change(struct fabric *fabric, enum change_kind kind,
+				   const struct target *target)
+{
+	struct change *change = queue_change(fabric, kind);
+
+	change->target = target;
+	return change;
+}
+
+struct change *queue_port_change(struct fabric *fabric, enum change_kind kind,
+				 const struct port *port)
+{
+	struct change *change = queue_target_change(fabric, kind, port->target);
+
+	change->port = port;
+	return change;
+}
+
+bool fabric_next_change(struct fabric *fabric, struct change *change)
+{
+	struct writer *writer = writer_of(fabric);
+
+	if (writer->taken < writer->changes.count) {
+		*change = writer->changes.at[writer->taken++];
+		return true;
+	}
+	writer->taken = writer->changes.count = 0;
+	if (writer->changes.room > CHANGES_ROOM_KEPT) {
+		free(writer->changes.at);
+		memset(&writer->changes, 0, sizeof(writer->changes));
+	}
+	return false;
+}

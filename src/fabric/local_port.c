@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Writes what is learnt of local ports, from sysfs, from the kernel's events and from PortInfo. */
+#include <infiniband/mad.h>
+
+#include "fabric/writer.h"
+
+static void note_new_sm(struct fabric *fabric, struct local_port *local, bool counts)
+{
+	local->sm_changes += counts;
+	local->sm_guid = 0;
+	queue_local_change(fabric, CHANGE_SM, local);
+}
+
+static void set_address(struct fabric *fabric, struct local_port *local, bool active,
+			const struct end_port *end)
+{
+	const struct end_port *old = &local->end;
+	bool new_sm = end->sm_lid != old->sm_lid;
+	bool changed = !local->known || new_sm || active != local->active || end->lid != old->lid ||
+		       end->prefix != old->prefix;
+
+	if (new_sm)
+		note_new_sm(fabric, local, lid_is_valid(old->sm_lid));
+	local->known = true;
+	local->active = active;
+	local->end = *end;
+	if (changed)
+		queue_local_change(fabric, CHANGE_LOCAL_ADDRESS, local);
+}
+
+static void set_smi_failures(struct fabric *fabric, struct local_port *local, unsigned failures)
+{
+	if (failures == local->smi_failures)
+		return;
+
+	struct change *change = queue_local_change(fabric, CHANGE_LOCAL_SMI, local);
+
+	change->was.number = local->smi_failures;
+	change->is.number = local->smi_failures = failures;
+}
+
+void fabric_set_local_port_info(struct fabric *fabric, const struct local_port *local,
+				const uint8_t *data)
+{
+	/* A switch's own port is ready without the SM ever making it active. */
+	bool active = wire_field(data, IB_PORT_STATE_F) == LINK_ACTIVE || !local->via.port;
+	struct local_port *own = edit_local(local);
+	struct end_port end;
+
+	if (!local->present)
+		return;
+	own->smi_answered = true;
+	set_smi_failures(fabric, own, 0);
+	decode_end_port(data, &end);
+	set_address(fabric, own, active, &end);
+}
+
+void fabric_note_smi_failure(struct fabric *fabric, const struct local_port *local)
+{
+	struct local_port *own = edit_local(local);
+
+	set_smi_failures(fabric, own, local->smi_failures + 1);
+	if (!local->smi_answered && local->present)
+		set_address(fabric, own, local->facts.active, &local->facts.end);
+}
+
+static bool same_port(const struct local_facts *a, const struct local_facts *b)
+{
+	return a->guid == b->guid && a->gsi == b->gsi && a->smi == b->smi &&
+	       a->smi_port == b->smi_port;
+}
+
+void fabric_set_local_facts(struct fabric *fabric, const struct local_port *local,
+			    const struct local_facts *facts)
+{
+	bool fresh = facts ? !local->present || !same_port(facts, &local->facts) : local->present;
+	bool rekeyed = facts && facts->pkey_index != local->facts.pkey_index;
+	struct local_port *own = edit_local(local);
+
+	own->present = facts;
+	if (facts)
+		own->facts = *facts;
+	if (fresh) {
+		own->known = own->active = own->smi_answered = false;
+		own->smi_failures = 0;
+		writer_of(fabric)->roles_stale = true;
+		queue_local_change(fabric, CHANGE_LOCAL_PORT, local);
+	} else if (rekeyed) {
+		queue_local_change(fabric, CHANGE_LOCAL_KEY, local);
+	}
+	if (facts && facts->gsi && !local_port_reads_link(local))
+		set_address(fabric, own, facts->active, &facts->end);
+}
+
+void fabric_note_local_event(struct fabric *fabric, const struct local_port *local,
+			     enum local_event event)
+{
+	edit_local(local)->events++;
+	if (event == EVENT_REREGISTER)
+		note_new_sm(fabric, edit_local(local), true);
+	if (local->port && (event == EVENT_UP || event == EVENT_DOWN)) {
+		fabric_set_link_state(fabric, local->port,
+				      event == EVENT_UP ? LINK_ACTIVE : LINK_DOWN, fabric->now);
+		fabric_doubt_link(fabric, local->port);
+	}
+	queue_local_change(fabric, CHANGE_LOCAL_EVENT, local)->is.number = event;
+}
+
+void fabric_set_sm_guid(UNUSED struct fabric *fabric, const struct local_port *local, uint64_t guid)
+{
+	edit_local(local)->sm_guid = guid;
+}
+
+void fabric_doubt_local_port(struct fabric *fabric, const struct local_port *local)
+{
+	queue_local_change(fabric, CHANGE_LOCAL_DOUBTED, local);
+}
+
+void fabric_note_sa_back(struct fabric *fabric, const struct local_port *local)
+{
+	queue_local_change(fabric, CHANGE_SA_BACK, local);
+}

@@ -1,0 +1,157 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Questions that the record answers. Nothing here changes it. */
+#include "fabric/record.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+usec_t fabric_link_lifetime(const struct fabric *fabric)
+{
+	const struct progress *discovery = &fabric->discovery;
+	usec_t so_far = discovery->began_at ? fabric->now - discovery->began_at : 0;
+
+	return 2 * (fabric->config->interval + usec_max(discovery->duration, so_far));
+}
+
+bool fabric_allows_reset(const struct fabric *fabric, const struct port *port)
+{
+	static const unsigned allowed[] = { [RESET_LISTED] = ROLES_NAMED,
+					    [RESET_ALL] = ROLES_NAMED | ROLE_FOUND,
+					    [RESET_NEVER] = 0 };
+
+	return !fabric->read_only && port->roles & allowed[fabric->config->reset];
+}
+
+unsigned target_roles(const struct target *target)
+{
+	unsigned roles = 0;
+
+	TARGET_FOREACH_PORT(port, target)
+		roles |= port->roles;
+	return roles;
+}
+
+/*
+ * All ports of a switch are read in one visit. So if the local port that the config gives for one
+ * of them does not work, the port that discovered the switch stands in, or the others would be lost
+ * too.
+ */
+const struct local_port *target_via(const struct target *target)
+{
+	if (target->self)
+		return target->self;
+	if (!target->subnet)
+		return target->via;
+	if (!target->listed)
+		return target->subnet;
+	return local_port_is_usable(target->via) || !local_port_is_usable(target->subnet)
+		       ? target->via
+		       : target->subnet;
+}
+
+const char *target_text(const struct target *target, char text[TARGET_TEXT_MAX])
+{
+	bool described = target->description[0];
+
+	snprintf(text, TARGET_TEXT_MAX, "0x%016" PRIx64 "%s%s%s", target->guid,
+		 described ? " (" : "", target->description, described ? ")" : "");
+	return text;
+}
+
+bool port_total(const struct port *port, enum counter counter, uint64_t *total)
+{
+	enum bank_id id = bank_of(counter);
+	const struct bank *bank = port->bank[id];
+	unsigned index = counter - bank_first(id);
+
+	if (!bank || !(bank->known & BIT(index)))
+		return false;
+	*total = bank->tally[index].total;
+	return true;
+}
+
+bool port_is_pegged(const struct port *port, enum counter counter)
+{
+	enum bank_id id = bank_of(counter);
+
+	return port->bank[id] && port->bank[id]->saturated & BIT(counter - bank_first(id));
+}
+
+unsigned port_pegged_count(const struct port *port, usec_t since)
+{
+	unsigned count = 0;
+
+	for (enum bank_id id = 0; id < BANKS; id++)
+		BITS_FOREACH(index, port->bank[id] ? port->bank[id]->saturated : 0)
+			count +=
+				port->read_at[counter_table[bank_first(id) + index].group] >= since;
+	return count;
+}
+
+usec_t port_counted_at(const struct port *port)
+{
+	usec_t newest = 0;
+
+	BITS_FOREACH(group, GROUPS_COUNTERS)
+		newest = usec_max(newest, port->read_at[group]);
+	return newest;
+}
+
+uint64_t port_expected_bandwidth(const struct port *port)
+{
+	if (!port->peer || (link_is_up(&port->link) && !port->peer_sure))
+		return 0;
+
+	uint64_t enabled = link_best_enabled(&port->link, &port->peer->link);
+	uint64_t seen = port->best_bandwidth > port->usual_bandwidth ? port->best_bandwidth
+								     : port->usual_bandwidth;
+
+	/* A slow link may be the only kind that we have ever seen here. */
+	if (!enabled && link_is_up(&port->link) && seen <= link_bandwidth(&port->link))
+		return 0;
+	return enabled > seen ? enabled : seen;
+}
+
+bool port_is_degraded(const struct port *port)
+{
+	uint64_t bandwidth = link_bandwidth(&port->link);
+
+	return bandwidth && bandwidth < port_expected_bandwidth(port);
+}
+
+bool port_is_lost(const struct port *port)
+{
+	if (port->link.state != LINK_DOWN)
+		return false;
+	if (port->roles & ROLE_LISTED)
+		return true;
+	if (!port->peer)
+		return port->link_changes;
+	return port_is_cabled(port) && (port->peer->linked || !port->target->subnet);
+}
+
+bool local_port_is_starting(const struct local_port *local)
+{
+	return local->present && local->facts.gsi && !local->known;
+}
+
+bool local_port_is_usable(const struct local_port *local)
+{
+	return local->present && local->facts.gsi && local->active && lid_is_valid(local->end.lid);
+}
+
+bool local_port_reads_link(const struct local_port *local)
+{
+	return local->present && local->facts.gsi && local->facts.smi &&
+	       (local->smi_answered || !local->smi_failures);
+}
+
+bool local_port_reads_counters(const struct local_port *local)
+{
+	return local_port_reads_link(local) && (!local->known || lid_is_valid(local->end.lid));
+}
+
+bool local_port_sends_smps(const struct local_port *local)
+{
+	return local->present && local->facts.smi && !local->smi_failures;
+}

@@ -1,0 +1,200 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Works out which ports are instances, and through which local port each is read: from the config,
+ * the local ports that are present, and what discovery has found.
+ */
+#include <string.h>
+
+#include "fabric/naming.h"
+#include "fabric/writer.h"
+
+static void give(struct fabric *fabric, const struct port *port, unsigned role, const char *name)
+{
+	struct port *own = edit_port(port);
+
+	own->roles |= (uint8_t)role;
+	own->name = port->name ? port->name : name;
+	if (!port_counted_at(port) || !port->target->seen)
+		queue_target_change(fabric, CHANGE_INSTANCES, port->target)->is.number = true;
+}
+
+static void assign_local(struct fabric *fabric, struct local_port *local)
+{
+	struct target *target = edit_target(fabric_target(fabric, local->facts.guid));
+
+	local->port = fabric_port(fabric, target, local->via.port);
+	target->off_fabric = local->facts.off_fabric;
+	target->self = target->via = local;
+	if (fabric->config->local)
+		give(fabric, local->port, ROLE_LOCAL, local->name);
+}
+
+static void assign_listed(struct fabric *fabric, const struct listed *listed)
+{
+	struct target *target = edit_target(fabric_target(fabric, listed->guid));
+	const struct local_port *via = fabric_local_port(fabric, &listed->via);
+
+	/* Of the local ports that the config offers for one target, the first that is there. */
+	if (!target->listed || (!target->via->present && via->present))
+		target->via = via;
+	target->listed = true;
+	give(fabric, fabric_port(fabric, target, listed->port), ROLE_LISTED, listed->name);
+}
+
+static bool is_in_shard(const struct config *config, const struct target *target)
+{
+	return hash_number(target->node.node_guid) % config->shards == config->shard;
+}
+
+static void assign_found(struct fabric *fabric, const struct target *target)
+{
+	bool ours = target->label && is_in_shard(fabric->config, target);
+	bool changed = false, gained = false;
+
+	TARGET_FOREACH_PORT(port, target) {
+		bool found = ours && port->linked && !naming_excludes(fabric, port);
+
+		if (found == ((port->roles & ROLE_FOUND) != 0))
+			continue;
+		edit_port(port)->roles ^= ROLE_FOUND;
+		changed = true;
+		gained |= found;
+	}
+	if (changed)
+		queue_target_change(fabric, CHANGE_INSTANCES, target)->is.number = gained;
+}
+
+static void set_subnet(struct fabric *fabric, const struct target *target,
+		       const struct local_port *subnet)
+{
+	if (target->subnet == subnet)
+		return;
+	edit_target(target)->subnet = subnet;
+	writer_of(fabric)->usual_stale = true;
+	queue_target_change(fabric, CHANGE_SUBNET, target);
+}
+
+static void assign_all_found(struct fabric *fabric)
+{
+	ARRAY_FOREACH(target, fabric->targets)
+		if ((*target)->subnet && !fabric_discovers_via(fabric, (*target)->subnet))
+			set_subnet(fabric, *target, NULL);
+	naming_assign(fabric);
+	ARRAY_FOREACH(target, fabric->targets)
+		assign_found(fabric, *target);
+}
+
+static void withdraw_named(struct target *target)
+{
+	if (target->listed || target->self)
+		target->via = NULL;
+	target->self = NULL;
+	target->listed = false;
+	TARGET_FOREACH_PORT(port, target) {
+		edit_port(port)->roles &= (uint8_t)~ROLES_NAMED;
+		edit_port(port)->name = NULL;
+	}
+}
+
+static void assign_roles(struct fabric *fabric)
+{
+	ARRAY_FOREACH(target, fabric->targets)
+		withdraw_named(edit_target(*target));
+	ARRAY_FOREACH(local, fabric->locals)
+		if ((*local)->present)
+			assign_local(fabric, edit_local(*local));
+	ARRAY_FOREACH(listed, fabric->config->listed)
+		assign_listed(fabric, listed);
+	ARRAY_FOREACH(target, fabric->targets)
+		TARGET_FOREACH_PORT(port, *target)
+			if (port->roles & ROLES_NAMED && port->peer)
+				adopt_peer(port);
+	/* Half a first round would give names that its other half makes ambiguous. */
+	if (fabric->discovery.rounds)
+		assign_all_found(fabric);
+	writer_of(fabric)->roles_stale = false;
+	writer_of(fabric)->usual_stale = true;
+	queue_change(fabric, CHANGE_ROLES);
+}
+
+void fabric_configure(struct fabric *fabric, struct config *config)
+{
+	const struct config *old = fabric->config;
+
+	fabric->config = config;
+	for (enum counter counter = 0; counter < COUNTERS; counter++)
+		if (config->hiwat[counter] != old->hiwat[counter])
+			fabric->hiwat[counter] = config->hiwat[counter];
+	if (config->timeout != old->timeout)
+		ARRAY_FOREACH(target, fabric->targets)
+			TARGET_FOREACH_PORT(port, *target)
+				edit_port(port)->timeout = 0;
+	queue_change(fabric, CHANGE_CONFIG)->was.number = (uint64_t)old->interval;
+	/* With another M_Key, whatever was refused is worth asking for again. */
+	if (config->mkey != old->mkey)
+		ARRAY_FOREACH(local, fabric->locals)
+			fabric_note_local_event(fabric, *local, EVENT_CHANGE);
+	config_destroy((struct config *)old);
+	assign_roles(fabric);
+}
+
+usec_t fabric_settle(struct fabric *fabric)
+{
+	if (writer_of(fabric)->roles_stale)
+		assign_roles(fabric);
+	return usual_run(fabric);
+}
+
+bool fabric_is_settled(const struct fabric *fabric)
+{
+	return !writer_of(fabric)->roles_stale && !writer_of(fabric)->usual_stale;
+}
+
+bool fabric_discovers_by_name(const struct fabric *fabric, const struct local_port *local)
+{
+	ARRAY_FOREACH(via, fabric->config->discover)
+		if (via->port == local->via.port && !strcmp(via->device, local->via.device))
+			return true;
+	return false;
+}
+
+bool fabric_discovers_via(const struct fabric *fabric, const struct local_port *local)
+{
+	return fabric->config->discover_all || fabric_discovers_by_name(fabric, local);
+}
+
+void fabric_begin_discovery(struct fabric *fabric)
+{
+	fabric->discovery.began_at = fabric->now;
+}
+
+void fabric_claim(struct fabric *fabric, const struct target *target,
+		  const struct local_port *subnet)
+{
+	edit_target(target)->found_at = fabric->now;
+	set_subnet(fabric, target, subnet);
+}
+
+void fabric_note_survey(struct fabric *fabric, const struct target *target, usec_t lid_shown_at)
+{
+	queue_target_change(fabric, CHANGE_SURVEYED, target)->at = lid_shown_at;
+}
+
+void fabric_retire(struct fabric *fabric, const struct target *target)
+{
+	set_subnet(fabric, target, NULL);
+	TARGET_FOREACH_PORT(port, target) {
+		edit_port(port)->linked = false;
+		queue_port_change(fabric, CHANGE_CABLE, port);
+	}
+}
+
+void fabric_end_discovery(struct fabric *fabric, bool walked)
+{
+	if (walked) {
+		fabric->discovery.rounds++;
+		fabric->discovery.duration = fabric->now - fabric->discovery.began_at;
+	}
+	fabric->discovery.began_at = 0;
+	assign_all_found(fabric);
+}

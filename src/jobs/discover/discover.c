@@ -1,0 +1,241 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "jobs/discover/discover.h"
+
+#include <string.h>
+
+/* So many nodes that answered a probe do not all fall silent: the way to them is cut. */
+#define FAILED_SURVEYS_MAX 6
+
+/* A local port, as the start of a walk. */
+struct start {
+	uint32_t round; /* the last that walked from here */
+	struct complaint unwalkable;
+};
+
+static struct discover_job *discover_of(const struct job *job)
+{
+	return CONTAINER_OF(job, struct discover_job, job);
+}
+
+static struct start *start_of(struct discover_job *discover, const struct local_port *local)
+{
+	return sparse_at(&discover->starts, local->index, sizeof(struct start));
+}
+
+static bool is_enabled(const struct fabric *fabric)
+{
+	return fabric->config->discover_all || fabric->config->discover.count;
+}
+
+static bool can_walk(const struct fabric *fabric, const struct local_port *local)
+{
+	return fabric_discovers_via(fabric, local) && local->port && local->known &&
+	       local->facts.gsi && local_port_sends_smps(local);
+}
+
+static void surveyed(struct survey *survey, bool done)
+{
+	struct discover_job *discover = discover_of(survey->walk->job);
+	struct walked_node *node = walk_node(survey->walk, survey->target);
+
+	discover->failed = done ? 0 : discover->failed + 1;
+	if (done) {
+		node->reached_from = survey->from;
+		discover->found_cable |= survey->from != NULL;
+	} else {
+		node->round = 0;
+		walk_miss(survey->walk, survey->target);
+	}
+	survey_clear(survey);
+}
+
+static void start_survey(struct walk *walk, struct survey *survey, const struct port *from)
+{
+	survey_start(survey, walk, from, surveyed);
+	walk_node(walk, survey->target)->round = walk->round;
+}
+
+/* Returns whether any survey is under way. */
+static bool fill_surveys(struct discover_job *discover)
+{
+	struct walk *walk = &discover->walk;
+	bool busy = false;
+
+	if (walk->via && !can_walk(discover->job.fabric, walk->via))
+		walk->head = walk->queue.count;
+	if (discover->failed >= FAILED_SURVEYS_MAX && walk->head < walk->queue.count) {
+		walk->head = walk->queue.count;
+		discover->next_at = 0;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(discover->surveys); i++) {
+		struct survey *survey = &discover->surveys[i];
+
+		while (!survey->target && walk->head < walk->queue.count) {
+			const struct port *from = walk->queue.at[walk->head++];
+			const struct target *target = from->peer->target;
+
+			if (walk_node(walk, target)->round != walk->round &&
+			    walk_misses(walk, target) < MISSES_MAX)
+				start_survey(walk, survey, from);
+		}
+		busy |= survey->target != NULL;
+	}
+	return busy;
+}
+
+/* A local port that an earlier walk of this round has not met; active ones first. */
+static const struct local_port *next_start(struct discover_job *discover)
+{
+	const struct local_port *chosen = NULL;
+	struct walk *walk = &discover->walk;
+
+	ARRAY_FOREACH(each, discover->job.fabric->locals) {
+		const struct local_port *local = *each;
+
+		if (!can_walk(discover->job.fabric, local) ||
+		    start_of(discover, local)->round == walk->round ||
+		    walk_node(walk, local->port->target)->round == walk->round)
+			continue;
+		if (!chosen || (!local_port_is_usable(chosen) && local_port_is_usable(local)))
+			chosen = local;
+	}
+	return chosen;
+}
+
+/* By a node of the same description on most of its cables: a card or a switch was exchanged. */
+static bool is_replaced(const struct target *target)
+{
+	unsigned taken = 0, kept = 0;
+
+	TARGET_FOREACH_PORT(port, target) {
+		const struct port *heir = port->peer ? port->peer->peer : NULL;
+
+		kept += heir == port;
+		taken += heir && heir->target != target &&
+			 heir->target->found_at > target->found_at &&
+			 !strcmp(heir->target->description, target->description);
+	}
+	return taken > kept;
+}
+
+static bool has_gone(const struct fabric *fabric, const struct target *target)
+{
+	return target->found_at < fabric->discovery.began_at &&
+	       (fabric->now - target->found_at > fabric->config->retire || is_replaced(target));
+}
+
+/* A node that the state file knows, and that is down now, stays with the subnet of its peers. */
+static void recall(struct fabric *fabric, const struct target *target)
+{
+	TARGET_FOREACH_PORT(port, target)
+		if (port->linked && port_is_cabled(port) && port->peer->target->subnet)
+			fabric_claim(fabric, target, port->peer->target->subnet);
+}
+
+static void complain_of_starts(struct discover_job *discover)
+{
+	struct fabric *fabric = discover->job.fabric;
+
+	ARRAY_FOREACH(via, fabric->config->discover)
+		fabric_local_port(fabric, via);
+	ARRAY_FOREACH(each, fabric->locals) {
+		const struct local_port *local = *each;
+		struct complaint *unwalkable = &start_of(discover, local)->unwalkable;
+		bool expected = fabric_discovers_by_name(fabric, local) ||
+				(fabric->config->discover_all && local->present &&
+				 !local->facts.off_fabric);
+
+		if (!expected || can_walk(fabric, local))
+			complaint_clear(unwalkable);
+		else if (!local_port_is_starting(local) && complaint_raise(unwalkable, fabric->now))
+			JOB_LOG(&discover->job, true, "cannot discover via %s, which %s",
+				local->name, local->present ? "cannot send SMPs" : "is not there");
+	}
+}
+
+static void end_round(struct discover_job *discover)
+{
+	struct fabric *fabric = discover->job.fabric;
+	char text[TARGET_TEXT_MAX];
+
+	ARRAY_FOREACH(target, fabric->targets) {
+		if (!(*target)->subnet) {
+			recall(fabric, *target);
+		} else if (has_gone(fabric, *target)) {
+			JOB_LOG(&discover->job, true, "%s has gone, and is retired",
+				target_text(*target, text));
+			fabric_retire(fabric, *target);
+		}
+	}
+	complain_of_starts(discover);
+	fabric_end_discovery(fabric, discover->walk.via);
+	discover->walk.via = NULL;
+	discover->walk.paced = discover->found_cable;
+}
+
+static bool any_start_is_starting(const struct fabric *fabric)
+{
+	ARRAY_FOREACH(local, fabric->locals)
+		if (local_port_is_starting(*local) && fabric_discovers_via(fabric, *local))
+			return true;
+	return false;
+}
+
+static usec_t discover_run(struct job *job)
+{
+	struct discover_job *discover = discover_of(job);
+	struct walk *walk = &discover->walk;
+	struct fabric *fabric = job->fabric;
+
+	if (!fabric->discovery.began_at) {
+		/* Names depend on all the subnets, so the round waits for every local port. */
+		if (!is_enabled(fabric) || any_start_is_starting(fabric))
+			return NEVER;
+		if (fabric->now < discover->next_at)
+			return discover->next_at;
+		walk->job = job;
+		walk->round++;
+		discover->next_at = fabric->now + fabric->config->interval;
+		fabric_begin_discovery(fabric);
+	}
+	if (fill_surveys(discover))
+		return NEVER;
+	walk->queue.count = walk->head = discover->failed = 0;
+
+	const struct local_port *local = next_start(discover);
+
+	if (!local) {
+		end_round(discover);
+		return discover->next_at;
+	}
+	walk->via = local;
+	start_of(discover, local)->round = walk->round;
+	start_survey(walk, discover->surveys, NULL);
+	return NEVER;
+}
+
+static void discover_changed(struct job *job, const struct change *change)
+{
+	if (change->kind == CHANGE_ROLES)
+		discover_of(job)->next_at = 0;
+}
+
+static bool discover_is_settled(const struct job *job)
+{
+	const struct fabric *fabric = job->fabric;
+
+	return !is_enabled(fabric) || fabric->discovery.rounds ||
+	       (discover_of(job)->walk.round && !fabric->discovery.began_at);
+}
+
+static void discover_destroy(struct job *job)
+{
+	struct discover_job *discover = discover_of(job);
+
+	for (size_t i = 0; i < ARRAY_SIZE(discover->surveys); i++)
+		survey_clear(&discover->surveys[i]);
+	walk_clear(&discover->walk);
+	sparse_clear(&discover->starts);
+}
+
+JOB(discover);

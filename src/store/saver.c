@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "store/saver.h"
+
+#include <stdlib.h>
+
+#include "base/sparse.h"
+
+#define SAVE_GAP (SEC / 2000)
+#define SAVE_CREDIT (250 * MSEC)
+
+struct saved {
+	uint32_t place[BANKS];
+	unsigned waiting; /* banks */
+	const struct port *next;
+};
+
+struct saver {
+	struct fabric *fabric;
+	save_fn *save;
+	void *context;
+	struct sparse ports;
+	const struct port *first, *last; /* of those that wait */
+	usec_t busy_until;
+};
+
+struct saver *saver_create(struct fabric *fabric, save_fn *save, void *context)
+{
+	return mem_copy(&(struct saver){ .fabric = fabric, .save = save, .context = context },
+			sizeof(struct saver));
+}
+
+void saver_destroy(struct saver *saver)
+{
+	sparse_clear(&saver->ports);
+	free(saver);
+}
+
+static struct saved *saved_of(struct saver *saver, const struct port *port)
+{
+	return sparse_at(&saver->ports, port->index, sizeof(struct saved));
+}
+
+static void save_now(struct saver *saver, const struct port *port, unsigned banks)
+{
+	BITS_FOREACH(bank, banks) {
+		uint32_t *place = &saved_of(saver, port)->place[bank];
+
+		*place = saver->save(saver->context, port, bank, *place);
+	}
+}
+
+static void save_later(struct saver *saver, const struct port *port, unsigned banks)
+{
+	struct saved *saved = saved_of(saver, port);
+
+	if (banks && !saved->waiting) {
+		saved->next = NULL;
+		if (saver->first)
+			saved_of(saver, saver->last)->next = port;
+		else
+			saver->first = port;
+		saver->last = port;
+	}
+	saved->waiting |= banks;
+}
+
+void saver_changed(struct saver *saver, const struct change *change)
+{
+	if (change->kind == CHANGE_COUNTERS) {
+		const struct counted *counted = &change->is.counted;
+
+		save_now(saver, change->port, counted->fragile);
+		save_later(saver, change->port, counted->banks & ~counted->fragile);
+	} else if (change->kind == CHANGE_PEER || change->kind == CHANGE_CABLE) {
+		save_later(saver, change->port, BIT(BANK_MAIN));
+	}
+}
+
+bool saver_flush(struct saver *saver, size_t most)
+{
+	for (; saver->first && most; most--) {
+		const struct port *port = saver->first;
+		struct saved *saved = saved_of(saver, port);
+
+		saver->first = saved->next;
+		save_now(saver, port, saved->waiting);
+		saver->busy_until = usec_max(saver->busy_until, saver->fabric->now) +
+				    __builtin_popcount(saved->waiting) * SAVE_GAP;
+		saved->waiting = 0;
+	}
+	return saver->first;
+}
+
+usec_t saver_run(struct saver *saver)
+{
+	usec_t now = saver->fabric->now;
+
+	/* In batches, so that the owner is not woken for each record. */
+	if (saver->busy_until <= now + SAVE_CREDIT / 2)
+		while (saver->busy_until < now + SAVE_CREDIT && saver_flush(saver, 1))
+			;
+	return saver->first ? saver->busy_until - SAVE_CREDIT / 2 : NEVER;
+}
+
+bool saver_restore(struct saver *saver, const uint8_t record[RECORD_BYTES], uint32_t place)
+{
+	enum bank_id id;
+	struct saved *saved = saved_of(saver, record_subject(saver->fabric, record, &id));
+
+	if (saved->place[id])
+		return false;
+	saved->place[id] = place;
+	record_restore(saver->fabric, record);
+	return true;
+}
