@@ -111,6 +111,22 @@ SCENE(a_port_that_the_switch_lacks_is_named_in_the_log)
 	assert_int_equal(total_of(LEAF(0, 2), C_ERR_SYM), 0);
 }
 
+SCENE(a_local_port_that_answers_smps_after_its_driver_is_reloaded_says_so)
+{
+	struct sim_local *local = sim->locals.at[0];
+
+	local->no_smi = true;
+	sim_configure(sim, "local");
+	sim_run(sim, MINUTE);
+	assert_non_null(strstr(sim->last_log, "does not answer SMPs"));
+
+	monitor_set_local_facts(sim->monitor, sim->now, local->known_as, NULL);
+	local->no_smi = false;
+	sim_notify(sim, EVENT_CHANGE);
+	sim_run(sim, MINUTE);
+	assert_non_null(strstr(sim->last_log, "answers SMPs again"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -121,6 +137,7 @@ int main(void)
 		SCENE_TEST(known_ports_need_no_subnet_manager),
 		SCENE_TEST(a_redirect_is_followed),
 		SCENE_TEST(a_port_that_the_switch_lacks_is_named_in_the_log),
+		SCENE_TEST(a_local_port_that_answers_smps_after_its_driver_is_reloaded_says_so),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

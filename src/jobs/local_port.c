@@ -152,6 +152,9 @@ static void local_port_changed(struct job *job, const struct change *change)
 			refresh_of(job, local)->due_at = 0;
 		break;
 	case CHANGE_LOCAL_ADDRESS:
+		/* A port that went and came back starts afresh, with no CHANGE_LOCAL_SMI. */
+		if (local->smi_answered && !local->smi_failures)
+			report_smi(job, local, false);
 		report_usable(job, local);
 		break;
 	case CHANGE_LOCAL_SMI:
