@@ -78,7 +78,7 @@ static bool must_be_exact(const struct sim_port *port, const struct port *record
 	if (port->node->type == NODE_SWITCH && cleared_at && read_at < cleared_at + hidden_for)
 		return false;
 	/* The FEC counters of a link's former layout are out of sight. */
-	if (c >= C_FEC_CORR_BLOCK && (!sim_has(port, c) || port->link_changed_at > SIM_EPOCH))
+	if (bank_of(c) == BANK_FEC && (!sim_has(port, c) || port->link_changed_at > SIM_EPOCH))
 		return false;
 	return !port->counter[c].spoilt && read_at > port->counter[c].changed_at;
 }

@@ -63,6 +63,8 @@ static const struct layout main_layouts[] = {
 };
 /* clang-format on */
 
+_Static_assert(COUNTERS == C_FEC_UNCORR_LANE + LANE_COUNT, "layout_of() knows every counter");
+
 static struct layout layout_of(unsigned c)
 {
 	if (c >= C_FEC_UNCORR_LANE)

@@ -124,7 +124,8 @@ static void draw_config(struct history *history)
 	fprintf(config, "reset %s\ninterval %" PRId64 "\ntimeout %" PRId64 "\n", policies[policy],
 		history->interval / SEC, history->timeout / MSEC);
 	if (sim_chance(sim, 250))
-		fputs("collect detail vl fec\n", config);
+		for (enum bank_id id = BANK_MAIN + 1; id < BANKS; id++)
+			fprintf(config, "collect %s\n", bank_table[id].word);
 	if (sim_chance(sim, 200))
 		fputs("hiwat ERR_SYM 100\n", config);
 	if (history->discovers)
