@@ -30,8 +30,7 @@ enum change_kind {
 	CHANGE_LABEL,
 	CHANGE_SUBNET, /* discovery has claimed it, or it has retired */
 	CHANGE_INSTANCES, /* is.number: whether one of its ports awaits a first reading */
-	CHANGE_SURVEYED, /* a walk has read it; `at` is when its LID was shown to be its own, or 0
-			  */
+	CHANGE_SURVEYED, /* a walk has read it; `at`: when its LID was shown to be its own, or 0 */
 	CHANGE_ANSWERED, /* a visit went well; was.number: how many had failed */
 	CHANGE_FAILED, /* a visit did not; is.error: why */
 

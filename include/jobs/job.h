@@ -31,8 +31,7 @@ struct job {
 struct job_type {
 	enum job_id id;
 	size_t size;
-	/* Starts what is due. Returns when to be called again, which any reply or change also does.
-	 */
+	/* Starts what is due, and returns when to run next. Any reply or change also runs it. */
 	usec_t (*run)(struct job *job);
 	void (*changed)(struct job *job, const struct change *change);
 	/* Whether its first-time work is done, which a fetch just after the start waits for. */

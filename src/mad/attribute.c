@@ -19,8 +19,7 @@ _Static_assert(0 ATTRIBUTE_LIST(ATTRIBUTE_GROUPS) == GROUPS_COUNTERS,
 
 unsigned attributes_for(unsigned groups, unsigned caps)
 {
-	/* The main groups have two forms. All counters of a group share one, so one speaks for it.
-	 */
+	/* All counters of a main group are narrow, or all wide, so one speaks for the rest. */
 	static const enum counter sample[] = {
 		[GROUP_TRAFFIC] = C_XMT_BYTES, [GROUP_ERRORS] = C_ERR_SYM, [GROUP_WAIT] = C_XMT_WAIT
 	};

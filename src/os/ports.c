@@ -288,8 +288,7 @@ const struct device_port *ports_find(const struct ports *ports, const struct por
 {
 	const struct local_port *local = port->target->self;
 
-	/* If the host is a switch, all its ports share one target, and only one is the local port.
-	 */
+	/* If the host is a switch, its ports share one target, but only one is the local port. */
 	return local && local->port == port ? map_get(&ports->by_local, (uintptr_t)local) : NULL;
 }
 

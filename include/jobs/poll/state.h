@@ -37,8 +37,7 @@ struct pma {
 struct polled {
 	const struct target *target;
 	struct pma pma;
-	uint32_t pma_epoch; /* rises when `pma` is forgotten, which a visit under way must not undo
-			     */
+	uint32_t pma_epoch; /* rises when `pma` is forgotten, so that no visit undoes that */
 	usec_t checked_at; /* when its LID was last shown to be its own; 0 if that is in doubt */
 
 	bool path_stale, resolving;

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * A switch can give the sum of all its ports' PortCounters in one reply (AllPortSelect). If its
- * sum of a counter has not moved since before a port was last read, that port's
- * counter has not moved either. Unless someone cleared exactly as much as rose: so every port is
- * still read on its own now and then.
+ * sum of a counter has not moved since before a port was last read, that port's counter has not
+ * moved either, unless someone cleared exactly as much as rose. So every port is still read on its
+ * own now and then.
  */
 #include "jobs/poll/visit.h"
 

@@ -65,8 +65,7 @@ bool reset_send(struct worker *worker, answer_fn *answer)
 		return false;
 	BITS_FOREACH(i, over)
 		set.clear |= counter_table[bank_first(staged->id) + i].select;
-	/* This is saved before the Set goes out, so that a restart knows whose doing the fall was.
-	 */
+	/* This is saved before the Set goes out, so that a restart knows who caused the fall. */
 	fabric_set_clearing(visit->fabric, task->port, staged->id, over);
 	staged->clearing |= over;
 	/* Our own clear could hide an equal rise in the switch's sums. */

@@ -139,8 +139,7 @@ static unsigned sweep_groups(const struct fabric *fabric, const struct port *por
 		return counters | (port->link.state == LINK_ACTIVE ? 0 : BIT(GROUP_LINK));
 	if (!port_is_cabled(port) || !(port->peer->roles & ROLES_NAMED))
 		return 0;
-	/* It is only a monitored port's peer. Fetches read it, unless they are too large to read.
-	 */
+	/* It is only a monitored port's peer, which fetches read unless they are too large. */
 	if (fabric->config->listed.count + fabric->locals.count > fabric->config->fresh_limit)
 		return BIT(GROUP_TRAFFIC) | BIT(GROUP_LINK);
 	return port->target->failures || !link_is_up(&port->link) ? BIT(GROUP_LINK) : 0;
