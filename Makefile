@@ -18,7 +18,7 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(1)))
 BASE = $(call objects,src/base/*.c)
-MONITOR = $(BASE) $(call objects,$(foreach part,config mad fabric jobs jobs/* store monitor,src/$(part)/*.c))
+MONITOR = $(BASE) $(call objects,$(foreach part,config mad fabric health jobs jobs/* store monitor,src/$(part)/*.c))
 OS = $(MONITOR) $(call objects,src/privsep/*.c src/os/*.c)
 SERVER = $(OS) $(filter-out %/describe.o,$(call objects,src/pcp/*.c))
 MONITOR_LIBS = -libmad

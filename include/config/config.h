@@ -7,6 +7,7 @@
 #include "base/mem.h"
 #include "base/usec.h"
 #include "config/counters.h"
+#include "config/limits.h"
 #include "config/lines.h"
 
 #define CONFIG_NAME_MAX 255
@@ -14,6 +15,7 @@
 #define CONFIG_PORT_MAX 254
 #define CONFIG_TIMEOUT_MAX 60000
 #define CONFIG_EXCLUDES_MAX 1000
+#define CONFIG_EXPECTATIONS_MAX 1000
 #define CONFIG_FILES_MAX 100
 
 /* A local port, as HCA:PORT. */
@@ -49,6 +51,13 @@ struct config_file {
 	unsigned line;
 };
 
+/* "expect PATTERN GBPS|down" */
+struct expectation {
+	char *pattern;
+	uint32_t megabits; /* a second, nominal; 0 for down */
+	unsigned line;
+};
+
 struct config {
 	ARRAY(struct listed) listed;
 	struct map listed_names; /* to their line numbers */
@@ -62,7 +71,10 @@ struct config {
 	usec_t interval, retire;
 	unsigned fresh_limit;
 	unsigned collect; /* optional groups */
-	bool names_by_guid;
+	bool names_by_guid, names_short;
+	ARRAY(struct expectation) expectations;
+	struct limits limits;
+	usec_t history;
 	unsigned shard, shards; /* shard counts from 0 */
 	bool anyone_stores;
 	unsigned valid_lines;

@@ -10,6 +10,7 @@
  */
 #pragma once
 
+#include "base/pcie.h"
 #include "config/config.h"
 #include "fabric/bank.h"
 #include "mad/engine.h"
@@ -35,6 +36,11 @@ struct port {
 	uint8_t port_select;
 	uint16_t counter_select;
 	uint16_t timeout; /* ms, from pmstore; 0 for the config's */
+	uint8_t error_readings; /* since the agent started, counted up to 2 */
+	uint8_t mute_probes; /* rounds in a row in which nothing answered beyond its link */
+	bool excluded; /* discovered, and left out by the config */
+	bool expect_down; /* by the config */
+	uint32_t expect_megabits; /* by the config; or 0 */
 	uint32_t index;
 	uint32_t resets, foreign_resets, saturations, link_changes;
 	uint32_t revision; /* rises when the banks change by anything but fabric_set_counters() */
@@ -54,6 +60,8 @@ struct target {
 	const struct port **ports; /* by number, with gaps */
 	unsigned port_limit;
 	char *label; /* the NODE of its instance names, if it was discovered */
+	char *host; /* of an adapter, or NULL. It outlasts the factory's description during a reboot
+		     */
 
 	/* How it is reached: see target_via(). */
 	const struct local_port *self; /* if it is a local port */
@@ -67,6 +75,9 @@ struct target {
 	bool seen; /* a visit has ended, well or badly */
 	unsigned failures; /* visits in a row */
 	usec_t failed_since;
+	int error; /* of the latest */
+	usec_t heard_at,
+		timed_out_at; /* the latest reply of any kind, and the latest lack of one */
 	struct {
 		bool known;
 		unsigned caps;
@@ -81,6 +92,13 @@ struct local_facts {
 	bool gsi, smi; /* whether it can send general MADs, and SMPs */
 	uint8_t smi_port; /* the port's number on the device that takes SMPs */
 	uint16_t pkey_index;
+	uint64_t node_guid; /* of its device, or 0 */
+	bool virtual_function; /* of an adapter in this host, whose own port tells of the cable */
+	bool was_used; /* sysfs shows a LID or a subnet manager, so the link has been up since boot
+			*/
+	bool no_error_counters; /* its driver has none in sysfs, so it is judged by its state alone
+				 */
+	struct pcie_link pcie;
 	/* Used only while PortInfo cannot be had. */
 	bool active;
 	struct end_port end;
@@ -101,6 +119,12 @@ struct local_port {
 	bool smi_answered; /* ever */
 	unsigned smi_failures; /* in a row */
 	uint64_t sm_guid, sm_changes; /* sm_guid is 0 until it is known */
+	struct sm_status {
+		usec_t asked_at; /* the latest SMInfo query that has ended; 0 if none */
+		usec_t silent_since; /* 0 if a master answered it */
+		uint8_t state; /* of the last that answered: 3 for a master */
+		uint32_t activity; /* its ActCount */
+	} sm;
 };
 
 /* How far a kind of background work has come. */
@@ -152,6 +176,8 @@ bool fabric_allows_reset(const struct fabric *fabric, const struct port *port);
 
 /* The union of its ports' roles. */
 unsigned target_roles(const struct target *target);
+/* See description_is_aggregation_node(). */
+bool target_is_aggregation_node(const struct target *target);
 /* The local port through which to reach it now, or NULL. */
 const struct local_port *target_via(const struct target *target);
 /* For messages, as "0x... (description)". Returns text. */
@@ -175,6 +201,8 @@ usec_t port_counted_at(const struct port *port);
  * its kind. In bytes a second, or 0 if it is not known. */
 uint64_t port_expected_bandwidth(const struct port *port);
 bool port_is_degraded(const struct port *port);
+/* What one tick of its PortXmitWait could have carried, in bytes; 0 if that is not known. */
+unsigned port_tick_bytes(const struct port *port);
 /* Down, although a cable is expected: it is not unused, and its peer has not moved or retired. */
 bool port_is_lost(const struct port *port);
 

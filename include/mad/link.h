@@ -36,6 +36,8 @@ struct link {
 	uint8_t lanes, speed; /* 0 when down or unknown */
 	uint8_t vls;
 	enum __attribute__((packed)) { FEC_UNKNOWN, FEC_LANES, FEC_RS } fec;
+	uint32_t megabits; /* a second, where there are no lanes and speed to tell it, as on
+			      Ethernet */
 	uint16_t mtu, mtu_cap;
 	uint16_t lanes_supported, speeds_supported; /* sets */
 	uint16_t lanes_enabled, speeds_enabled; /* the parts of them that it may train to */
@@ -48,6 +50,8 @@ static inline bool link_is_up(const struct link *link)
 
 /* Usable bytes a second in each direction; 0 when down or unknown. */
 uint64_t link_bandwidth(const struct link *link);
+/* Nominal, as ibstat counts it. */
+uint64_t link_megabits(const struct link *link);
 /* In state, width, speed, virtual lanes and what is enabled. */
 bool link_equals(const struct link *a, const struct link *b);
 /* A node's CAP_ bits, with the layout of this link's FEC counters if that is known. */

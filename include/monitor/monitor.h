@@ -9,7 +9,9 @@
  */
 #pragma once
 
+#include "health/judge.h"
 #include "jobs/poll/demand.h"
+#include "store/history.h"
 #include "store/saver.h"
 
 struct monitor_io {
@@ -47,6 +49,29 @@ void monitor_set_link_state(struct monitor *monitor, const struct port *port, ui
 			    usec_t at);
 void monitor_count_sysfs(struct monitor *monitor, const struct port *port, enum counter counter,
 			 uint64_t reading, usec_t at);
+/* State and rate from sysfs. For an Ethernet port, link has megabits and no lanes or speed. */
+void monitor_set_sysfs_link(struct monitor *monitor, const struct port *port,
+			    const struct link *link, usec_t at);
+/* How far the driver's counters of failed retries and transport timeouts have risen, together. */
+void monitor_count_retries(struct monitor *monitor, usec_t now, const struct port *port,
+			   uint64_t rise);
+/* The time of day in microseconds since 1970, which only ever goes into findings and events. */
+void monitor_set_wall_clock(struct monitor *monitor, usec_t now, usec_t wall);
+
+/* --- Findings: see health/judge.h. */
+
+const struct judge *monitor_judge(const struct monitor *monitor);
+int monitor_ack(struct monitor *monitor, usec_t now, const char *name, usec_t duration,
+		const char *note);
+int monitor_unack(struct monitor *monitor, usec_t now, const char *name);
+int monitor_clear(struct monitor *monitor, usec_t now, const char *name);
+
+/* --- The history file: see store/history.h. */
+
+struct history_reading monitor_restore_history(struct monitor *monitor, const char *text,
+					       size_t length);
+bool monitor_history_is_unsaved(const struct monitor *monitor);
+char *monitor_save_history(struct monitor *monitor, bool whole, size_t *length);
 
 /* --- The state file: see store/saver.h. */
 

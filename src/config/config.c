@@ -29,6 +29,8 @@ struct config *config_create(void)
 	config->retire = 7 * DAY;
 	config->fresh_limit = 10000;
 	config->shards = 1;
+	config->limits = LIMITS_DEFAULT;
+	config->history = 30 * DAY;
 	for (enum counter counter = 0; counter < COUNTERS; counter++)
 		config->hiwat[counter] = counter_default_hiwat(counter);
 	return config;
@@ -46,6 +48,9 @@ void config_destroy(struct config *config)
 		free(*name);
 	ARRAY_FOREACH(file, config->files)
 		free(file->path);
+	ARRAY_FOREACH(expectation, config->expectations)
+		free(expectation->pattern);
+	free(config->expectations.at);
 	free(config->listed.at);
 	free(config->discover.at);
 	free(config->excludes.at);
@@ -277,10 +282,59 @@ static void parse_collect(struct parser *p)
 
 static void parse_names(struct parser *p)
 {
-	int style = choice(p, p->word[1], "description|guid");
+	int style = choice(p, p->word[1], "description|guid|short");
 
-	if (style >= 0)
-		p->config->names_by_guid = style;
+	if (style < 0)
+		return;
+	p->config->names_by_guid = style == 1;
+	p->config->names_short = style == 2;
+}
+
+static bool real(struct parser *p, const char *what, const char *text, double least, double most,
+		 double *result)
+{
+	char *end;
+	double value = strtod(text, &end);
+
+	if (end == text || *end || !(value >= least && value <= most)) {
+		report_error(p->report, "%s must be a number from %g to %g, not \"%.80s\"", what,
+			     least, most, text);
+		return false;
+	}
+	*result = value;
+	return true;
+}
+
+static void parse_expect(struct parser *p)
+{
+	double gigabits = 0;
+
+	if (p->config->expectations.count == CONFIG_EXPECTATIONS_MAX)
+		report_error(p->report, "more than the limit of %d patterns",
+			     CONFIG_EXPECTATIONS_MAX);
+	else if (!strcasecmp(p->word[2], "down") ||
+		 real(p, "a rate, in Gb/s, if not \"down\",", p->word[2], 1, 100000, &gigabits))
+		*ARRAY_ADD(p->config->expectations) =
+			(struct expectation){ mem_string(p->word[1]), (uint32_t)(gigabits * 1000),
+					      p->report->line };
+}
+
+static void parse_limit(struct parser *p)
+{
+#define LIMIT_NAME(id, name, ...) "|" name
+#define LIMIT_RANGE(id, name, value, least, most) { least, most },
+	static const char names[] = LIMIT_LIST(LIMIT_NAME);
+	static const double ranges[LIMITS][2] = { LIMIT_LIST(LIMIT_RANGE) };
+	int limit = choice(p, p->word[1], names + 1);
+
+	if (limit >= 0)
+		real(p, p->word[1], p->word[2], ranges[limit][0], ranges[limit][1],
+		     &p->config->limits.of[limit]);
+}
+
+static void parse_history(struct parser *p)
+{
+	duration(p, MINUTE, 366 * DAY, "1m to 366d", &p->config->history);
 }
 
 static void parse_store(struct parser *p)
@@ -322,7 +376,10 @@ static const struct keyword {
 	{ "retire", " TIME", 1, 2, parse_retire },
 	{ "fresh-limit", " N", 1, 1, parse_fresh_limit },
 	{ "collect", " WHAT...", 1, WORDS_MAX - 2, parse_collect },
-	{ "names", " description|guid", 1, 1, parse_names },
+	{ "names", " description|guid|short", 1, 1, parse_names },
+	{ "expect", " PATTERN GBPS|down", 2, 2, parse_expect },
+	{ "limit", " NAME VALUE", 2, 2, parse_limit },
+	{ "history", " TIME", 1, 2, parse_history },
 	{ "shard", " K/N", 1, 1, parse_shard },
 	{ "store", " owner|any", 1, 1, parse_store },
 };

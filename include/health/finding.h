@@ -1,0 +1,153 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What the judge produces: findings, the events of their history, and acknowledgements.
+ * docs/findings.md describes them for operators. All text here is printable and has no tab. A text
+ * that does not apply is "", never NULL. "Wall" times are microseconds since 1970.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/usec.h"
+
+/* clang-format off */
+/* Worst first, within each severity. The names are public, and are what the history file holds. */
+#define CAUSE_LIST(X) \
+	X(SM_DOWN, "sm_down") \
+	X(SWITCH_DOWN, "switch_down") \
+	X(VANISHED, "vanished") \
+	X(DOWN, "down") \
+	X(UNREACHABLE, "unreachable") \
+	X(FLAPPING, "flapping") \
+	X(INACTIVE, "inactive") \
+	X(HOST_DOWN, "host_down") \
+	X(ERRORS, "errors") \
+	X(DISCARDS, "discards") \
+	X(DEGRADED, "degraded") \
+	X(PCIE, "pcie") \
+	X(RETRIES, "retries") \
+	X(CONGESTED, "congested") \
+	X(SATURATED, "saturated") \
+	X(SM_CHANGED, "sm_changed")
+
+#define CAUSE_ID(id, name) CAUSE_##id,
+enum finding_cause { CAUSE_LIST(CAUSE_ID) FINDING_CAUSES };
+/* clang-format on */
+
+const char *cause_name(enum finding_cause cause);
+/* FINDING_CAUSES if there is none of that name. */
+enum finding_cause cause_named(const char *name);
+
+/* The numbers are public. */
+enum severity { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_CRITICAL };
+
+const char *severity_name(enum severity severity);
+
+/* What a finding is about, in a form that outlasts a restart and a new name. */
+struct subject {
+	enum subject_kind {
+		SUBJECT_LINK, /* id and port: the port GUID and number of its first end */
+		SUBJECT_SWITCH, /* id: its GUID */
+		SUBJECT_HOST, /* for the rest, id is the hash of a name */
+		SUBJECT_DEVICE,
+		SUBJECT_SUBNET,
+		SUBJECT_KINDS
+	} kind;
+	uint64_t id;
+	uint8_t port;
+};
+
+/* The texts of a finding. */
+enum finding_text {
+	FINDING_SUBJECT, /* an instance, host, switch or device; for a subnet, a local port on it */
+	/* For a link, the instance names of its ends. An end that is no instance is NODE:PORT. */
+	FINDING_PORT,
+	FINDING_PEER,
+	FINDING_NODE, /* the NODE of each, or of the switch */
+	FINDING_PEER_NODE,
+	FINDING_HOST, /* the host, or the one at an end of the link */
+	FINDING_WHERE, /* for people, with short names: "leaf7:3 <-> gpu017_mlx5_3:1", or "leaf7" */
+	FINDING_WHAT, /* "dropped 3 times in 24 h" */
+	FINDING_ADVICE, /* "replace the cable" */
+	/* The sick links that it stands for, as "PORT PEER CAUSE PORT PEER CAUSE"; "-" for no peer.
+	 */
+	FINDING_ABSORBED,
+	FINDING_TEXTS
+};
+
+/* FINDING_ABSORBED lists this many at most. */
+#define ABSORBED_MAX 256
+
+/* One fault. If it ends and comes back it is the same finding, with one episode more. */
+struct finding {
+	struct subject subject;
+	enum finding_cause cause;
+	enum severity severity;
+	bool open, acknowledged;
+	bool local; /* it is about a port or a device of the host that the agent runs on */
+	unsigned episodes;
+	usec_t since, until; /* wall times of the latest episode; until is 0 while it is open */
+	/*
+	 * Its size at FINDING_PORT and at FINDING_PEER, or 0 at an end that does not show it: a
+	 * rate a second for errors, discards and congested, a count for flapping and saturated,
+	 * expected over actual bandwidth for degraded, and else 1.
+	 */
+	double amount[2];
+	char *text[FINDING_TEXTS];
+};
+
+/* clang-format off */
+#define EVENT_KIND_LIST(X) \
+	X(BEGAN, "began")         /* a finding */ \
+	X(ENDED, "ended") \
+	X(CHANGED, "changed")     /* its severity */ \
+	X(COUNTED, "counted")     /* drops and errors of a link, whether or not they make a finding */ \
+	X(RESTARTED, "restarted") /* a host or a switch, too briefly for a finding */ \
+	X(MOVED, "moved")         /* a cable */ \
+	X(ACKNOWLEDGED, "acknowledged") \
+	X(UNACKNOWLEDGED, "unacknowledged") \
+	X(CLEARED, "cleared")
+
+#define EVENT_KIND_ID(id, name) HAPPENING_##id,
+enum happening { EVENT_KIND_LIST(EVENT_KIND_ID) HAPPENINGS };
+/* clang-format on */
+
+const char *happening_name(enum happening kind);
+/* HAPPENINGS if there is none of that name. */
+enum happening happening_named(const char *name);
+
+enum event_text {
+	/* As those of a finding. An acknowledgement's subject is the name that was given. */
+	EVENT_SUBJECT,
+	EVENT_PEER,
+	EVENT_HOST,
+	EVENT_WHERE,
+	/* What happened. "" if it only carries counts that another event has put in words. */
+	EVENT_WHAT,
+	EVENT_TEXTS
+};
+
+struct event {
+	uint64_t serial; /* rises by one with each event, across restarts too */
+	usec_t time; /* wall time at which it happened, which may be earlier than an earlier event's
+		      */
+	enum happening kind;
+	/* Of the finding that began, ended or changed; else FINDING_CAUSES. */
+	enum finding_cause cause;
+	enum severity severity;
+	unsigned episodes;
+	usec_t since; /* wall time at which that episode began */
+	uint64_t drops, errors; /* since the link's last event of HAPPENING_COUNTED */
+	char *text[EVENT_TEXTS];
+};
+
+#define ACK_NOTE_MAX 200
+#define ACKS_MAX 10000
+
+/* It covers each finding that has this name as its subject, at an end, or as SUBJECT::CAUSE. */
+struct ack {
+	char *name, *note;
+	usec_t since; /* wall time */
+	usec_t until; /* wall time; 0 if it lasts until nothing that it covers has been open for a
+			 day */
+};
