@@ -179,6 +179,8 @@ static int refusal_of(struct asker *asker, const struct question *question)
 {
 	const struct attribute_info *info = &attribute_table[question->attribute];
 
+	if (question->attribute == ATTR_PATH_RECORD && !question->about)
+		return -EINVAL;
 	if (question->by_sa)
 		return !info->sa.id			    ? -EOPNOTSUPP
 		       : asker_has_sa(asker, question->via) ? 0
