@@ -7,6 +7,7 @@
 #define SMP_DATA 64
 #define SA_DATA 56
 #define SA_NO_RECORDS 0x0300
+#define SM_MASTER 3
 
 static void put_node_info(uint8_t *data, struct sim_port *entry)
 {
@@ -82,6 +83,22 @@ static void put_port_info(uint8_t *data, const struct sim_port *port)
 	data[43] = 3 << 4; /* four data lanes */
 }
 
+static const struct sim_manager *manager_at(struct sim_port *entry)
+{
+	const struct sim_manager *manager = &entry->node->sim->manager[entry->node->subnet];
+
+	return manager->port == sim_end(entry) ? manager : NULL;
+}
+
+/* SM_Key, in bytes 8 to 15, reads as zero to anyone who has not shown it. */
+static void put_sm_info(uint8_t *data, const struct sim_port *end)
+{
+	sim_put(data, 8, end->guid);
+	sim_put(data + 8, 8, 0);
+	sim_put(data + 16, 4, (uint64_t)(end->node->sim->now / SEC));
+	data[20] = 14 << 4 | SM_MASTER;
+}
+
 static unsigned serve_node(struct sim_port *entry, unsigned attribute, unsigned number,
 			   uint8_t *data)
 {
@@ -102,6 +119,11 @@ static unsigned serve_node(struct sim_port *entry, unsigned attribute, unsigned 
 		return 0;
 	case 0x15:
 		put_port_info(data, port);
+		return 0;
+	case 0x20:
+		if (!manager_at(entry))
+			return STATUS_NO_ATTRIBUTE;
+		put_sm_info(data, sim_end(entry));
 		return 0;
 	case 0x33:
 		data[3] = 1;
@@ -147,6 +169,9 @@ bool sim_answer_smp(struct sim_packet *packet, struct sim_node **node)
 
 	if (!entry || (entry->node->mkey && entry->node->mkey != sim_get(mad + 24, 8)))
 		return false;
+	/* The port hands SMInfo to the manager's process, and nothing answers in its place. */
+	if (sim_get(mad + 16, 2) == 0x20 && manager_at(entry) && !manager_at(entry)->running)
+		return false;
 	if (direct && !mad[7] && entry->node->type != NODE_SWITCH && number)
 		number = number == local->smi_port ? entry->number : UINT8_MAX;
 	*node = entry->node;
@@ -181,6 +206,12 @@ static unsigned serve_record(struct sim_port *manager, unsigned attribute, uint8
 
 	if (!end || record[2] > end->node->port_count)
 		return SA_NO_RECORDS;
+	if (attribute == 0x18) {
+		if (end != manager)
+			return SA_NO_RECORDS;
+		put_sm_info(record + 4, end);
+		return 0;
+	}
 	if (attribute == 0x11) {
 		put_node_info(record + 4, end);
 		memcpy(record + 44, end->node->description, strlen(end->node->description));
