@@ -167,10 +167,10 @@ extern const struct counter_info counter_table[COUNTERS];
 extern const struct bank_info bank_table[BANKS];
 
 /* Where a reading came from. Readings from two sources are never compared. */
-enum source { SOURCE_NONE, SOURCE_NARROW, SOURCE_WIDE, SOURCE_SYSFS };
+enum read_from { SOURCE_NONE, SOURCE_NARROW, SOURCE_WIDE, SOURCE_SYSFS };
 
 /* The form to read from a port with these capabilities. */
-static inline enum source counter_source(enum counter counter, unsigned caps)
+static inline enum read_from counter_source(enum counter counter, unsigned caps)
 {
 	const struct counter_info *info = &counter_table[counter];
 

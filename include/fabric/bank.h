@@ -33,8 +33,8 @@ enum {
 };
 
 /* Whether the reading is below the last one from the same source. */
-bool bank_fell(const struct bank *bank, unsigned index, enum source source, uint64_t reading);
+bool bank_fell(const struct bank *bank, unsigned index, enum read_from source, uint64_t reading);
 /* Adds a reading, which must be newer than all before it. Returns SAW_ bits. */
-unsigned bank_add(struct bank *bank, unsigned index, enum source source, uint64_t reading);
+unsigned bank_add(struct bank *bank, unsigned index, enum read_from source, uint64_t reading);
 /* Takes over each counter whose total is higher in `other`, or that `bank` has never read. */
 void bank_merge(struct bank *bank, const struct bank *other);

@@ -77,10 +77,10 @@ unsigned attributes_for(unsigned groups, unsigned caps);
 enum bank_id attribute_bank(enum attribute attribute);
 
 /* The form in which a port with these capabilities is read, if the attribute holds that form. */
-static inline enum source attribute_holds(enum attribute attribute, enum counter counter,
-					  unsigned caps)
+static inline enum read_from attribute_holds(enum attribute attribute, enum counter counter,
+					     unsigned caps)
 {
-	enum source source = counter_source(counter, caps);
+	enum read_from source = counter_source(counter, caps);
 
 	if (attribute == ATTR_PORT_COUNTERS_EXT)
 		return source == SOURCE_WIDE ? source : SOURCE_NONE;

@@ -35,5 +35,5 @@ bool decode_path_record(const uint8_t *data, struct address *address);
 bool decode_link_record(const uint8_t *data, uint16_t *lid, uint8_t *port);
 /* The CAP_ bits of PerfMgt's ClassPortInfo. */
 unsigned decode_pma_caps(const uint8_t *data);
-uint64_t decode_counter(const uint8_t *data, enum counter counter, enum source source);
+uint64_t decode_counter(const uint8_t *data, enum counter counter, enum read_from source);
 void decode_selects(const uint8_t *data, uint8_t *port_select, uint16_t *counter_select);

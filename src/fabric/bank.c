@@ -21,7 +21,7 @@ struct bank *bank_copy(const struct bank *bank)
 	return mem_copy(bank, bank_size(bank->id));
 }
 
-static enum source last_source(const struct bank *bank, unsigned index)
+static enum read_from last_source(const struct bank *bank, unsigned index)
 {
 	if (!(bank->known & BIT(index)))
 		return SOURCE_NONE;
@@ -35,22 +35,22 @@ static void assign(uint32_t *set, unsigned index, bool member)
 	*set = (*set & ~BIT(index)) | (member ? BIT(index) : 0);
 }
 
-bool bank_fell(const struct bank *bank, unsigned index, enum source source, uint64_t reading)
+bool bank_fell(const struct bank *bank, unsigned index, enum read_from source, uint64_t reading)
 {
 	return reading < bank->tally[index].last && last_source(bank, index) == source;
 }
 
-static bool is_pegged(enum counter counter, enum source source, uint64_t reading)
+static bool is_pegged(enum counter counter, enum read_from source, uint64_t reading)
 {
 	if (source == SOURCE_WIDE || !counter_table[counter].bits)
 		return reading == UINT64_MAX;
 	return reading == UINT64_MAX || reading == counter_max(counter);
 }
 
-unsigned bank_add(struct bank *bank, unsigned index, enum source source, uint64_t reading)
+unsigned bank_add(struct bank *bank, unsigned index, enum read_from source, uint64_t reading)
 {
 	struct tally *tally = &bank->tally[index];
-	enum source before = last_source(bank, index);
+	enum read_from before = last_source(bank, index);
 	bool pegged = is_pegged(bank_first(bank->id) + index, source, reading);
 	unsigned saw = pegged && !(bank->saturated & BIT(index)) ? SAW_SATURATION : 0;
 	uint64_t rise = 0;

@@ -26,7 +26,7 @@ unsigned attributes_for(unsigned groups, unsigned caps)
 	unsigned attributes = 0;
 
 	BITS_FOREACH(group, groups & GROUPS_MAIN) {
-		enum source source = counter_source(sample[group], caps);
+		enum read_from source = counter_source(sample[group], caps);
 
 		if (source)
 			attributes |= source == SOURCE_WIDE ? BIT(ATTR_PORT_COUNTERS_EXT)

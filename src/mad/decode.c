@@ -92,7 +92,7 @@ unsigned decode_pma_caps(const uint8_t *data)
 	return caps;
 }
 
-uint64_t decode_counter(const uint8_t *data, enum counter counter, enum source source)
+uint64_t decode_counter(const uint8_t *data, enum counter counter, enum read_from source)
 {
 	if (source == SOURCE_WIDE)
 		return wire_field64(data, counter_fields[counter].wide);

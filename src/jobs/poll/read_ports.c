@@ -88,7 +88,7 @@ static bool take_counters(struct worker *worker, const uint8_t *data)
 	struct task *task = worker->task;
 	struct bank *bank = staged_bank(task, worker->attribute);
 	enum counter first = bank_first(bank->id);
-	enum source source =
+	enum read_from source =
 		worker->attribute == ATTR_PORT_COUNTERS_EXT ? SOURCE_WIDE : SOURCE_NARROW;
 	unsigned caps = caps_of(worker), count = bank_count(bank->id);
 	uint32_t present = 0, fell = 0, confirmed = worker->fell;
