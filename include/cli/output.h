@@ -7,13 +7,19 @@
 #include "base/json.h"
 #include "cli/source.h"
 
-#define TABLE_COLUMNS_MAX 6
+#define TABLE_COLUMNS_MAX 8
+/* Reports for people fit this many columns. */
+#define REPORT_WIDTH 120
 
 enum tone { PLAIN, GOOD, WARNING, BAD, HEADING };
 
 /* Lines are collected first, since a column is as wide as its widest text. */
 struct table {
-	const char *alignment; /* 'l' or 'r' for each column */
+	/*
+	 * 'l' or 'r' for each column. 'e' is as 'l', but if the table would be wider than
+	 * REPORT_WIDTH, its longest texts lose their middles.
+	 */
+	const char *alignment;
 	ARRAY(struct table_line {
 		enum tone tone;
 		char *text[TABLE_COLUMNS_MAX];
@@ -28,6 +34,13 @@ void table_add(struct table *table, enum tone tone, const char *const *texts);
 void table_print(struct table *table);
 /* Coloured on a terminal, unless NO_COLOR is set. */
 void print_toned(enum tone tone, const char *text);
+/* A label and, from column `indent` on, a text that is broken between words to fit REPORT_WIDTH. */
+void print_field(const char *label, int indent, enum tone tone, const char *text);
+
+/* Call first. Dies if standard output is closed, since pmcd's socket would then take its place. */
+void output_begin(void);
+/* Dies if any of the report could not be written. */
+void output_flush(void);
 
 /* A short text that is returned by value, so that a call can stand among printf()'s arguments. */
 struct words {
@@ -36,6 +49,8 @@ struct words {
 
 /* As "12.5 GB/s" or "3.1 k/s", or "-" for NaN. */
 struct words in_units(double number, const char *unit);
+/* As "2026-12-25 03:14:15", in the zone that -z or -Z chooses. */
+struct words as_date(double time);
 /* What a report covers, as "HOST at TIME, over 5 s". */
 void print_span(const struct source *source, double began, double ended);
 

@@ -33,16 +33,20 @@ struct column {
 
 struct row {
 	const char *name;
+	size_t index; /* 0, 1, 2... in the order in which the rows were added */
 	struct cell cells[];
 };
 
-/* Commands read the first five members, and write none. */
+/* Commands read the members above `ports`, and write none but the observer. */
 struct window {
 	struct source *source;
 	ARRAY(struct column) columns;
 	ARRAY(struct row *) rows; /* sorted by name */
 	struct map by_name;
 	double began, ended; /* the times of the first and the last sample */
+	/* If set, it is called after each sample of the window has been folded in. */
+	void (*observer)(void *context);
+	void *context;
 
 	struct instances *ports;
 	ARRAY(struct row *) by_index; /* of the port's instance; NULL where there is no row */
@@ -50,6 +54,7 @@ struct window {
 	unsigned samples; /* taken so far; the first is number 1 */
 };
 
+bool source_has_ports(struct source *source);
 /* Dies if the source has no metrics of ports. */
 void window_open(struct window *window, struct source *source);
 void window_close(struct window *window);
@@ -65,13 +70,21 @@ const struct row *window_row(const struct window *window, const char *name);
 
 /* Reads up to that many samples of a host; or all that an archive has in the chosen time. */
 void window_read(struct window *window, int samples);
+/* For names: as window_read() of one sample, but it asks for no counter and accepts no sample. */
+void window_glance(struct window *window);
+/* On a host, adds one more sample to the window at once. */
+void window_extend(struct window *window);
 /* On a host, moves on to a new window, from the last sample to one more. False at the end. */
 bool window_read_on(struct window *window);
 
 /* NULL unless the port had a value in the last sample of that metric. The row may be NULL. */
 const struct cell *cell_of(const struct window *window, const struct row *row, size_t column);
+/* Returns the number of columns if none has that name. */
+size_t window_column(const struct window *window, const char *name);
 /* These give NaN, or NULL, for what is not known. The row may be NULL. */
 double cell_number(const struct window *window, const struct row *row, size_t column);
 const char *cell_text(const struct window *window, const struct row *row, size_t column);
+/* A GUID is a number or a string, by the metric and the version of PCP. 0 if it is not known. */
+uint64_t cell_guid(const struct window *window, const struct row *row, size_t column);
 double cell_rise(const struct row *row, size_t column);
 double cell_rate(const struct row *row, size_t column);

@@ -5,6 +5,7 @@
  */
 #include "base/mem.h"
 #include "cli/command.h"
+#include "cli/output.h"
 
 struct command {
 	const char *name;
@@ -128,6 +129,7 @@ int main(int argc, char **argv)
 	static struct options options;
 	int status = 0;
 
+	output_begin();
 	options_parse(&options, argc, argv);
 
 	const struct command *named = options.command ? find_command(options.command) : NULL;
@@ -138,7 +140,6 @@ int main(int argc, char **argv)
 		print_overview();
 	else
 		status = run(options.command ? named : &commands[0], &options);
-	if (fflush(stdout) || ferror(stdout))
-		die("cannot write the report: %s", strerror(errno));
+	output_flush();
 	return status;
 }

@@ -1,10 +1,32 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "cli/output.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <time.h>
 
 #include "base/text.h"
+#include "cli/message.h"
+
+#define ELLIPSIS "..."
+/* A text is never cut to less than this. */
+#define ELIDED_MIN 16
+
+void output_begin(void)
+{
+	if (fcntl(STDOUT_FILENO, F_GETFD) < 0)
+		die("cannot write the report: standard output is closed");
+	/* The other two may be closed, as long as no socket comes to have their numbers. */
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+			die("cannot open /dev/null: %s", strerror(errno));
+}
+
+void output_flush(void)
+{
+	if (fflush(stdout) || ferror(stdout))
+		die("cannot write the report: %s", strerror(errno));
+}
 
 void print_toned(enum tone tone, const char *text)
 {
@@ -39,6 +61,68 @@ static int width_of(const char *text)
 	return width;
 }
 
+/* The byte at which that many characters have passed, or else the end. */
+static const char *after(const char *text, int characters)
+{
+	for (; *text && characters > 0; characters--)
+		do
+			text++;
+		while ((*text & 0xc0) == 0x80);
+	return text;
+}
+
+void print_field(const char *label, int indent, enum tone tone, const char *text)
+{
+	do {
+		const char *end = after(text, REPORT_WIDTH - indent);
+		const char *space = *end ? memrchr(text, ' ', (size_t)(end - text) + 1) : NULL;
+		char *line = mem_format("%.*s", (int)((space ? space : end) - text), text);
+
+		printf("%-*s", indent, label);
+		print_toned(tone, line);
+		putchar('\n');
+		free(line);
+		text = space ? space + 1 : end;
+		label = "";
+	} while (*text);
+}
+
+/* The end of a name is kept, since that is where a GUID and a port's number stand. */
+static void elide(char **text, int width)
+{
+	int kept = width - (int)strlen(ELLIPSIS), head = kept / 3;
+	char *whole = *text;
+
+	if (width_of(whole) <= width)
+		return;
+	*text = mem_format("%.*s" ELLIPSIS "%s", (int)(after(whole, head) - whole), whole,
+			   after(whole, width_of(whole) - (kept - head)));
+	free(whole);
+}
+
+static void narrow(struct table *table, int *widths)
+{
+	size_t columns = strlen(table->alignment);
+	int total = -2;
+
+	for (size_t i = 0; i < columns; i++)
+		total += widths[i] + 2;
+	for (; total > REPORT_WIDTH; total--) {
+		int *widest = NULL;
+
+		for (size_t i = 0; i < columns; i++)
+			if (table->alignment[i] == 'e' &&
+			    widths[i] > (widest ? *widest : ELIDED_MIN))
+				widest = &widths[i];
+		if (!widest)
+			break;
+		--*widest;
+	}
+	ARRAY_FOREACH(line, table->lines)
+		for (size_t i = 0; i < columns; i++)
+			elide(&line->text[i], widths[i]);
+}
+
 static void print_line(const struct table *table, const struct table_line *line, const int *widths)
 {
 	int owed = 0; /* spaces, which are printed only if something follows them */
@@ -67,6 +151,7 @@ void table_print(struct table *table)
 		for (size_t i = 0; table->alignment[i]; i++)
 			if (width_of(line->text[i]) > widths[i])
 				widths[i] = width_of(line->text[i]);
+	narrow(table, widths);
 	ARRAY_FOREACH(line, table->lines)
 		print_line(table, line, widths);
 	free(table->lines.at);
@@ -87,16 +172,22 @@ struct words in_units(double number, const char *unit)
 	return words;
 }
 
+struct words as_date(double time)
+{
+	time_t seconds = (time_t)time;
+	struct words words;
+	struct tm parts;
+
+	strftime(words.text, sizeof(words.text), "%F %T", pmLocaltime(&seconds, &parts));
+	return words;
+}
+
 void print_span(const struct source *source, double began, double ended)
 {
 	double seconds = ended - began;
-	time_t end = (time_t)ended;
-	char *name = text_printable_copy(source_name(source)), date[64];
-	struct tm parts;
+	char *name = text_printable_copy(source_name(source));
 
-	/* pmLocaltime() follows -z and -Z. */
-	strftime(date, sizeof(date), "%F %T", pmLocaltime(&end, &parts));
-	printf("%s at %s", name, date);
+	printf("%s at %s", name, as_date(ended).text);
 	free(name);
 	if (seconds >= 7200)
 		printf(", over %.1f h", seconds / 3600);

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "base/text.h"
 #include "cli/message.h"
 
 #define DEFAULT_PAUSE 1.0
@@ -12,27 +13,33 @@
 #define SAME_READING 0.05
 
 /* An archive may have been logged with the traffic group alone, and so lack link.up. */
-static struct instances *find_ports(struct source *source)
+static struct instances *find_ports(struct source *source, bool needed)
 {
 	struct sample probe = { 0 };
+	struct instances *ports = NULL;
 
 	source_add_metric(source, &probe, PORT_PREFIX "link.up");
 	if (source_is_archive(source))
 		source_add_metric(source, &probe, PORT_PREFIX "in.bytes");
-	ARRAY_FOREACH(metric, probe.metrics) {
-		struct instances *ports = metric->instances;
+	ARRAY_FOREACH(metric, probe.metrics)
+		if (!ports)
+			ports = metric->instances;
+	if (!ports && needed)
+		source_die_lacking(source, probe.metrics.at);
+	sample_clear(&probe);
+	return ports;
+}
 
-		if (ports) {
-			sample_clear(&probe);
-			return ports;
-		}
-	}
-	source_die_lacking(source, probe.metrics.at);
+bool source_has_ports(struct source *source)
+{
+	struct instances *ports = find_ports(source, false);
+
+	return ports && instances_list(ports) > 0;
 }
 
 void window_open(struct window *window, struct source *source)
 {
-	*window = (struct window){ .source = source, .ports = find_ports(source) };
+	*window = (struct window){ .source = source, .ports = find_ports(source, true) };
 	window_add_column(window, "age");
 }
 
@@ -66,8 +73,7 @@ size_t window_add_column(struct window *window, const char *name)
 	return index;
 }
 
-/* Returns the number of columns if there is no such column. */
-static size_t find_column(const struct window *window, const char *name)
+size_t window_column(const struct window *window, const char *name)
 {
 	size_t index = 0;
 
@@ -81,7 +87,7 @@ static void add_new_column(const char *full_name, void *context)
 	struct window *window = context;
 	const char *name = full_name + strlen(PORT_PREFIX);
 
-	if (find_column(window, name) == window->columns.count)
+	if (window_column(window, name) == window->columns.count)
 		window_add_column(window, name);
 }
 
@@ -101,6 +107,7 @@ static struct row *row_for(struct window *window, const struct instance *port)
 	if (!row) {
 		row = mem_new(1, sizeof(*row) + window->columns.count * sizeof(struct cell));
 		row->name = port->name;
+		row->index = window->rows.count;
 		window->by_index.at[port->index] = row;
 		*ARRAY_ADD(window->rows) = row;
 		map_put_name(&window->by_name, row->name, row);
@@ -220,7 +227,14 @@ static bool take_sample(struct window *window)
 	return true;
 }
 
-static void read_archive(struct window *window)
+static void tell_observer(const struct window *window)
+{
+	if (window->observer)
+		window->observer(window->context);
+}
+
+/* Returns false if there is no sample in the chosen time. */
+static bool read_archive(struct window *window)
 {
 	/* Names and states may have been logged long before the window, and still hold. */
 	for (size_t i = WINDOW_AGE + 1; i < window->columns.count; i++)
@@ -231,12 +245,13 @@ static void read_archive(struct window *window)
 
 	source_begin(window->source);
 	if (!source_next(window->source, &window->sample, 0))
-		die("%s has no InfiniBand sample in that time; widen it with -S and -T",
-		    source_name(window->source));
+		return false;
 	window->began = window->sample.time;
-	do
+	do {
 		take_sample(window);
-	while (source_next(window->source, &window->sample, 0));
+		tell_observer(window);
+	} while (source_next(window->source, &window->sample, 0));
+	return true;
 }
 
 /* The period of the agent's sweep, or 0 if it is not known. */
@@ -256,7 +271,7 @@ static double sweep_interval(struct source *source)
 /* Only of ports with counters: one that does not answer has an age too, which rises for ever. */
 static double oldest_reading(const struct window *window)
 {
-	size_t counter = find_column(window, "out.bytes");
+	size_t counter = window_column(window, "out.bytes");
 	double oldest = 0;
 
 	ARRAY_FOREACH(row, window->rows)
@@ -278,37 +293,59 @@ static double pause_of(const struct window *window)
 		       : DEFAULT_PAUSE;
 }
 
-static bool read_host(struct window *window, bool texts, double pause)
+static bool read_host(struct window *window, bool names, double pause)
 {
-	for (size_t i = 0; i < window->columns.count; i++)
-		window->sample.metrics.at[i].skip =
-			!window->columns.at[i].usable ||
-			(!texts && window->columns.at[i].type == PM_TYPE_STRING);
+	for (size_t i = 0; i < window->columns.count; i++) {
+		const struct column *column = &window->columns.at[i];
+		bool is_name =
+			column->type == PM_TYPE_STRING && column->desc.sem == PM_SEM_DISCRETE;
+
+		window->sample.metrics.at[i].skip = !column->usable || (is_name && !names);
+	}
 	return source_next(window->source, &window->sample, pause);
 }
 
 /* Names are large and seldom change, so they are fetched again only for a port that is new. */
-static bool read_later_sample(struct window *window)
+static bool read_later_sample(struct window *window, double pause)
 {
-	if (!read_host(window, false, pause_of(window)))
+	if (!read_host(window, false, pause))
 		return false;
 	if (take_sample(window) && read_host(window, true, 0))
 		take_sample(window);
+	tell_observer(window);
 	return true;
 }
 
 void window_read(struct window *window, int samples)
 {
 	if (source_is_archive(window->source)) {
-		read_archive(window);
+		if (!read_archive(window))
+			die("%s has no InfiniBand sample in that time; widen it with -S and -T",
+			    source_name(window->source));
 		return;
 	}
 	source_begin(window->source);
 	if (read_host(window, true, 0))
 		take_sample(window);
 	window->began = window->ended;
-	while (--samples > 0 && read_later_sample(window))
+	tell_observer(window);
+	while (--samples > 0 && read_later_sample(window, pause_of(window)))
 		;
+}
+
+void window_glance(struct window *window)
+{
+	window->columns.at[WINDOW_AGE].usable = false;
+	window->sample.metrics.at[WINDOW_AGE].skip = true;
+	if (source_is_archive(window->source))
+		read_archive(window);
+	else
+		window_read(window, 1);
+}
+
+void window_extend(struct window *window)
+{
+	read_later_sample(window, 0);
 }
 
 bool window_read_on(struct window *window)
@@ -318,7 +355,7 @@ bool window_read_on(struct window *window)
 		     cell < (*row)->cells + window->columns.count; cell++)
 			cell->rise = cell->seconds = cell->peak = 0;
 	window->began = window->ended;
-	return !source_is_archive(window->source) && read_later_sample(window);
+	return !source_is_archive(window->source) && read_later_sample(window, pause_of(window));
 }
 
 const struct cell *cell_of(const struct window *window, const struct row *row, size_t column)
@@ -344,6 +381,15 @@ const char *cell_text(const struct window *window, const struct row *row, size_t
 	const struct cell *cell = cell_of(window, row, column);
 
 	return cell && window->columns.at[column].type == PM_TYPE_STRING ? cell->value.cp : NULL;
+}
+
+uint64_t cell_guid(const struct window *window, const struct row *row, size_t column)
+{
+	const struct cell *cell = cell_of(window, row, column);
+	const char *text = cell_text(window, row, column);
+	uint64_t guid = cell && !text ? cell->value.ull : 0;
+
+	return text && !text_to_guid(text, &guid) ? 0 : guid;
 }
 
 double cell_rise(const struct row *row, size_t column)
