@@ -12,6 +12,7 @@ enum change_kind {
 	/* Of the fabric as a whole. */
 	CHANGE_CONFIG, /* was.number: the interval */
 	CHANGE_ROLES, /* local and listed ports were assigned anew */
+	CHANGE_EXPECTED, /* what is expected of some links, by the config or by their like */
 
 	/* Of a local port. */
 	CHANGE_LOCAL_PORT, /* it came, went, or is another port now */
@@ -39,7 +40,8 @@ enum change_kind {
 	CHANGE_LINK_DOUBTED, /* its state on record may be out of date */
 	CHANGE_PEER, /* was.peer, is.peer */
 	CHANGE_PEER_DOUBTED, /* its cable may lead somewhere else now */
-	CHANGE_CABLE, /* `linked` or `best_bandwidth` */
+	CHANGE_PEER_SURE, /* and now it is known again */
+	CHANGE_CABLE, /* `linked`, `best_bandwidth` or `mute_probes` */
 	CHANGE_COUNTERS, /* is.counted */
 };
 
@@ -54,6 +56,10 @@ union change_value {
 		/* Of those, the ones whose totals hold what the hardware no longer does, or soon
 		 * may not. */
 		unsigned fragile;
+		/* How far some totals rose, and since when: 0 if there was no earlier reading. */
+		usec_t errors_from, wait_from;
+		uint64_t symbol_errors, cable_errors, link_downs, discards, retries, wait;
+		bool restarted; /* someone else has cleared its traffic counters */
 	} counted;
 };
 

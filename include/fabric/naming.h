@@ -7,8 +7,6 @@
 /* A node's name, a GUID and a port number. */
 #define NAMING_TEXT_MAX (CONFIG_NAME_MAX + 32)
 
-/* For a port whose node has a label. */
-bool naming_excludes(const struct fabric *fabric, const struct port *port);
 /* The map's name, else the description; NULL if neither is known. */
 const char *naming_node(const struct fabric *fabric, const struct target *target);
 /* NULL if the port is an instance neither here nor in another shard. May use text. */

@@ -56,6 +56,8 @@ struct target {
 	struct end_port end;
 	char description[DESCRIPTION_MAX + 1];
 	bool described;
+	bool is_aggregation_node; /* see base/description.h */
+	bool matched; /* its ports' `excluded` and `expect_` are up to date */
 	bool off_fabric; /* a local port with no InfiniBand behind it; guid is made up */
 	const struct port **ports; /* by number, with gaps */
 	unsigned port_limit;
@@ -76,8 +78,7 @@ struct target {
 	unsigned failures; /* visits in a row */
 	usec_t failed_since;
 	int error; /* of the latest */
-	usec_t heard_at,
-		timed_out_at; /* the latest reply of any kind, and the latest lack of one */
+	usec_t heard_at; /* the latest reply of any kind */
 	struct {
 		bool known;
 		unsigned caps;
@@ -121,7 +122,8 @@ struct local_port {
 	uint64_t sm_guid, sm_changes; /* sm_guid is 0 until it is known */
 	struct sm_status {
 		usec_t asked_at; /* the latest SMInfo query that has ended; 0 if none */
-		usec_t silent_since; /* 0 if a master answered it */
+		unsigned failures; /* in a row, in which no master answered */
+		usec_t silent_since; /* the first of those, or 0 */
 		uint8_t state; /* of the last that answered: 3 for a master */
 		uint32_t activity; /* its ActCount */
 	} sm;
@@ -142,6 +144,7 @@ struct fabric {
 
 	ARRAY(const struct target *) targets;
 	ARRAY(const struct local_port *) locals;
+	ARRAY(const struct port *) port_at; /* by index */
 	struct map by_guid;
 	uint32_t ports;
 	struct progress discovery, sweep;
@@ -176,8 +179,6 @@ bool fabric_allows_reset(const struct fabric *fabric, const struct port *port);
 
 /* The union of its ports' roles. */
 unsigned target_roles(const struct target *target);
-/* See description_is_aggregation_node(). */
-bool target_is_aggregation_node(const struct target *target);
 /* The local port through which to reach it now, or NULL. */
 const struct local_port *target_via(const struct target *target);
 /* For messages, as "0x... (description)". Returns text. */
@@ -197,19 +198,24 @@ bool port_is_pegged(const struct port *port, enum counter counter);
 unsigned port_pegged_count(const struct port *port, usec_t since);
 /* The time of the newest counter reading, or 0. */
 usec_t port_counted_at(const struct port *port);
-/* The most of: what is enabled at both ends, the best seen with this peer, and what is usual for
- * its kind. In bytes a second, or 0 if it is not known. */
+/* What "expect" says; or else the most of: what is enabled at both ends, the best seen with this
+ * peer, and what is usual for its kind. In bytes a second, or 0 if it is not known. */
 uint64_t port_expected_bandwidth(const struct port *port);
 bool port_is_degraded(const struct port *port);
 /* What one tick of its PortXmitWait could have carried, in bytes; 0 if that is not known. */
 unsigned port_tick_bytes(const struct port *port);
-/* Down, although a cable is expected: it is not unused, and its peer has not moved or retired. */
+/* Down, although a cable is expected: it has been in use, and its peer has not moved or retired. */
 bool port_is_lost(const struct port *port);
 
 /* It can send MADs, but has not yet learnt its own address. */
 bool local_port_is_starting(const struct local_port *local);
 /* Whether it can reach other ports by LID. */
 bool local_port_is_usable(const struct local_port *local);
+/* Whether its link is up, and it is open for MADs, even if no subnet manager has made it active. */
+bool local_port_has_link(const struct local_port *local);
+/* The first local port that has a link and the same subnet manager, which may be this one. */
+const struct local_port *local_port_speaker(const struct fabric *fabric,
+					    const struct local_port *local);
 bool local_port_sends_smps(const struct local_port *local);
 /* Whether its own link state, and its own counters, can be read by MAD. If not, sysfs has them. */
 bool local_port_reads_link(const struct local_port *local);

@@ -49,7 +49,9 @@ void fabric_note_local_event(struct fabric *fabric, const struct local_port *loc
 void fabric_set_local_port_info(struct fabric *fabric, const struct local_port *local,
 				const uint8_t *data);
 void fabric_note_smi_failure(struct fabric *fabric, const struct local_port *local);
-void fabric_set_sm_guid(struct fabric *fabric, const struct local_port *local, uint64_t guid);
+/* The answer to a query for SMInfo at that time; NULL if there was none. */
+void fabric_set_sm(struct fabric *fabric, const struct local_port *local,
+		   const struct sm_info *info, usec_t asked_at);
 void fabric_doubt_local_port(struct fabric *fabric, const struct local_port *local);
 void fabric_note_sa_back(struct fabric *fabric, const struct local_port *local);
 
@@ -83,6 +85,10 @@ void fabric_doubt_link(struct fabric *fabric, const struct port *port);
 void fabric_join(struct fabric *fabric, const struct port *a, const struct port *b);
 /* The link has been down, so it may lead somewhere else now. */
 void fabric_doubt_peer(struct fabric *fabric, const struct port *port);
+/* What it runs at now is all that it has been seen to do. */
+void fabric_forget_best(struct fabric *fabric, const struct port *port);
+/* A walk has asked what lies beyond the port's link. */
+void fabric_note_probe(struct fabric *fabric, const struct port *port, bool answered);
 void fabric_set_absent(struct fabric *fabric, const struct port *port, bool absent);
 
 /* --- Counters: totals.c */
@@ -106,6 +112,9 @@ void fabric_set_clearing(struct fabric *fabric, const struct port *port, enum ba
 void fabric_count_sysfs(struct fabric *fabric, const struct port *port, enum counter counter,
 			uint64_t reading, usec_t at);
 
+/* The driver's counts of failed retries, which are kept in no total. */
+void fabric_count_retries(struct fabric *fabric, const struct port *port, uint64_t rise);
+
 /* What an earlier run saved of a port beside its main bank. */
 struct saved_port {
 	uint8_t node_type, peer_number;
@@ -125,6 +134,8 @@ void fabric_restore_port(struct fabric *fabric, const struct port *port,
 /* Whether the config asks for a walk from this local port; and whether it does so by name. */
 bool fabric_discovers_via(const struct fabric *fabric, const struct local_port *local);
 bool fabric_discovers_by_name(const struct fabric *fabric, const struct local_port *local);
+/* Whether one of the config's "expect" lines has matched anything. */
+bool fabric_expectation_matched(const struct fabric *fabric, const struct expectation *expectation);
 void fabric_begin_discovery(struct fabric *fabric);
 /* A walk from this local port has come upon the target. */
 void fabric_claim(struct fabric *fabric, const struct target *target,

@@ -12,7 +12,8 @@ struct writer {
 	size_t taken;
 	bool roles_stale, usual_stale;
 	usec_t usual_not_before;
-	struct sparse sysfs_cleared_at; /* a usec_t for each port */
+	struct sparse sysfs; /* see totals.c */
+	bool matched[CONFIG_EXPECTATIONS_MAX];
 };
 
 static inline struct writer *writer_of(const struct fabric *fabric)
@@ -52,5 +53,8 @@ void adopt_peer(const struct port *port);
  * in which they were found, so every shard comes to the same names.
  */
 void naming_assign(struct fabric *fabric);
+/* Works out the target's host, and whether it is an aggregation node, from its name. */
+void naming_describe(struct fabric *fabric, const struct target *target);
+void patterns_apply(struct fabric *fabric, const struct target *target);
 /* Brings each port's usual_bandwidth up to date if that is due. Returns when to call again. */
 usec_t usual_run(struct fabric *fabric);

@@ -30,6 +30,7 @@ struct port_view {
 
 	/* Whatever is not current is STATE_UNKNOWN. STATE_UP: up, but not active. */
 	enum { STATE_UNKNOWN, STATE_DOWN, STATE_UP, STATE_ACTIVE } state;
+	usec_t state_at; /* when that was read; 0 for just now */
 	bool lost; /* down, although a cable is expected */
 	/* Of its node. REACH_FAILING: it is not read, but the fault may well lie elsewhere. */
 	enum { REACH_UNKNOWN, REACH_ANSWERS, REACH_FAILING, REACH_SILENT } reach;
@@ -70,7 +71,7 @@ struct local_view {
 	bool ignored; /* not monitored, or a virtual function */
 	uint64_t node_guid; /* tells a device that was renamed, or is 0 */
 	struct pcie_link pcie;
-	/* SM_UNKNOWN also if another local port of the same subnet speaks for it. */
+	/* SM_NOT_OURS: it is on no subnet, or another local port speaks for the same one. */
 	enum { SM_UNKNOWN, SM_ANSWERS, SM_SILENT, SM_NOT_OURS } sm;
 	usec_t sm_silent_since;
 	uint64_t sm_guid;
@@ -88,6 +89,8 @@ struct judge_source {
 	bool (*look_local)(void *context, size_t index,
 			   struct local_view *view); /* false: no more */
 	bool (*ignores_device)(void *context, const char *device);
+	/* False while ports are still being found, so that a missing one has not gone. */
+	bool (*is_complete)(void *context);
 };
 
 struct judge_settings {

@@ -31,6 +31,7 @@ enum mad_kind { MAD_SMP, MAD_SA, MAD_PMA, MAD_KINDS };
 	X(NODE_DESC,           SUBN, IB_ATTR_NODE_DESC, 64, 0, .sa = { IB_SA_ATTR_NODERECORD, 0x1, 2, 44 }) \
 	X(NODE_INFO,           SUBN, IB_ATTR_NODE_INFO, 40, 0, .sa = { IB_SA_ATTR_NODERECORD, 0x1, 2, 4 }) \
 	X(PORT_INFO,           SUBN, IB_ATTR_PORT_INFO, 64, 0, .sa = { IB_SA_ATTR_PORTINFORECORD, 0x7, 3, 4 }) \
+	X(SM_INFO,             SUBN, IB_ATTR_SMINFO, 21, 0, .sa = { IB_SA_ATTR_SMINFORECORD, 0x1, 2, 4 }) \
 	X(PORT_INFO_EXT,       SUBN, IB_ATTR_PORT_INFO_EXT, 64, 0, .optional = true) \
 	X(MLNX_EXT_PORT_INFO,  SUBN, IB_ATTR_MLNX_EXT_PORT_INFO, 64, 0, .optional = true) \
 	X(LINK_RECORD,         SA,   0, 6, 0, .sa = { IB_SA_ATTR_LINKRECORD, 0x3, 3, 0 }) \

@@ -27,6 +27,15 @@ struct end_port {
 	uint8_t lmc, sm_sl;
 };
 
+#define SM_STATE_MASTER 3
+
+struct sm_info {
+	uint64_t guid; /* of its port */
+	uint32_t activity; /* ActCount */
+	uint8_t state;
+};
+
+bool decode_sm_info(const uint8_t *data, struct sm_info *info);
 bool decode_node_info(const uint8_t *data, struct node_info *info);
 void decode_description(const uint8_t *data, char text[DESCRIPTION_MAX + 1]);
 void decode_end_port(const uint8_t *data, struct end_port *end);

@@ -31,6 +31,7 @@ enum priority {
 struct mad_stats {
 	uint64_t replies, timeouts;
 	usec_t rtt_total, rtt_min, rtt_max;
+	usec_t replied_at, timed_out_at; /* when the latest query of each kind was sent, or ended */
 };
 
 /* The caller owns a request, and leaves it alone from engine_submit() until done is called. */

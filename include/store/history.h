@@ -23,6 +23,8 @@ struct history_reading {
 
 /* Before the judge has run, and after its wall clock is set. Takes any bytes. */
 struct history_reading history_restore(struct judge *judge, const char *text, size_t length);
+/* Whether anything has changed that is due to be saved. */
+bool history_is_unsaved(const struct judge *judge);
 /*
  * The lines for what has changed since the last call, or the text of a whole file. Release it with
  * free(). If it cannot be written, the next text must be a whole one; so must the first.

@@ -30,7 +30,7 @@ static struct link in_state(const struct link *old, uint8_t state)
 
 	link.state = state;
 	if (!link_is_up(&link))
-		link.lanes = link.speed = 0;
+		link.megabits = link.lanes = link.speed = 0;
 	return link;
 }
 
@@ -79,6 +79,7 @@ void fabric_set_link(struct fabric *fabric, const struct port *port, const struc
 		return;
 	/* A link trains anew only after being down, however briefly. */
 	if (flipped || (old.state && link_bandwidth(&old) != link_bandwidth(link))) {
+		edit_port(port)->mute_probes = 0;
 		fabric_doubt_peer(fabric, port);
 		if (port_is_cabled(port) && port->peer->read_at[GROUP_LINK] < at)
 			fabric_doubt_link(fabric, port->peer);
@@ -119,6 +120,8 @@ static void attach(struct fabric *fabric, struct port *port, const struct port *
 		port->best_bandwidth = port->usual_bandwidth = 0;
 		writer_of(fabric)->usual_stale = true;
 	}
+	if (!port->peer_sure)
+		queue_port_change(fabric, CHANGE_PEER_SURE, port);
 	port->peer_sure = true;
 }
 
@@ -135,6 +138,23 @@ void fabric_set_linked(struct fabric *fabric, const struct port *port)
 	if (!port->linked)
 		queue_port_change(fabric, CHANGE_CABLE, port);
 	edit_port(port)->linked = true;
+}
+
+void fabric_forget_best(struct fabric *fabric, const struct port *port)
+{
+	if (!link_is_up(&port->link) || port->best_bandwidth == link_bandwidth(&port->link))
+		return;
+	edit_port(port)->best_bandwidth = link_bandwidth(&port->link);
+	writer_of(fabric)->usual_stale = true;
+	queue_port_change(fabric, CHANGE_CABLE, port);
+}
+
+void fabric_note_probe(struct fabric *fabric, const struct port *port, bool answered)
+{
+	if (answered ? !port->mute_probes : port->mute_probes == UINT8_MAX)
+		return;
+	edit_port(port)->mute_probes = answered ? 0 : (uint8_t)(port->mute_probes + 1);
+	queue_port_change(fabric, CHANGE_CABLE, port);
 }
 
 void fabric_set_absent(UNUSED struct fabric *fabric, const struct port *port, bool absent)

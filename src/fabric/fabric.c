@@ -29,6 +29,7 @@ static void destroy_target(struct target *target)
 	}
 	free(target->ports);
 	free(target->label);
+	free(target->host);
 	free(target);
 }
 
@@ -42,9 +43,10 @@ void fabric_destroy(struct fabric *fabric)
 		free(edit_local(*local));
 	free(fabric->targets.at);
 	free(fabric->locals.at);
+	free(fabric->port_at.at);
 	map_clear(&fabric->by_guid);
 	config_destroy((struct config *)fabric->config);
-	sparse_clear(&writer->sysfs_cleared_at);
+	sparse_clear(&writer->sysfs);
 	free(writer->changes.at);
 	free(writer);
 }
@@ -78,7 +80,8 @@ const struct port *fabric_port(struct fabric *fabric, const struct target *targe
 		port->target = target;
 		port->number = number;
 		port->index = fabric->ports++;
-		own->ports[number] = port;
+		*ARRAY_ADD(fabric->port_at) = own->ports[number] = port;
+		own->matched = false;
 	}
 	return own->ports[number];
 }
@@ -100,7 +103,7 @@ const struct local_port *fabric_local_port(struct fabric *fabric, const struct v
 
 void fabric_set_time(struct fabric *fabric, usec_t now)
 {
-	fabric->now = now;
+	fabric->now = usec_max(fabric->now, now);
 }
 
 void fabric_set_hiwat(struct fabric *fabric, enum counter counter, uint32_t hiwat)

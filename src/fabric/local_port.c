@@ -21,6 +21,10 @@ static void set_address(struct fabric *fabric, struct local_port *local, bool ac
 
 	if (new_sm)
 		note_new_sm(fabric, local, lid_is_valid(old->sm_lid));
+	/* What was heard of the manager before the link fell, or came up, says nothing of it now.
+	 */
+	if (active != local->active)
+		local->sm = (struct sm_status){ 0 };
 	local->known = true;
 	local->active = active;
 	local->end = *end;
@@ -106,9 +110,23 @@ void fabric_note_local_event(struct fabric *fabric, const struct local_port *loc
 	queue_local_change(fabric, CHANGE_LOCAL_EVENT, local)->is.number = event;
 }
 
-void fabric_set_sm_guid(UNUSED struct fabric *fabric, const struct local_port *local, uint64_t guid)
+void fabric_set_sm(UNUSED struct fabric *fabric, const struct local_port *local,
+		   const struct sm_info *info, usec_t asked_at)
 {
-	edit_local(local)->sm_guid = guid;
+	struct sm_status *sm = &edit_local(local)->sm;
+
+	sm->asked_at = asked_at;
+	if (info) {
+		sm->state = info->state;
+		sm->activity = info->activity;
+	}
+	if (info && info->state == SM_STATE_MASTER) {
+		edit_local(local)->sm_guid = info->guid;
+		sm->failures = 0;
+		sm->silent_since = 0;
+	} else if (!sm->failures++) {
+		sm->silent_since = asked_at;
+	}
 }
 
 void fabric_doubt_local_port(struct fabric *fabric, const struct local_port *local)

@@ -6,10 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/description.h"
 #include "base/text.h"
 #include "fabric/writer.h"
 
 #define GUID_DIGITS 16
+#define DEVICE_AGGREGATION_NODE 0xcf09
 
 const char *naming_node(const struct fabric *fabric, const struct target *target)
 {
@@ -27,35 +29,17 @@ static const char *join(char text[NAMING_TEXT_MAX], const char *label, const str
 	return text;
 }
 
-bool naming_excludes(const struct fabric *fabric, const struct port *port)
-{
-	const char *label = port->target->label;
-	char text[NAMING_TEXT_MAX];
-
-	return fabric->config->excludes.count &&
-	       (config_excludes(fabric->config, label) ||
-		config_excludes(fabric->config, join(text, label, port)));
-}
-
-const char *naming_port(const struct fabric *fabric, const struct port *port,
+const char *naming_port(UNUSED const struct fabric *fabric, const struct port *port,
 			char text[NAMING_TEXT_MAX])
 {
 	if (port->name || !port->linked || !port->target->label)
 		return port->name;
-	return naming_excludes(fabric, port) ? NULL : join(text, port->target->label, port);
+	return port->excluded ? NULL : join(text, port->target->label, port);
 }
 
 static bool is_listed(const struct config *config, const char *name)
 {
 	return map_get_name(&config->listed_names, name);
-}
-
-/* What firmware says, and what a host says before it has a name. The next node may say it too. */
-static bool is_factory_default(const char *description)
-{
-	return strstr(description, "Mellanox Technologies") ||
-	       strstr(description, "Infiniband HCA") || !strncmp(description, "localhost", 9) ||
-	       !strncmp(description, "(none)", 6);
 }
 
 /* Or a host could take another's name by describing itself with it. */
@@ -97,10 +81,11 @@ static void find_stem(const struct fabric *fabric, struct stem *stem, struct map
 
 	if (!target->subnet || !name)
 		return;
-	stem->text = mem_string(text_identifier(text, sizeof(text), name));
+	stem->text = mem_string((fabric->config->names_short ? description_short : text_identifier)(
+		text, sizeof(text), name));
 	stem->ambiguous = !*text || ends_like_guid(text) ||
 			  clashes_with_config(fabric, target, text) ||
-			  (name == target->description && is_factory_default(name));
+			  (name == target->description && description_is_factory_default(name));
 
 	struct stem *first = map_get_name(taken, text);
 
@@ -116,7 +101,28 @@ static void set_label(struct fabric *fabric, const struct target *target, const 
 		return;
 	free(target->label);
 	edit_target(target)->label = label ? mem_string(label) : NULL;
+	edit_target(target)->matched = false;
 	queue_target_change(fabric, CHANGE_LABEL, target);
+}
+
+void naming_describe(struct fabric *fabric, const struct target *target)
+{
+	const char *name = naming_node(fabric, target);
+	struct target *own = edit_target(target);
+	char host[CONFIG_NAME_MAX + 1];
+
+	own->is_aggregation_node = target->node.device == DEVICE_AGGREGATION_NODE ||
+				   description_is_aggregation_node(target->description);
+	if (!name || target->node.type != NODE_CA || target->is_aggregation_node ||
+	    !*description_host(host, sizeof(host), name) ||
+	    (target->host && !strcmp(target->host, host)))
+		return;
+	free(own->host);
+	own->host = mem_string(host);
+	own->matched = false;
+	/* A node that no walk finds has no round at whose end it would be matched again. */
+	if (!target->subnet)
+		patterns_apply(fabric, target);
 }
 
 void naming_assign(struct fabric *fabric)

@@ -5,6 +5,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#define VENDOR_MELLANOX 0x2c9
+
 usec_t fabric_link_lifetime(const struct fabric *fabric)
 {
 	const struct progress *discovery = &fabric->discovery;
@@ -99,6 +101,18 @@ usec_t port_counted_at(const struct port *port)
 
 uint64_t port_expected_bandwidth(const struct port *port)
 {
+	const struct local_port *self = port->target->self;
+	uint64_t megabits = port->expect_megabits;
+
+	if (!megabits && port_is_cabled(port))
+		megabits = port->peer->expect_megabits;
+	/* The config speaks of nominal rates, of which the line code takes its share. */
+	if (megabits && link_megabits(&port->link))
+		return (uint64_t)((double)megabits / (double)link_megabits(&port->link) *
+				  (double)link_bandwidth(&port->link));
+	/* Sysfs tells nothing of the other end. */
+	if (self && !local_port_reads_link(self))
+		return port->best_bandwidth;
 	if (!port->peer || (link_is_up(&port->link) && !port->peer_sure))
 		return 0;
 
@@ -119,12 +133,50 @@ bool port_is_degraded(const struct port *port)
 	return bandwidth && bandwidth < port_expected_bandwidth(port);
 }
 
+/* By PCI device id. Other chips count otherwise, and no public source says how. */
+unsigned port_tick_bytes(const struct port *port)
+{
+	if (port->target->node.vendor != VENDOR_MELLANOX)
+		return 0;
+	switch (port->target->node.device) {
+	case 0xd2f0: /* Quantum */
+	case 0xd2f2: /* Quantum-2 */
+	case 0xd2f4: /* Quantum-3 */
+		return 8;
+	case 0xc738: /* SwitchX */
+	case 0xcb20: /* Switch-IB */
+	case 0xcf08: /* Switch-IB 2 */
+		return 32U * port->link.lanes;
+	default:
+		return 0;
+	}
+}
+
+static bool has_counted(const struct port *port, enum counter counter)
+{
+	uint64_t total;
+
+	return port_total(port, counter, &total) && total;
+}
+
+static bool local_port_was_used(const struct local_port *local, const struct port *port)
+{
+	return local->facts.was_used || port->peer || port->link_changes || port->best_bandwidth ||
+	       has_counted(port, C_LINK_DOWNED) || has_counted(port, C_RCV_BYTES) ||
+	       has_counted(port, C_XMT_BYTES);
+}
+
 bool port_is_lost(const struct port *port)
 {
-	if (port->link.state != LINK_DOWN)
+	const struct local_port *self = port->target->self;
+
+	if (port->link.state != LINK_DOWN || port->expect_down ||
+	    (port_is_cabled(port) && port->peer->expect_down))
 		return false;
 	if (port->roles & ROLE_LISTED)
 		return true;
+	if (self && self->port == port)
+		return !self->facts.virtual_function && local_port_was_used(self, port);
 	if (!port->peer)
 		return port->link_changes;
 	return port_is_cabled(port) && (port->peer->linked || !port->target->subnet);
@@ -138,6 +190,28 @@ bool local_port_is_starting(const struct local_port *local)
 bool local_port_is_usable(const struct local_port *local)
 {
 	return local->present && local->facts.gsi && local->active && lid_is_valid(local->end.lid);
+}
+
+bool local_port_has_link(const struct local_port *local)
+{
+	return local->present && local->facts.gsi && local->known && local->port &&
+	       (local->active || link_is_up(&local->port->link));
+}
+
+const struct local_port *local_port_speaker(const struct fabric *fabric,
+					    const struct local_port *local)
+{
+	ARRAY_FOREACH(each, fabric->locals) {
+		const struct local_port *other = *each;
+
+		/* Two subnets may well share a prefix, and have their managers at the same LID. */
+		if (other == local ||
+		    (local_port_has_link(other) && other->active == local->active &&
+		     (!local->active || (other->sm_guid && other->sm_guid == local->sm_guid &&
+					 other->end.sm_lid == local->end.sm_lid))))
+			return other;
+	}
+	return local;
 }
 
 bool local_port_reads_link(const struct local_port *local)

@@ -51,8 +51,9 @@ static void assign_found(struct fabric *fabric, const struct target *target)
 	bool ours = target->label && is_in_shard(fabric->config, target);
 	bool changed = false, gained = false;
 
+	patterns_apply(fabric, target);
 	TARGET_FOREACH_PORT(port, target) {
-		bool found = ours && port->linked && !naming_excludes(fabric, port);
+		bool found = ours && port->linked && !port->excluded;
 
 		if (found == ((port->roles & ROLE_FOUND) != 0))
 			continue;
@@ -89,7 +90,7 @@ static void withdraw_named(struct target *target)
 	if (target->listed || target->self)
 		target->via = NULL;
 	target->self = NULL;
-	target->listed = false;
+	target->listed = target->matched = false;
 	TARGET_FOREACH_PORT(port, target) {
 		edit_port(port)->roles &= (uint8_t)~ROLES_NAMED;
 		edit_port(port)->name = NULL;
@@ -112,6 +113,10 @@ static void assign_roles(struct fabric *fabric)
 	/* Half a first round would give names that its other half makes ambiguous. */
 	if (fabric->discovery.rounds)
 		assign_all_found(fabric);
+	ARRAY_FOREACH(target, fabric->targets) {
+		naming_describe(fabric, *target);
+		patterns_apply(fabric, *target);
+	}
 	writer_of(fabric)->roles_stale = false;
 	writer_of(fabric)->usual_stale = true;
 	queue_change(fabric, CHANGE_ROLES);
@@ -122,6 +127,7 @@ void fabric_configure(struct fabric *fabric, struct config *config)
 	const struct config *old = fabric->config;
 
 	fabric->config = config;
+	memset(writer_of(fabric)->matched, 0, sizeof(writer_of(fabric)->matched));
 	for (enum counter counter = 0; counter < COUNTERS; counter++)
 		if (config->hiwat[counter] != old->hiwat[counter])
 			fabric->hiwat[counter] = config->hiwat[counter];
@@ -177,6 +183,7 @@ void fabric_claim(struct fabric *fabric, const struct target *target,
 
 void fabric_note_survey(struct fabric *fabric, const struct target *target, usec_t lid_shown_at)
 {
+	edit_target(target)->heard_at = usec_max(target->heard_at, lid_shown_at);
 	queue_target_change(fabric, CHANGE_SURVEYED, target)->at = lid_shown_at;
 }
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Writes what is learnt of a target: who it is, where it is, and whether it answers. */
+#include <errno.h>
 #include <string.h>
 
 #include "fabric/writer.h"
@@ -8,9 +9,10 @@ void fabric_set_node(struct fabric *fabric, const struct target *target,
 		     const struct node_info *node)
 {
 	const struct node_info *old = &target->node;
+	bool news = node->type != old->type || node->node_guid != old->node_guid ||
+		    node->device != old->device;
 
-	if (node->type != old->type || node->node_guid != old->node_guid ||
-	    node->device != old->device) {
+	if (news) {
 		struct change *change = queue_target_change(fabric, CHANGE_NODE, target);
 
 		change->was.number = old->device;
@@ -18,6 +20,8 @@ void fabric_set_node(struct fabric *fabric, const struct target *target,
 		writer_of(fabric)->usual_stale = true;
 	}
 	edit_target(target)->node = *node;
+	if (news)
+		naming_describe(fabric, target);
 }
 
 void fabric_set_description(struct fabric *fabric, const struct target *target,
@@ -31,6 +35,7 @@ void fabric_set_description(struct fabric *fabric, const struct target *target,
 	queue_target_change(fabric, CHANGE_DESCRIPTION, target)->was.number = target->described;
 	memcpy(own->description, description, sizeof(own->description));
 	own->described = true;
+	naming_describe(fabric, target);
 }
 
 void fabric_set_end_port(UNUSED struct fabric *fabric, const struct target *target,
@@ -78,6 +83,8 @@ void fabric_add_mad_stats(UNUSED struct fabric *fabric, const struct target *tar
 	sum->rtt_total += stats->rtt_total;
 	sum->replies += stats->replies;
 	sum->timeouts += stats->timeouts;
+	sum->replied_at = usec_max(sum->replied_at, stats->replied_at);
+	sum->timed_out_at = usec_max(sum->timed_out_at, stats->timed_out_at);
 }
 
 void fabric_note_visit(struct fabric *fabric, const struct target *target, int error)
@@ -86,6 +93,10 @@ void fabric_note_visit(struct fabric *fabric, const struct target *target, int e
 	unsigned failures = target->failures;
 
 	own->seen = true;
+	own->error = error;
+	/* Whoever answered at a LID that has moved was someone else. */
+	if (error != -ESTALE)
+		own->heard_at = usec_max(own->heard_at, own->stats.replied_at);
 	own->failures = error ? failures + 1 : 0;
 	if (error && !failures)
 		own->failed_since = fabric->now;

@@ -15,10 +15,51 @@ static struct bank *edit_bank(const struct port *port, enum bank_id id)
 	return (struct bank *)port->bank[id];
 }
 
+/* Adds a counter's rise to the sum that it belongs to, if any. */
+static void add_rise(struct counted *counted, enum counter counter, uint64_t rise)
+{
+	if (counter == C_ERR_SYM)
+		counted->symbol_errors += rise;
+	else if (counter == C_LINK_DOWNED)
+		counted->link_downs += rise;
+	else if (counter == C_XMT_DISCARDS)
+		counted->discards += rise;
+	else if (counter == C_XMT_WAIT)
+		counted->wait += rise;
+	else if (counter == C_LINK_RECOVERS || counter == C_ERR_RCV ||
+		 counter == C_ERR_LOCALINTEG || counter == C_ERR_EXCESS_OVR ||
+		 counter == C_FEC_UNCORR_BLOCK ||
+		 (counter >= C_FEC_UNCORR_LANE && counter < C_FEC_UNCORR_LANE + LANE_COUNT))
+		counted->cable_errors += rise;
+}
+
+/* A total that was restored from the state file rose over an unknown time, so it is only a
+ * baseline. */
+static void add_rises(struct counted *counted, const struct port *port, const struct bank *bank)
+{
+	const struct bank *old = port->bank[bank->id];
+	enum counter first = bank_first(bank->id);
+
+	BITS_FOREACH(i, old ? old->known : 0)
+		if (bank->tally[i].total != old->tally[i].total &&
+		    port->read_at[counter_table[first + i].group])
+			add_rise(counted, first + i, bank->tally[i].total - old->tally[i].total);
+	if (old && bank->id == BANK_MAIN && port->read_at[GROUP_TRAFFIC])
+		counted->restarted = bank->tally[C_XMT_BYTES].last < old->tally[C_XMT_BYTES].last &&
+				     !(old->clearing & BIT(C_XMT_BYTES)) && bank->wide == old->wide;
+}
+
 static void take_readings(struct fabric *fabric, struct port *port, struct readings *readings)
 {
-	struct counted counted = { 0 };
+	struct counted counted = { .errors_from = port->read_at[GROUP_ERRORS] };
 
+	for (enum bank_id id = 0; id < BANKS; id++)
+		if (readings->bank[id])
+			add_rises(&counted, port, readings->bank[id]);
+	if (readings->read_at[GROUP_WAIT] > port->read_at[GROUP_WAIT])
+		counted.wait_from = port->read_at[GROUP_WAIT];
+	if (readings->read_at[GROUP_ERRORS] && port->error_readings < 2)
+		port->error_readings++;
 	port->resets += (readings->saw & SAW_OWN_RESET) != 0;
 	port->foreign_resets += (readings->saw & SAW_FOREIGN_RESET) != 0;
 	port->saturations += readings->saturations;
@@ -64,28 +105,53 @@ void fabric_set_clearing(struct fabric *fabric, const struct port *port, enum ba
 		(struct counted){ .banks = BIT(bank), .fragile = BIT(bank) };
 }
 
+/* In sysfs each counter is a file, with a time of reading of its own. */
+struct sysfs_times {
+	usec_t read_at[COUNTERS_MAIN], cleared_at;
+};
+
 void fabric_count_sysfs(struct fabric *fabric, const struct port *port, enum counter counter,
 			uint64_t reading, usec_t at)
 {
-	usec_t *cleared_at =
-		sparse_at(&writer_of(fabric)->sysfs_cleared_at, port->index, sizeof(usec_t));
+	struct sysfs_times *times =
+		sparse_at(&writer_of(fabric)->sysfs, port->index, sizeof(*times));
 	enum group group = counter_table[counter].group;
+	struct bank *bank = edit_bank(port, BANK_MAIN);
+	usec_t before = times->read_at[counter];
+	uint64_t total = bank->tally[counter].total;
 	struct port *own = edit_port(port);
-	usec_t before = port->read_at[group];
-	/* The files of the other counters are the very fields of PortCounters. */
-	unsigned saw = bank_add(edit_bank(port, BANK_MAIN), counter,
-				group == GROUP_TRAFFIC ? SOURCE_SYSFS : SOURCE_NARROW, reading);
 
-	if (saw & SAW_FOREIGN_RESET && at > *cleared_at + ONE_CLEAR) {
+	if (at <= before)
+		return;
+
+	/* The files of the other counters are the very fields of PortCounters. */
+	unsigned saw = bank_add(bank, counter,
+				group == GROUP_TRAFFIC ? SOURCE_SYSFS : SOURCE_NARROW, reading);
+	struct counted counted = { .groups = BIT(group),
+				   .banks = saw || !before ? BIT(BANK_MAIN) : 0 };
+
+	if (saw & SAW_FOREIGN_RESET && at > times->cleared_at + ONE_CLEAR) {
 		own->foreign_resets++;
-		*cleared_at = at;
+		times->cleared_at = at;
 	}
 	own->saturations += (saw & SAW_SATURATION) != 0;
-	own->read_at[group] = usec_max(before, at);
+	own->read_at[group] = usec_max(port->read_at[group], at);
+	times->read_at[counter] = at;
 	own->revision++;
+	if (before) {
+		*(group == GROUP_WAIT ? &counted.wait_from : &counted.errors_from) = before;
+		add_rise(&counted, counter, bank->tally[counter].total - total);
+		counted.restarted = group == GROUP_TRAFFIC && saw & SAW_FOREIGN_RESET;
+		own->error_readings = group == GROUP_ERRORS ? 2 : port->error_readings;
+	}
+	queue_port_change(fabric, CHANGE_COUNTERS, port)->is.counted = counted;
+}
+
+void fabric_count_retries(struct fabric *fabric, const struct port *port, uint64_t rise)
+{
 	queue_port_change(fabric, CHANGE_COUNTERS, port)->is.counted =
-		(struct counted){ .groups = BIT(group),
-				  .banks = saw || !before ? BIT(BANK_MAIN) : 0 };
+		(struct counted){ .errors_from = fabric->now - fabric->config->interval,
+				  .retries = rise };
 }
 
 void fabric_restore_bank(UNUSED struct fabric *fabric, const struct port *port,
@@ -111,11 +177,12 @@ void fabric_restore_port(struct fabric *fabric, const struct port *port,
 	raise_to(&own->foreign_resets, saved->foreign_resets);
 	raise_to(&own->saturations, saved->saturations);
 	own->linked |= saved->linked;
-	if (!port->peer && saved->peer_guid) {
+	if (!port->peer && saved->best_bandwidth > port->best_bandwidth)
+		own->best_bandwidth = saved->best_bandwidth;
+	if (!port->peer && saved->peer_guid)
 		own->peer = fabric_port(fabric, fabric_target(fabric, saved->peer_guid),
 					saved->peer_number);
-		own->best_bandwidth = saved->best_bandwidth;
-	}
+
 	/* Enough to name a node that is down; a visit asks again before it relies on any of it. */
 	if (!target->node.type && saved->node_type) {
 		target->node.type = saved->node_type;

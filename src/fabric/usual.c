@@ -13,9 +13,6 @@
 
 #include "fabric/writer.h"
 
-/* A SHARP aggregation node is an adapter inside a switch, and its link is no cable. */
-#define DEVICE_AGGREGATION_NODE 0xcf09
-
 /* Among fewer, each link is a quarter by itself, so none could be the odd one out. */
 #define KIND_LINKS_MIN 5
 
@@ -68,8 +65,8 @@ static bool kind_of(const struct port *port, struct kind *kind)
 		.between_switches = a->type == NODE_SWITCH && b->type == NODE_SWITCH,
 		.supported = link_best_supported(&port->link, &peer->link),
 	};
-	return kind->subnet && kind->supported && a->device != DEVICE_AGGREGATION_NODE &&
-	       b->device != DEVICE_AGGREGATION_NODE;
+	return kind->subnet && kind->supported && !port->target->is_aggregation_node &&
+	       !peer->target->is_aggregation_node;
 }
 
 static struct spread *spread_of(struct spreads *spreads, const struct kind *kind)
@@ -183,6 +180,7 @@ usec_t usual_run(struct fabric *fabric)
 	if (fabric->now < writer->usual_not_before)
 		return writer->usual_not_before;
 	recompute(fabric);
+	queue_change(fabric, CHANGE_EXPECTED);
 	writer->usual_stale = false;
 	/* A pause of a microsecond a port bounds its share of the processor at any size. */
 	writer->usual_not_before = fabric->now + (usec_t)fabric->ports;

@@ -1,13 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Learns the GUID of the master subnet manager, whose LID is all that a local port is told. */
+/*
+ * Asks the master subnet manager for its SMInfo each interval. A local port keeps the LID of a
+ * manager that has died, so only an answer shows that there still is one, and who it is.
+ */
 #include "base/sparse.h"
 #include "jobs/job.h"
+
+/* If only its SA answered, the manager's port is spared SMPs for this long. */
+#define SA_PREFERRED_FOR HOUR
 
 struct inquiry {
 	struct exchange exchange;
 	struct job *job;
 	bool busy;
-	usec_t due_at;
+	usec_t asked_at, due_at, by_sa_until;
 };
 
 struct sm_job {
@@ -21,36 +27,54 @@ static struct inquiry *inquiry_of(struct job *job, const struct local_port *loca
 			 sizeof(struct inquiry));
 }
 
-static void got_node(struct exchange *exchange, int error, const uint8_t *data)
+static void got_sm_info(struct exchange *exchange, int error, const uint8_t *data)
 {
 	struct inquiry *inquiry = CONTAINER_OF(exchange, struct inquiry, exchange);
-	const struct local_port *local = exchange->question.via;
-	struct node_info node;
+	const struct local_port *asked = exchange->question.via;
+	struct fabric *fabric = inquiry->job->fabric;
+	struct sm_info info;
+	bool answered = !error && decode_sm_info(data, &info);
 
 	inquiry->busy = false;
-	if (!error && exchange->question.to.lid == local->end.sm_lid &&
-	    decode_node_info(data, &node))
-		fabric_set_sm_guid(inquiry->job->fabric, local, node.port_guid);
+	if (!answered)
+		inquiry->by_sa_until = 0;
+	else if (exchange->question.by_sa && fabric->now >= inquiry->by_sa_until)
+		inquiry->by_sa_until = fabric->now + SA_PREFERRED_FOR;
+	if (exchange->question.to.lid != asked->end.sm_lid)
+		return;
+	/* The others first, since they are known to follow it only while they agree. */
+	ARRAY_FOREACH(local, fabric->locals)
+		if (*local != asked && local_port_speaker(fabric, *local) == asked)
+			fabric_set_sm(fabric, *local, answered ? &info : NULL, inquiry->asked_at);
+	fabric_set_sm(fabric, asked, answered ? &info : NULL, inquiry->asked_at);
 }
 
 static usec_t inquire(struct job *job, const struct local_port *local)
 {
 	struct inquiry *inquiry = inquiry_of(job, local);
+	usec_t now = job->fabric->now;
 
 	if (inquiry->busy)
 		return NEVER;
-	if (job->fabric->now < inquiry->due_at)
+	if (now < inquiry->due_at)
 		return inquiry->due_at;
 	inquiry->job = job;
+	inquiry->asked_at = now;
+	inquiry->due_at = now + job->fabric->config->interval;
+	/* A port that no manager has made active has no way to ask one. */
+	if (!local_port_is_usable(local) || !lid_is_valid(local->end.sm_lid)) {
+		fabric_set_sm(job->fabric, local, NULL, now);
+		return inquiry->due_at;
+	}
 	inquiry->busy = true;
-	inquiry->due_at = job->fabric->now + job->fabric->config->interval;
 	ask(job->asker, &inquiry->exchange,
 	    &(struct question){ .via = local,
 				.to.lid = local->end.sm_lid,
-				.attribute = ATTR_NODE_INFO,
+				.attribute = ATTR_SM_INFO,
+				.by_sa = now < inquiry->by_sa_until,
 				.fall_back = true,
-				.priority = PRIORITY_DOUBT },
-	    got_node);
+				.priority = local->sm.failures ? PRIORITY_DOUBT : PRIORITY_STEADY },
+	    got_sm_info);
 	return NEVER;
 }
 
@@ -59,16 +83,22 @@ static usec_t sm_run(struct job *job)
 	usec_t next = NEVER;
 
 	ARRAY_FOREACH(local, job->fabric->locals)
-		if (!(*local)->sm_guid && local_port_is_usable(*local) &&
-		    lid_is_valid((*local)->end.sm_lid))
+		if (local_port_has_link(*local) &&
+		    local_port_speaker(job->fabric, *local) == *local)
 			next = usec_min(next, inquire(job, *local));
 	return next;
 }
 
 static void sm_changed(struct job *job, const struct change *change)
 {
-	if (change->kind == CHANGE_SM)
+	if (change->kind == CHANGE_SM || change->kind == CHANGE_LOCAL_ADDRESS) {
 		inquiry_of(job, change->local)->due_at = 0;
+		inquiry_of(job, change->local)->by_sa_until = 0;
+	} else if (change->kind == CHANGE_CONFIG &&
+		   (usec_t)change->was.number != job->fabric->config->interval) {
+		ARRAY_FOREACH(local, job->fabric->locals)
+			inquiry_of(job, *local)->due_at = 0;
+	}
 }
 
 static bool sm_is_settled(UNUSED const struct job *job)

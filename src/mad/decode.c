@@ -42,6 +42,14 @@ bool decode_node_info(const uint8_t *data, struct node_info *info)
 	       info->type <= NODE_ROUTER && info->ports < ALL_PORTS && info->entry <= info->ports;
 }
 
+bool decode_sm_info(const uint8_t *data, struct sm_info *info)
+{
+	*info = (struct sm_info){ .guid = wire_field64(data, IB_SMINFO_GUID_F),
+				  .activity = wire_field(data, IB_SMINFO_ACT_F),
+				  .state = (uint8_t)wire_field(data, IB_SMINFO_STATE_F) };
+	return info->guid && info->state <= SM_STATE_MASTER;
+}
+
 void decode_description(const uint8_t *data, char text[DESCRIPTION_MAX + 1])
 {
 	memcpy(text, data, DESCRIPTION_MAX);

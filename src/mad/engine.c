@@ -120,13 +120,16 @@ static void time_out(struct engine *engine, struct request *request, usec_t now)
 {
 	release(engine, request);
 	engine->count.timeouts++;
-	if (request->stats)
+	if (request->stats) {
 		request->stats->timeouts++;
+		request->stats->timed_out_at = now;
+	}
 	retry_or_fail(engine, request, now, -ETIMEDOUT);
 }
 
-static void count_reply(struct mad_stats *stats, usec_t rtt)
+static void count_reply(struct mad_stats *stats, usec_t sent, usec_t rtt)
 {
+	stats->replied_at = usec_max(stats->replied_at, sent);
 	stats->rtt_min = stats->replies++ ? usec_min(stats->rtt_min, rtt) : rtt;
 	stats->rtt_max = usec_max(stats->rtt_max, rtt);
 	stats->rtt_total += rtt;
@@ -177,7 +180,7 @@ void engine_receive(struct engine *engine, usec_t now, const struct local_port *
 	} else {
 		engine->count.received++;
 		if (request->stats)
-			count_reply(request->stats, now - request->sent);
+			count_reply(request->stats, request->sent, now - request->sent);
 	}
 	if (error == -EBADMSG || error == -EBUSY || (error == -EXDEV && redirect(request, mad)))
 		retry_or_fail(engine, request, now, error);

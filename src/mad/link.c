@@ -7,6 +7,7 @@
 #define CAP2_PORT_INFO_EXT BIT(1)
 #define CAP2_EXTENDED_SPEEDS2 BIT(11)
 #define EXTENDED_SPEEDS_DISABLED 30 /* in LinkSpeedExtEnabled, which is otherwise a mask */
+#define BYTES_PER_MEGABIT 125000
 #define VENDOR_BULL 0x119f
 
 /* SDR to QDR use 8b/10b, and FDR 64b/66b on 14.0625 Gb/s. The others are named net of their
@@ -30,15 +31,23 @@ static uint8_t highest(unsigned set)
 
 uint64_t link_bandwidth(const struct link *link)
 {
+	if (!link->speed)
+		return (uint64_t)link->megabits * BYTES_PER_MEGABIT;
 	return link->lanes * speed_table[link->speed].usable;
+}
+
+uint64_t link_megabits(const struct link *link)
+{
+	return link->speed ? (uint64_t)link->lanes * speed_table[link->speed].nominal
+			   : link->megabits;
 }
 
 bool link_equals(const struct link *a, const struct link *b)
 {
 	return a->state == b->state && a->phys_state == b->phys_state &&
 	       a->inferred == b->inferred && a->lanes == b->lanes && a->speed == b->speed &&
-	       a->vls == b->vls && a->lanes_enabled == b->lanes_enabled &&
-	       a->speeds_enabled == b->speeds_enabled;
+	       a->vls == b->vls && a->megabits == b->megabits &&
+	       a->lanes_enabled == b->lanes_enabled && a->speeds_enabled == b->speeds_enabled;
 }
 
 unsigned link_counter_caps(const struct link *link, unsigned caps)

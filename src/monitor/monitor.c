@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "health/witness.h"
+
 #define JOB_TYPE(name) &name##_job_type,
 static const struct job_type *const job_types[JOBS] = { JOB_LIST(JOB_TYPE) };
 
@@ -12,6 +14,7 @@ struct monitor {
 	struct logbook log;
 	struct asker *asker;
 	struct job *jobs[JOBS];
+	struct witness *witness;
 	struct saver *saver;
 	uint64_t generation;
 };
@@ -24,6 +27,7 @@ struct monitor *monitor_create(const struct monitor_io *io, usec_t now, uint32_t
 	engine_init(&monitor->engine, seed, io->send, io->context);
 	monitor->log = (struct logbook){ .write = io->log, .context = io->context };
 	monitor->asker = asker_create(monitor->fabric, &monitor->engine, &monitor->log);
+	monitor->witness = witness_create(monitor->fabric, &monitor->log);
 	monitor->saver = saver_create(monitor->fabric, io->save, io->context);
 	for (enum job_id id = 0; id < JOBS; id++) {
 		monitor->jobs[id] = mem_new(1, job_types[id]->size);
@@ -38,6 +42,7 @@ void monitor_destroy(struct monitor *monitor)
 		job_types[id]->destroy(monitor->jobs[id]);
 		free(monitor->jobs[id]);
 	}
+	witness_destroy(monitor->witness);
 	saver_destroy(monitor->saver);
 	asker_destroy(monitor->asker);
 	fabric_destroy(monitor->fabric);
@@ -74,6 +79,7 @@ static bool hand_on(struct monitor *monitor)
 		asker_changed(monitor->asker, &change);
 		for (enum job_id id = 0; id < JOBS; id++)
 			job_types[id]->changed(monitor->jobs[id], &change);
+		witness_changed(monitor->witness, &change);
 		saver_changed(monitor->saver, &change);
 		monitor->generation += touches_instances(monitor->fabric, &change);
 	}
@@ -113,6 +119,7 @@ usec_t monitor_advance(struct monitor *monitor, usec_t now)
 
 	usec_t next = run_jobs(monitor);
 
+	next = usec_min(next, witness_run(monitor->witness));
 	next = usec_min(next, saver_run(monitor->saver));
 	next = usec_min(next, logbook_run(&monitor->log, now));
 	/* Last, so that whatever must be saved before a Set has been. */
@@ -165,6 +172,7 @@ void monitor_note_local_event(struct monitor *monitor, usec_t now, const struct 
 void monitor_set_link_state(struct monitor *monitor, const struct port *port, uint8_t state,
 			    usec_t at)
 {
+	fabric_set_time(monitor->fabric, at);
 	fabric_set_link_state(monitor->fabric, port, state, at);
 	hand_on(monitor);
 }
@@ -172,8 +180,72 @@ void monitor_set_link_state(struct monitor *monitor, const struct port *port, ui
 void monitor_count_sysfs(struct monitor *monitor, const struct port *port, enum counter counter,
 			 uint64_t reading, usec_t at)
 {
+	fabric_set_time(monitor->fabric, at);
 	fabric_count_sysfs(monitor->fabric, port, counter, reading, at);
 	hand_on(monitor);
+}
+
+void monitor_set_sysfs_link(struct monitor *monitor, const struct port *port,
+			    const struct link *link, usec_t at)
+{
+	fabric_set_time(monitor->fabric, at);
+	fabric_set_link(monitor->fabric, port, link, at);
+	hand_on(monitor);
+}
+
+void monitor_count_retries(struct monitor *monitor, usec_t now, const struct port *port,
+			   uint64_t rise)
+{
+	fabric_set_time(monitor->fabric, now);
+	fabric_count_retries(monitor->fabric, port, rise);
+	hand_on(monitor);
+}
+
+void monitor_set_wall_clock(struct monitor *monitor, usec_t now, usec_t wall)
+{
+	judge_set_wall_clock(witness_judge(monitor->witness), now, wall);
+}
+
+const struct judge *monitor_judge(const struct monitor *monitor)
+{
+	return witness_judge(monitor->witness);
+}
+
+int monitor_ack(struct monitor *monitor, usec_t now, const char *name, usec_t duration,
+		const char *note)
+{
+	return judge_ack(witness_judge(monitor->witness), now, name, duration, note);
+}
+
+int monitor_unack(struct monitor *monitor, usec_t now, const char *name)
+{
+	return judge_unack(witness_judge(monitor->witness), now, name);
+}
+
+int monitor_clear(struct monitor *monitor, usec_t now, const char *name)
+{
+	fabric_set_time(monitor->fabric, now);
+
+	int error = witness_clear(monitor->witness, name);
+
+	hand_on(monitor);
+	return error;
+}
+
+struct history_reading monitor_restore_history(struct monitor *monitor, const char *text,
+					       size_t length)
+{
+	return history_restore(witness_judge(monitor->witness), text, length);
+}
+
+bool monitor_history_is_unsaved(const struct monitor *monitor)
+{
+	return history_is_unsaved(witness_judge(monitor->witness));
+}
+
+char *monitor_save_history(struct monitor *monitor, bool whole, size_t *length)
+{
+	return history_save(witness_judge(monitor->witness), whole, length);
 }
 
 bool monitor_restore(struct monitor *monitor, const uint8_t record[RECORD_BYTES], uint32_t place)

@@ -125,11 +125,12 @@ static bool has_gone(const struct fabric *fabric, const struct target *target)
 }
 
 /* A node that the state file knows, and that is down now, stays with the subnet of its peers. */
-static void recall(struct fabric *fabric, const struct target *target)
+static bool recall(struct fabric *fabric, const struct target *target)
 {
 	TARGET_FOREACH_PORT(port, target)
 		if (port->linked && port_is_cabled(port) && port->peer->target->subnet)
 			fabric_claim(fabric, target, port->peer->target->subnet);
+	return target->subnet;
 }
 
 static void complain_of_starts(struct discover_job *discover)
@@ -158,10 +159,14 @@ static void end_round(struct discover_job *discover)
 	struct fabric *fabric = discover->job.fabric;
 	char text[TARGET_TEXT_MAX];
 
+	/* Recalling a dead switch lets the hosts behind it be recalled too. */
+	for (bool more = true; more;) {
+		more = false;
+		ARRAY_FOREACH(target, fabric->targets)
+			more |= !(*target)->subnet && recall(fabric, *target);
+	}
 	ARRAY_FOREACH(target, fabric->targets) {
-		if (!(*target)->subnet) {
-			recall(fabric, *target);
-		} else if (has_gone(fabric, *target)) {
+		if ((*target)->subnet && has_gone(fabric, *target)) {
 			JOB_LOG(&discover->job, true, "%s has gone, and is retired",
 				target_text(*target, text));
 			fabric_retire(fabric, *target);

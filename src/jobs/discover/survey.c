@@ -68,6 +68,8 @@ static void commit_probe(struct survey *survey, const struct port *port,
 
 	if (seen->probe == UNANSWERED && port_is_cabled(port))
 		walk_miss(survey->walk, port->peer->target);
+	if (seen->probe != NOT_PROBED)
+		fabric_note_probe(fabric, port, seen->probe == ANSWERED);
 	if (seen->probe != ANSWERED)
 		return;
 

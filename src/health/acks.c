@@ -1,0 +1,161 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Keeps the acknowledgements, and knows which findings each covers. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "health/book.h"
+
+/* One that was given no end must not silence a fault of next month. */
+#define UNNEEDED_FOR DAY
+
+const struct ack *ledger_ack(const struct ledger *ledger, size_t index)
+{
+	return index < ledger->acks.count ? &ledger->acks.at[index].ack : NULL;
+}
+
+static char *full_name(const struct finding *finding)
+{
+	return mem_format("%s::%s", finding->text[FINDING_SUBJECT], cause_name(finding->cause));
+}
+
+bool finding_is_named(const struct finding *finding, const char *name)
+{
+	char *full = full_name(finding);
+	bool named = !strcmp(full, name);
+
+	for (enum finding_text text = 0; text <= FINDING_HOST; text++)
+		named |= *name && !strcmp(finding->text[text], name);
+	free(full);
+	return named;
+}
+
+static bool apply(struct ledger *ledger, const struct finding *finding, const char *name)
+{
+	struct kept_ack *kept = map_get_name(&ledger->ack_by_name, name);
+
+	if (kept && finding->open)
+		kept->needed_at = ledger->now;
+	return kept;
+}
+
+void ledger_apply_acks(struct ledger *ledger, struct finding *finding)
+{
+	finding->acknowledged = false;
+	if (!ledger->acks.count)
+		return;
+
+	char *full = full_name(finding);
+
+	finding->acknowledged = apply(ledger, finding, full);
+	for (enum finding_text text = 0; text <= FINDING_HOST; text++)
+		finding->acknowledged |= apply(ledger, finding, finding->text[text]);
+	free(full);
+}
+
+static void reindex(struct ledger *ledger)
+{
+	map_clear(&ledger->ack_by_name);
+	ARRAY_FOREACH(kept, ledger->acks)
+		map_put_name(&ledger->ack_by_name, kept->ack.name, kept);
+}
+
+static void apply_to_open(struct ledger *ledger)
+{
+	ARRAY_FOREACH(entry, ledger->entries)
+		if ((*entry)->finding.open)
+			ledger_apply_acks(ledger, &(*entry)->finding);
+}
+
+void ledger_reapply_acks(struct ledger *ledger)
+{
+	apply_to_open(ledger);
+	ledger->acks_unsaved = true;
+	ledger->generation++;
+}
+
+bool ledger_put_ack(struct ledger *ledger, const struct ack *ack)
+{
+	struct kept_ack *kept = map_get_name(&ledger->ack_by_name, ack->name);
+
+	if (!kept && ledger->acks.count == ACKS_MAX)
+		return false;
+	if (!kept) {
+		bool moves = ledger->acks.count == ledger->acks.room;
+
+		kept = ARRAY_ADD(ledger->acks);
+		kept->ack.name = mem_string(ack->name);
+		if (moves)
+			reindex(ledger);
+		else
+			map_put_name(&ledger->ack_by_name, kept->ack.name, kept);
+	}
+	free(kept->ack.note);
+	*kept = (struct kept_ack){
+		{ kept->ack.name, mem_string(ack->note), ack->since, ack->until }, ledger->now
+	};
+	return true;
+}
+
+void ledger_forget_acks(struct ledger *ledger)
+{
+	ARRAY_FOREACH(each, ledger->acks) {
+		free(each->ack.name);
+		free(each->ack.note);
+	}
+	ledger->acks.count = 0;
+	reindex(ledger);
+}
+
+bool ledger_remove_ack(struct ledger *ledger, const char *name)
+{
+	size_t before = ledger->acks.count, kept = 0;
+
+	ARRAY_FOREACH(each, ledger->acks) {
+		if (strcmp(each->ack.name, name) != 0) {
+			ledger->acks.at[kept++] = *each;
+		} else {
+			free(each->ack.name);
+			free(each->ack.note);
+		}
+	}
+	if (kept == before)
+		return false;
+	ledger->acks.count = kept;
+	reindex(ledger);
+	ledger_reapply_acks(ledger);
+	return true;
+}
+
+static bool has_expired(const struct ledger *ledger, const struct kept_ack *kept)
+{
+	if (kept->ack.until)
+		return ledger->now + ledger->wall_offset >= kept->ack.until;
+	return ledger->now - kept->needed_at > UNNEEDED_FOR;
+}
+
+void ledger_expire_acks(struct ledger *ledger)
+{
+	for (size_t i = ledger->acks.count; i--;) {
+		const struct kept_ack *kept = &ledger->acks.at[i];
+
+		/* A finding whose subject is out of sight is not reported anew, but still needs it.
+		 */
+		if (has_expired(ledger, kept))
+			apply_to_open(ledger);
+		if (!has_expired(ledger, kept))
+			continue;
+
+		char *name = mem_string(kept->ack.name);
+
+		ledger_add_event(
+			ledger,
+			(struct event){ .kind = HAPPENING_UNACKNOWLEDGED,
+					.cause = FINDING_CAUSES,
+					.text = { [EVENT_SUBJECT] = name,
+						  [EVENT_WHERE] = name,
+						  [EVENT_WHAT] = "acknowledgement ran out" } },
+			ledger->now);
+		ledger_remove_ack(ledger, name);
+		free(name);
+	}
+}
