@@ -131,7 +131,8 @@ static void give_up_root(struct settings *settings, int domain)
 				     indom),
 			  user);
 	hand_over(mem_string(settings->agent.state_path), user);
-	settings->agent.keeper = keeper_start(settings->agent.config_path, &settings->keeper_pid);
+	settings->agent.keeper = keeper_start(settings->agent.config_path,
+					      settings->agent.sysfs_prefix, &settings->keeper_pid);
 	if (settings->agent.keeper < 0) {
 		pmNotifyErr(LOG_ERR, "cannot start the root helper: %s",
 			    strerror(-settings->agent.keeper));

@@ -23,6 +23,7 @@ struct hw_counter {
 struct device {
 	char *name, *path;
 	uint64_t inode; /* tells it from an earlier device of the same name */
+	bool virtual_function; /* of an adapter that is in this host, and not in a hypervisor */
 	ARRAY(struct device_port *) ports; /* only ever added to */
 	ARRAY(struct hw_counter) hw_counters;
 	struct cached_folder *files;
@@ -35,7 +36,10 @@ void devices_on_removal(struct devices *devices,
 
 /* These two are for the host thread, and take the lock themselves. */
 
-/* Adds the devices that have appeared, and removes those that have gone or are excluded now. */
+/*
+ * Adds the devices that have appeared, and removes those that have gone or are excluded now. An
+ * NVSwitch bridge is left out, unless the config names one of its ports after "via".
+ */
 void devices_scan(struct devices *devices, const struct config *config);
 /* Brings one device's ports and driver counters up to date. A new device has none until then. */
 void devices_list_contents(struct devices *devices, const struct device *which);

@@ -43,8 +43,17 @@ struct read_batch read_batch_begin(struct file_cache *cache);
 void read_batch_add(struct read_batch *batch, struct file_query query);
 /* Starts the reads and lets go of the lock, so devices may come and go meanwhile. */
 void read_batch_wait(struct read_batch *batch, usec_t until);
+/*
+ * The same, but a read that is not over by then is not given up on, so the caller can use what has
+ * come and wait again. Returns whether there is nothing left to wait for.
+ */
+bool read_batch_linger(struct read_batch *batch, usec_t until);
 
 /* NULL unless the file was read well, and recently enough. Good while the lock is held. */
 const char *cached_text(struct file_query query);
 /* When the reading behind cached_text() began, or 0 if there is none. */
 usec_t cached_time(struct file_query query);
+/* True once for each reading behind cached_text(), for whoever is first to pass it on. */
+bool cached_claim(struct file_query query);
+/* Whether the file is missing or holds no number, and has been so each time that it was read. */
+bool cached_is_absent(struct file_query query);

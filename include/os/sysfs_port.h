@@ -35,15 +35,21 @@ bool sysfs_port_serves_counters(const struct sysfs_port *port);
 /* PART_RATE brings the state too, since sysfs prints a rate even for a link that is down. */
 void sysfs_port_ask_link(const struct sysfs_port *port, struct read_batch *batch,
 			 enum link_part part);
+/* An error counter brings link_downed too, since errors that come with a drop are excused. */
 void sysfs_port_ask_counter(const struct sysfs_port *port, struct read_batch *batch,
 			    enum counter counter);
+/* All that findings depend on: the link, the error counters, waiting, and a sign of traffic. */
+void sysfs_port_ask_for_judging(const struct sysfs_port *port, struct read_batch *batch);
 
 /*
- * Gives the monitor the link state and every counter whose file is fresh. A reading that the
- * monitor has had already counts nothing. The caller then wakes the collector, if totals wait to be
- * saved.
+ * Gives the monitor each fresh reading that it has not had yet: the link first, then link_downed,
+ * then the other counters, so that a drop is known before the errors that it caused. The caller
+ * then wakes the collector.
  */
 void sysfs_port_feed(const struct sysfs_port *port, struct monitor *monitor);
+
+/* Whether reading has shown that its driver keeps no error counters in sysfs. */
+bool sysfs_port_lacks_error_counters(const struct device_port *local);
 
 /* These two only look files up, for a port that sysfs serves. They are false if one is not fresh.
  */

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * The keeper is a child process that stays root after the agent has given root up. On request it
- * opens a umad port, or reads and watches the config and the files that the config names.
+ * opens a umad port or a device's vital product data, or reads and watches the config and the files
+ * that the config names.
  *
  * The agent talks to clients and to the fabric, so the keeper does not trust it. It takes no path
  * from the agent, reads only files that root alone controls (trust.h), and never sees a MAD or a
@@ -23,11 +24,13 @@
  * To be called before any thread is started. Returns the socket to the keeper, or a negative errno.
  * poll() reports POLLHUP on it once the keeper has ended.
  */
-int keeper_start(const char *config_path, pid_t *pid);
+int keeper_start(const char *config_path, const char *sysfs_prefix, pid_t *pid);
 
 /* The rest are for one thread only. Their error is -ECONNRESET if the keeper has ended. */
 
 int keeper_open_port(int keeper, struct umad_handle *handle, const struct via *via);
+/* Returns a descriptor for reading the PCI vital product data of this RDMA device. */
+int keeper_open_vpd(int keeper, const char *device);
 /*
  * False, with the objection filled in, if the keeper refuses because another user controls the
  * file, or the config that names it. The caller may then read it with its own rights.

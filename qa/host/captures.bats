@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# sysfs trees captured on real hosts, from $PMDAIB_TEST_DATA/sysfs: each value against its file.
+# sysfs trees captured on real hosts, from $PMDAIB_TEST_DATA/sysfs: each value against its file,
+# and each finding against the file that justifies it.
 
 load helpers
 
@@ -31,6 +32,7 @@ capture() {
 	[ -f "$file" ] || skip "PMDAIB_TEST_DATA has no sysfs/$1.tgz"
 	tar -xzf "$file" -C "$IB_STATSPATH" --no-same-owner
 	chmod -R u+w,a+rX "$IB_STATSPATH"
+	configure local 'interval 200ms'
 	agent_start
 	eventually has_count port.state "$2"
 	matches in.bytes port_rcv_data 4
@@ -60,9 +62,15 @@ capture() {
 	capture gpud-h100 9
 	has port.link.generation mlx5_0:1 NDR
 	only port.link_layer Ethernet mlx5_bond_0:1
+	# Every port has excessive_buffer_overrun_errors at 15, and mlx5_1 has link_downed at 255 too.
+	eventually has_judged 9
+	eventually finds mlx5_{0,1,4,5,6,7,8,9,bond_0}:1::saturated=1
 }
 
 @test "an iWARP device, and an mlx4 with counters_ext" {
 	capture node_exporter 3
 	has port.counters.saturated mlx4_0:1 1
+	# Its port_xmit_wait is at 4294967295.
+	eventually has_judged 3
+	eventually finds mlx4_0:1::saturated=0
 }

@@ -37,3 +37,14 @@ model() {
 	spawn model env -C "$MOCK_PORTS" mock-fabric "$@"
 	wait_for test -S "$MOCK_PORTS/$1"
 }
+
+# finds [SUBJECT::CAUSE=SEVERITY...]: these are all the open findings. It has no file read.
+finds() {
+	agent_answers || fail "the agent does not answer" || return
+	pminfo infiniband.finding.severity >/dev/null || return
+	same "[$(values finding.severity | tr '\t' = | LC_ALL=C sort | paste -sd ' ')]" \
+		"[$(printf '%s\n' "$@" | LC_ALL=C sort | paste -sd ' ')]" 'open findings'
+}
+
+# has_judged LINKS: there are that many, and each is known to be sound or sick.
+has_judged() { has health.links '' "$1" && has health.unjudged '' 0; }

@@ -69,18 +69,28 @@ count_reads() {
 
 reads() { wc -l <"$LAB/reads"; }
 
-@test "a failing file is retried ever more rarely, and a file that no fetch needs is not read" {
-	local began
+@test "a failing file is retried ever more rarely, by fetches and in the background together" {
+	local began=$SECONDS
 
 	roce mlx5_0
 	count_reads "$SYSFS/mlx5_0/ports/1/counters/link_downed" 'N/A (no PMA)'
+	configure local 'interval 100ms'
 	agent_start
-	becomes port.in.bytes mlx5_0:1 4000
-	same "$(reads)" 0
-	began=$SECONDS
+	eventually test -s "$LAB/reads"
 	pmval -r -t 0.15 -s 25 infiniband.port.total.errors.link >/dev/null
 	# After 0, 1, 3, 7 and 15 s.
 	between 1 "$(reads)" "$(awk -v s=$((SECONDS - began + 2)) 'BEGIN { print 1 + log(s) / log(2) }')"
+}
+
+@test "a file that neither judging nor a fetch needs is not read" {
+	roce mlx5_0
+	count_reads "$SYSFS/mlx5_0/ports/1/counters/port_xmit_packets" 5
+	configure local 'interval 100ms'
+	agent_start
+	eventually has_judged 1
+	becomes port.in.bytes mlx5_0:1 4000
+	same "$(reads)" 0
+	becomes port.out.packets mlx5_0:1 5
 }
 
 @test "with no counters, board_id or hca_type, what exists is exported" {

@@ -4,15 +4,20 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/text.h"
+#include "os/bridges.h"
 #include "os/umad.h"
 
 #define CLASS_PATH "/sys/class/infiniband"
+/* The first scan waits this long to tell adapters from bridges. Later ones do not wait. */
+#define FIRST_SCAN_WAIT (500 * MSEC)
 
 struct devices {
 	struct agent *agent;
 	struct file_cache *files;
+	struct bridges *bridges;
 	ARRAY(struct device *) all;
 	uint64_t generation;
 	void (*on_removal)(void *context, const struct device *device);
@@ -23,6 +28,7 @@ struct devices {
 struct sighting {
 	char *name;
 	uint64_t inode; /* 0 if only libibumad lists it */
+	bool virtual_function;
 };
 
 struct scan {
@@ -36,6 +42,7 @@ struct devices *devices_create(struct agent *agent, struct file_cache *files)
 
 	devices->agent = agent;
 	devices->files = files;
+	devices->bridges = bridges_create(agent);
 	return devices;
 }
 
@@ -114,7 +121,8 @@ static void saw_folder(void *context, const char *name, uint64_t inode)
 	struct scan *scan = context;
 
 	if (!sighting_of(scan, name))
-		*ARRAY_ADD(scan->found) = (struct sighting){ mem_string(name), inode };
+		*ARRAY_ADD(scan->found) =
+			(struct sighting){ .name = mem_string(name), .inode = inode };
 }
 
 static void saw_name(void *context, const char *name)
@@ -151,12 +159,71 @@ static bool is_wanted(const struct scan *scan, const char *name)
 	       name[0] != '[' && !config_excludes(scan->config, name);
 }
 
+static char *path_of(const struct agent *agent, const struct sighting *sighting)
+{
+	return mem_format("%s" CLASS_PATH "/%s", sighting->inode ? agent->options.sysfs_prefix : "",
+			  sighting->name);
+}
+
+static bool is_virtual_function(const char *path)
+{
+	char *link = mem_format("%s/device/physfn", path);
+	struct stat status;
+	bool found = !lstat(link, &status);
+
+	free(link);
+	return found;
+}
+
+/* Finds out which of the wanted devices are virtual functions, and which are bridges. */
+static void look_closer(struct devices *devices, struct scan *scan)
+{
+	struct agent *agent = devices->agent;
+
+	ARRAY_FOREACH(sighting, scan->found) {
+		if (!is_wanted(scan, sighting->name))
+			continue;
+
+		const struct device *known = find(devices, sighting->name);
+		char *path = path_of(agent, sighting);
+
+		sighting->virtual_function = known && known->inode == sighting->inode
+						     ? known->virtual_function
+						     : is_virtual_function(path);
+		if (!sighting->virtual_function)
+			bridges_note_device(devices->bridges, sighting->name, sighting->inode,
+					    path);
+		free(path);
+	}
+	bridges_end_scan(devices->bridges, agent->loaded ? 0 : clock_now() + FIRST_SCAN_WAIT);
+}
+
+static bool is_named_by(const struct config *config, const char *name)
+{
+	ARRAY_FOREACH(listed, config->listed)
+		if (!strcmp(listed->via.device, name))
+			return true;
+	ARRAY_FOREACH(via, config->discover)
+		if (!strcmp(via->device, name))
+			return true;
+	return false;
+}
+
+static enum device_kind kind_of(const struct devices *devices, const struct scan *scan,
+				const char *name)
+{
+	enum device_kind kind = bridges_classify(devices->bridges, name);
+
+	return kind != KIND_ADAPTER && is_named_by(scan->config, name) ? KIND_ADAPTER : kind;
+}
+
 static void remove_missing(struct devices *devices, const struct scan *scan)
 {
 	for (size_t i = devices->all.count; i--;) {
 		struct device *device = devices->all.at[i];
 		const struct sighting *sighting = sighting_of(scan, device->name);
-		bool wanted = is_wanted(scan, device->name);
+		bool wanted = is_wanted(scan, device->name) &&
+			      kind_of(devices, scan, device->name) != KIND_BRIDGE;
 
 		if (wanted && sighting && sighting->inode == device->inode)
 			continue;
@@ -176,10 +243,9 @@ static void add(struct devices *devices, const struct sighting *sighting)
 	struct device *device = mem_new(1, sizeof(*device));
 
 	device->name = mem_string(sighting->name);
-	device->path =
-		mem_format("%s" CLASS_PATH "/%s",
-			   sighting->inode ? agent->options.sysfs_prefix : "", sighting->name);
+	device->path = path_of(agent, sighting);
 	device->inode = sighting->inode;
+	device->virtual_function = sighting->virtual_function;
 	device->files = file_cache_add_folder(devices->files, device->name, device->path);
 	*ARRAY_ADD(devices->all) = device;
 	devices->generation++;
@@ -193,10 +259,12 @@ void devices_scan(struct devices *devices, const struct config *config)
 	struct scan scan = { .config = config };
 
 	look(agent, &scan);
+	look_closer(devices, &scan);
 	agent_lock(agent);
 	remove_missing(devices, &scan);
 	ARRAY_FOREACH(sighting, scan.found) {
-		if (!find(devices, sighting->name) && is_wanted(&scan, sighting->name))
+		if (!find(devices, sighting->name) && is_wanted(&scan, sighting->name) &&
+		    kind_of(devices, &scan, sighting->name) == KIND_ADAPTER)
 			add(devices, sighting);
 	}
 	if (!agent->loaded && !scan.found.count)

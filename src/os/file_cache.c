@@ -19,6 +19,8 @@ struct cached_file {
 	char text[SYSFS_TEXT_MAX]; /* of the last read that succeeded */
 	enum { FILE_IDLE, FILE_QUEUED, FILE_READING } state;
 	bool good; /* the last read succeeded */
+	bool claimed; /* see cached_claim() */
+	bool exists; /* some read has shown that the driver has it */
 	unsigned failures; /* in a row */
 	usec_t read_at, retry_at;
 	uint64_t awaited_by; /* the newest batch that waits for it, or 0 */
@@ -97,6 +99,8 @@ static void record(struct cached_folder *folder, struct cached_file *file, int e
 
 	file->state = FILE_IDLE;
 	file->good = !error;
+	file->claimed = false;
+	file->exists |= error != -ENOENT && error != -EBADMSG;
 	file->awaited_by = 0;
 	if (!error) {
 		if (file->failures && complaint_clear(&folder->failing))
@@ -181,6 +185,23 @@ usec_t cached_time(struct file_query query)
 	return is_fresh(file, query.since) ? file->read_at : 0;
 }
 
+bool cached_claim(struct file_query query)
+{
+	struct cached_file *file = map_get_name(&query.folder->by_name, query.name);
+
+	if (!is_fresh(file, query.since) || file->claimed)
+		return false;
+	file->claimed = true;
+	return true;
+}
+
+bool cached_is_absent(struct file_query query)
+{
+	const struct cached_file *file = map_get_name(&query.folder->by_name, query.name);
+
+	return file && file->failures && !file->exists;
+}
+
 struct read_batch read_batch_begin(struct file_cache *cache)
 {
 	return (struct read_batch){ cache, ++cache->batches };
@@ -244,7 +265,7 @@ static void give_up(struct cached_folder *folder, const struct read_batch *batch
 	}
 }
 
-void read_batch_wait(struct read_batch *batch, usec_t until)
+bool read_batch_linger(struct read_batch *batch, usec_t until)
 {
 	struct file_cache *cache = batch->cache;
 	struct cached_folder *folder;
@@ -255,13 +276,18 @@ void read_batch_wait(struct read_batch *batch, usec_t until)
 
 		TAILQ_FOREACH(folder, &cache->folders, listed)
 			waiting |= tend(folder, batch, now);
-		if (!waiting)
-			return;
-		if (now >= until) {
-			TAILQ_FOREACH(folder, &cache->folders, listed)
-				give_up(folder, batch, now);
-			return;
-		}
+		if (!waiting || now >= until)
+			return !waiting;
 		agent_await_readings(cache->agent, usec_min(until, now + STUCK_AFTER / 2));
 	}
+}
+
+void read_batch_wait(struct read_batch *batch, usec_t until)
+{
+	struct cached_folder *folder;
+
+	if (read_batch_linger(batch, until))
+		return;
+	TAILQ_FOREACH(folder, &batch->cache->folders, listed)
+		give_up(folder, batch, clock_now());
 }

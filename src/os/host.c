@@ -26,6 +26,7 @@ struct host {
 	struct collector *collector;
 	struct devices *devices;
 	struct ports *ports;
+	struct sampler *sampler;
 	pthread_t thread;
 	int signals;
 	struct events *events;
@@ -132,6 +133,8 @@ static void *run(void *context)
 	agent_unlock(agent);
 
 	for (unsigned tick = 0;; tick++) {
+		sampler_wake(host->sampler);
+
 		unsigned signal = wait_a_tick(host);
 
 		if (is_stopping(agent))
@@ -149,7 +152,7 @@ static void *run(void *context)
 }
 
 struct host *host_start(struct agent *agent, struct collector *collector, struct devices *devices,
-			struct ports *ports)
+			struct ports *ports, struct sampler *sampler)
 {
 	struct host *host = mem_new(1, sizeof(*host));
 	sigset_t signals;
@@ -159,6 +162,7 @@ struct host *host_start(struct agent *agent, struct collector *collector, struct
 	host->collector = collector;
 	host->devices = devices;
 	host->ports = ports;
+	host->sampler = sampler;
 	host->signals = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
 	host->events = events_create(devices, ports);
 	host->loader = loader_create(

@@ -8,6 +8,8 @@
 
 #include "base/text.h"
 #include "os/collector.h"
+#include "os/pcie.h"
+#include "os/sysfs_port.h"
 #include "privsep/keeper.h"
 
 #define FACTS_WAIT (500 * MSEC)
@@ -21,6 +23,7 @@ struct tracked_port {
 	const struct device_port *port;
 	const struct local_port *local; /* NULL while the monitor does not have this port */
 	struct local_facts facts;
+	bool infiniband; /* by its link layer */
 	struct channel *channel; /* NULL if it is not open for MADs */
 	struct complaint closed;
 };
@@ -107,18 +110,69 @@ static void take_identity(const struct tracked_device *device, struct tracked_po
 	const char *gid = cached_text(lasting_file(device, port, "gids/0", sysfs_read_text));
 	const char *name = device->device->name;
 	struct local_facts *facts = &port->facts;
-	/* Kernels from before RoCE, and ibsim, have no link_layer. */
-	bool infiniband = !layer || !strcmp(layer, "InfiniBand");
 	uint64_t guid;
 
-	if (infiniband && gid && sysfs_parse_gid(gid, &facts->end.prefix, &guid) && guid) {
+	/* Kernels from before RoCE, and ibsim, have no link_layer. */
+	port->infiniband = !layer || !strcmp(layer, "InfiniBand");
+	if (port->infiniband && gid && sysfs_parse_gid(gid, &facts->end.prefix, &guid) && guid) {
 		facts->guid = guid;
 		facts->off_fabric = false;
-	} else if (!facts->guid || !infiniband) {
+	} else if (!facts->guid || !port->infiniband) {
 		/* RoCE ports and virtual functions have no GUID that is sure to be their own. */
 		facts->guid = hash_bytes(name, strlen(name)) + port->port->number;
 		facts->off_fabric = true;
 	}
+}
+
+static struct file_query node_guid_file(const struct tracked_device *device)
+{
+	return device_file(device->device, "node_guid", sysfs_read_text,
+			   device->refresh_at - FACTS_LAST);
+}
+
+static bool may_show_use(const struct tracked_port *port)
+{
+	return !port->facts.was_used && port->infiniband;
+}
+
+/* What the judge needs to know of a port, beside its link and its counters. */
+static void ask_circumstances(struct read_batch *batch, const struct tracked_device *device,
+			      const struct tracked_port *port)
+{
+	read_batch_add(batch, node_guid_file(device));
+	read_batch_add(batch, pcie_file(device->device, device->refresh_at));
+	if (!may_show_use(port))
+		return;
+	read_batch_add(batch, lasting_file(device, port, "lid", sysfs_read_text));
+	read_batch_add(batch, lasting_file(device, port, "sm_lid", sysfs_read_text));
+}
+
+static bool holds_lid(struct file_query query)
+{
+	uint64_t lid = number_in(query);
+
+	return lid <= UINT16_MAX && lid_is_valid((uint16_t)lid);
+}
+
+/* A file that is late changes nothing, so that a finding does not end for want of a reading. */
+static void take_circumstances(const struct tracked_device *device, struct tracked_port *port)
+{
+	struct pcie_link pcie = pcie_look_up(pcie_file(device->device, device->refresh_at));
+	const char *text = cached_text(node_guid_file(device));
+	struct local_facts *facts = &port->facts;
+	uint64_t guid;
+
+	if (text && text_to_guid(text, &guid))
+		facts->node_guid = guid;
+	if (pcie.width)
+		facts->pcie = pcie;
+	facts->virtual_function = device->device->virtual_function;
+	facts->no_error_counters = sysfs_port_lacks_error_counters(port->port) &&
+				   !(port->local && local_port_reads_counters(port->local));
+	/* Only a subnet manager sets these, and an adapter may keep them when its link falls. */
+	if (may_show_use(port))
+		facts->was_used = holds_lid(lasting_file(device, port, "lid", sysfs_read_text)) ||
+				  holds_lid(lasting_file(device, port, "sm_lid", sysfs_read_text));
 }
 
 /* Once a port has answered an SMP, the monitor takes its addressing from its PortInfo instead. */
@@ -402,6 +456,7 @@ void ports_refresh(struct ports *ports)
 			ARRAY_FOREACH(port, device->ports)
 				open_port(ports, port);
 	run_step(ports, (struct step){ ask_addressing, take_addressing });
+	run_step(ports, (struct step){ ask_circumstances, take_circumstances });
 
 	agent_lock(agent);
 	ARRAY_FOREACH(device, ports->tracked) {

@@ -25,9 +25,31 @@ static struct file_query state_file(const struct sysfs_port *port, enum link_par
 				sysfs_read_text, port->since);
 }
 
+/*
+ * The kernel prints a made-up rate for a link that is down, which may be more than the port can do.
+ * If the link has fallen since its state was read, that must not pass for a rate that it has had.
+ */
+static int read_rate(const struct sysfs_device *device, const char *file, char text[SYSFS_TEXT_MAX])
+{
+	char before[SYSFS_TEXT_MAX], state[SYSFS_TEXT_MAX], name[32];
+	uint64_t number;
+
+	memcpy(before, text, sizeof(before));
+
+	int error = sysfs_read_text(device, file, text);
+
+	if (error || !strcmp(before, text))
+		return error;
+	snprintf(name, sizeof(name), "%.*s/state", (int)(strrchr(file, '/') - file), file);
+	if (!sysfs_read_text(device, name, state) && sysfs_parse_leading(state, &number) &&
+	    number == LINK_DOWN)
+		text[0] = '\0';
+	return 0;
+}
+
 static struct file_query rate_file(const struct sysfs_port *port)
 {
-	return device_port_file(port->local, "rate", sysfs_read_text, port->since);
+	return device_port_file(port->local, "rate", read_rate, port->since);
 }
 
 static struct file_query layer_file(const struct sysfs_port *port)
@@ -62,8 +84,19 @@ void sysfs_port_ask_link(const struct sysfs_port *port, struct read_batch *batch
 void sysfs_port_ask_counter(const struct sysfs_port *port, struct read_batch *batch,
 			    enum counter counter)
 {
-	if (sysfs_port_serves_counters(port) && counter_table[counter].file)
-		read_batch_add(batch, counter_file(port, counter));
+	if (!sysfs_port_serves_counters(port) || !counter_table[counter].file)
+		return;
+	if (counter_table[counter].group == GROUP_ERRORS)
+		read_batch_add(batch, counter_file(port, C_LINK_DOWNED));
+	read_batch_add(batch, counter_file(port, counter));
+}
+
+void sysfs_port_ask_for_judging(const struct sysfs_port *port, struct read_batch *batch)
+{
+	sysfs_port_ask_link(port, batch, PART_RATE);
+	for (enum counter counter = 0; counter < COUNTERS; counter++)
+		if (counter_table[counter].group != GROUP_TRAFFIC || counter == C_RCV_BYTES)
+			sysfs_port_ask_counter(port, batch, counter);
 }
 
 static bool look_up_state(const struct sysfs_port *port, enum link_part part, uint8_t *state)
@@ -85,20 +118,15 @@ static bool look_up_counter(const struct sysfs_port *port, enum counter counter,
 	return text && text_to_number(text, reading);
 }
 
-void sysfs_port_feed(const struct sysfs_port *port, struct monitor *monitor)
+bool sysfs_port_lacks_error_counters(const struct device_port *local)
 {
-	uint64_t reading;
-	uint8_t state;
+	const struct sysfs_port port = { .local = local };
 
-	if (sysfs_port_serves_link(port) && look_up_state(port, PART_STATE, &state))
-		monitor_set_link_state(monitor, port->port, state,
-				       cached_time(state_file(port, PART_STATE)));
-	if (!sysfs_port_serves_counters(port))
-		return;
 	for (enum counter counter = 0; counter < COUNTERS; counter++)
-		if (look_up_counter(port, counter, &reading))
-			monitor_count_sysfs(monitor, port->port, counter, reading,
-					    cached_time(counter_file(port, counter)));
+		if (counter_table[counter].group == GROUP_ERRORS && counter_table[counter].file &&
+		    !cached_is_absent(counter_file(&port, counter)))
+			return false;
+	return true;
 }
 
 bool sysfs_port_has_counter(const struct sysfs_port *port, enum counter counter)
@@ -134,16 +162,27 @@ static bool parse_rate(const char *text, struct link_view *view)
 	return true;
 }
 
+/* An Ethernet port's width and generation are only the kernel's way to spell its speed. */
+static bool has_true_lanes(const struct sysfs_port *port, const struct link_view *view)
+{
+	struct file_query query = layer_file(port);
+
+	/* Any reading will do: without one, the same rate would seem to be another bandwidth. */
+	query.since = 0;
+
+	const char *layer = cached_text(query);
+
+	return view->link.speed && !(layer && !strcmp(layer, "Ethernet"));
+}
+
 static bool view_rate(const struct sysfs_port *port, struct link_view *view)
 {
-	const char *rate = cached_text(rate_file(port)), *layer = cached_text(layer_file(port));
+	const char *rate = cached_text(rate_file(port));
 
 	if (!rate || !parse_rate(rate, view))
 		return false;
-	/* An Ethernet port's width and generation are only the kernel's way to spell its speed. */
-	view->bandwidth = !view->link.speed || (layer && !strcmp(layer, "Ethernet"))
-				  ? view->megabits * BYTES_PER_MEGABIT
-				  : link_bandwidth(&view->link);
+	view->bandwidth = has_true_lanes(port, view) ? link_bandwidth(&view->link)
+						     : view->megabits * BYTES_PER_MEGABIT;
 	return true;
 }
 
@@ -159,4 +198,45 @@ bool sysfs_port_view_link(const struct sysfs_port *port, enum link_part part,
 	if (part == PART_STATE)
 		return known;
 	return view->link.state == LINK_DOWN || view_rate(port, view);
+}
+
+static void feed_link(const struct sysfs_port *port, struct monitor *monitor)
+{
+	struct file_query state = state_file(port, PART_STATE);
+	struct link_view view = { 0 };
+
+	if (!look_up_state(port, PART_STATE, &view.link.state))
+		return;
+
+	bool new_state = cached_claim(state), new_rate = cached_claim(rate_file(port));
+
+	if (link_is_up(&view.link) && new_rate && view_rate(port, &view)) {
+		if (!has_true_lanes(port, &view))
+			view.link = (struct link){ .state = view.link.state,
+						   .megabits = (uint32_t)view.megabits };
+		monitor_set_sysfs_link(monitor, port->port, &view.link, cached_time(state));
+	} else if (new_state) {
+		monitor_set_link_state(monitor, port->port, view.link.state, cached_time(state));
+	}
+}
+
+static void feed_counter(const struct sysfs_port *port, struct monitor *monitor,
+			 enum counter counter)
+{
+	uint64_t reading;
+
+	if (look_up_counter(port, counter, &reading) && cached_claim(counter_file(port, counter)))
+		monitor_count_sysfs(monitor, port->port, counter, reading,
+				    cached_time(counter_file(port, counter)));
+}
+
+void sysfs_port_feed(const struct sysfs_port *port, struct monitor *monitor)
+{
+	if (sysfs_port_serves_link(port))
+		feed_link(port, monitor);
+	if (!sysfs_port_serves_counters(port))
+		return;
+	feed_counter(port, monitor, C_LINK_DOWNED);
+	for (enum counter counter = 0; counter < COUNTERS; counter++)
+		feed_counter(port, monitor, counter);
 }

@@ -43,7 +43,8 @@ struct threads *threads_start(const struct agent_options *options)
 	threads->collector = collector;
 	block_signals();
 	collector_start(collector);
-	threads->host = host_start(agent, collector, devices, ports);
+	threads->host =
+		host_start(agent, collector, devices, ports, sampler_start(agent, files, ports));
 	return threads;
 }
 

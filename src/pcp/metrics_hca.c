@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The host's devices. */
 #include "base/text.h"
+#include "os/pcie.h"
 #include "pcp/getter.h"
 
 static struct file_query row_file(const struct fetch *fetch, const struct metric *metric,
@@ -52,6 +53,25 @@ GETTER(get_port_count)
 	return instance->device->ports.count;
 }
 
+enum { WIDTH, MAX_WIDTH, SPEED, MAX_SPEED };
+
+ASKER(ask_pcie)
+{
+	read_batch_add(batch, pcie_file(instance->device, fetch->shared_since));
+}
+
+GETTER(get_pcie)
+{
+	struct pcie_link link = pcie_look_up(pcie_file(instance->device, fetch->shared_since));
+	const uint32_t parts[] = { [WIDTH] = link.width,
+				   [MAX_WIDTH] = link.max_width,
+				   [SPEED] = link.speed,
+				   [MAX_SPEED] = link.max_speed };
+
+	value->number = parts[metric->with.a];
+	return value->number;
+}
+
 /* clang-format off */
 const struct metric metrics_hca[] = {
 	{ "hca.type", 0, 0, HCAS, LABEL_TEXT, 0, get_type, { .file = "node_type", .ask = ask_file },
@@ -84,6 +104,18 @@ const struct metric metrics_hca[] = {
 	{ "hca.vendor_id", 0, 18, HCAS, LABEL_TEXT, 0, get_text, { .file = "device/vendor", .ask = ask_file },
 	  "PCI vendor",
 	  "In hexadecimal, such as 0x15b3. A software device has none." },
+	{ "hca.pcie.width", 30, 0, HCAS, STATE_U32, 0, get_pcie, { .a = WIDTH, .ask = ask_pcie },
+	  "PCI Express lanes in use",
+	  "Fewer than infiniband.hca.pcie.max_width usually means a badly seated card or riser. Virtual functions and software devices have none." },
+	{ "hca.pcie.max_width", 30, 1, HCAS, STATE_U32, 0, get_pcie, { .a = MAX_WIDTH, .ask = ask_pcie },
+	  "PCI Express lanes on offer",
+	  "The most that both the device and its slot offer; the device's own where the kernel shows no slot." },
+	{ "hca.pcie.speed", 30, 2, HCAS, STATE_U32, 0, get_pcie, { .a = SPEED, .ask = ask_pcie },
+	  "PCI Express speed in use",
+	  "In megatransfers a second on each lane: 8000 for PCIe 3, 16000 for PCIe 4, 32000 for PCIe 5. Less than infiniband.hca.pcie.max_speed means a poor contact, or a limit set in the BIOS." },
+	{ "hca.pcie.max_speed", 30, 3, HCAS, STATE_U32, 0, get_pcie, { .a = MAX_SPEED, .ask = ask_pcie },
+	  "PCI Express speed on offer",
+	  "In megatransfers a second on each lane. The most that both the device and its slot offer; the device's own where the kernel shows no slot." },
 	{ 0 }
 };
 /* clang-format on */

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <malloc.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -15,12 +16,12 @@
 
 /* The agent sends one question at a time, and waits for its answer. */
 struct question {
-	enum { ASK_PORT, ASK_FILE, ASK_CHANGE } kind;
-	struct via via; /* for ASK_PORT */
+	enum { ASK_PORT, ASK_VPD, ASK_FILE, ASK_CHANGE } kind;
+	struct via via; /* for ASK_PORT; its device alone for ASK_VPD */
 	unsigned number; /* for ASK_FILE */
 };
 
-/* A port's descriptor is passed along with the answer, and a file's text follows it. */
+/* A descriptor is passed along with the answer, and a file's text follows it. */
 struct answer {
 	int error;
 	struct umad_handle handle;
@@ -36,7 +37,7 @@ union rights {
 
 struct keeper {
 	int socket;
-	const char *config_path;
+	const char *config_path, *sysfs_prefix;
 	/* All that may be read, by number. Only a trusted config adds to the list. */
 	struct watchlist watchlist;
 	struct objection config_objection; /* empty if the config was trusted when last read */
@@ -62,16 +63,43 @@ static void send_answer(int socket, struct answer *answer, int fd)
 		_exit(0);
 }
 
+static bool names_a_device(struct via *via)
+{
+	via->device[CONFIG_DEVICE_MAX] = '\0';
+	return via->device[0] && !strchr(via->device, '/');
+}
+
 static void serve_port(const struct keeper *keeper, struct via *via)
 {
 	struct answer answer = { .error = -EINVAL };
 
-	via->device[CONFIG_DEVICE_MAX] = '\0';
-	if (via->device[0] && !strchr(via->device, '/'))
+	if (names_a_device(via))
 		answer.error = umad_handle_open(&answer.handle, via->device, via->port);
 	send_answer(keeper->socket, &answer, answer.error ? -1 : answer.handle.fd);
 	if (!answer.error)
 		umad_handle_close(&answer.handle);
+}
+
+/* Reading it can block in the device's firmware, so that is left to the agent. Opening cannot. */
+static void serve_vpd(const struct keeper *keeper, struct via *via)
+{
+	struct answer answer = { .error = -EINVAL };
+	int fd = -1;
+
+	if (names_a_device(via) && via->device[0] != '.') {
+		char *path = mem_format("%s/sys/class/infiniband/%s/device/vpd",
+					keeper->sysfs_prefix, via->device);
+
+		answer.error = trust_check(path, &answer.objection);
+		if (!answer.error) {
+			fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+			answer.error = fd < 0 ? -errno : 0;
+		}
+		free(path);
+	}
+	send_answer(keeper->socket, &answer, fd);
+	if (fd >= 0)
+		close(fd);
 }
 
 static void learn_paths(struct keeper *keeper, const struct file_text *file)
@@ -156,10 +184,11 @@ static void serve_change(const struct keeper *keeper)
 	send_answer(keeper->socket, &answer, -1);
 }
 
-static _Noreturn void serve(int socket, const char *config_path)
+static _Noreturn void serve(int socket, const char *config_path, const char *sysfs_prefix)
 {
 	struct keeper keeper = { .socket = socket,
 				 .config_path = config_path,
+				 .sysfs_prefix = sysfs_prefix,
 				 .watchlist.trusted_only = true };
 	struct question question;
 	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
@@ -172,6 +201,8 @@ static _Noreturn void serve(int socket, const char *config_path)
 	while (recv(socket, &question, sizeof(question), MSG_WAITALL) == sizeof(question)) {
 		if (question.kind == ASK_PORT)
 			serve_port(&keeper, &question.via);
+		else if (question.kind == ASK_VPD)
+			serve_vpd(&keeper, &question.via);
 		else if (question.kind == ASK_FILE)
 			serve_file(&keeper, question.number);
 		else
@@ -182,7 +213,7 @@ static _Noreturn void serve(int socket, const char *config_path)
 
 /* --- In the agent */
 
-int keeper_start(const char *config_path, pid_t *pid)
+int keeper_start(const char *config_path, const char *sysfs_prefix, pid_t *pid)
 {
 	int sockets[2];
 
@@ -191,7 +222,7 @@ int keeper_start(const char *config_path, pid_t *pid)
 	*pid = fork();
 	if (!*pid) {
 		close(sockets[0]);
-		serve(sockets[1], config_path);
+		serve(sockets[1], config_path, sysfs_prefix);
 	}
 
 	int result = *pid > 0 ? sockets[0] : -errno;
@@ -231,6 +262,20 @@ int keeper_open_port(int keeper, struct umad_handle *handle, const struct via *v
 	handle->fd = fd;
 	/* The kernel drops a passed descriptor for which the receiver has no room. */
 	return answer.error || fd >= 0 ? answer.error : -EMFILE;
+}
+
+int keeper_open_vpd(int keeper, const char *device)
+{
+	struct question question = { .kind = ASK_VPD };
+	struct answer answer;
+	int fd;
+
+	snprintf(question.via.device, sizeof(question.via.device), "%s", device);
+	if (!ask(keeper, &question, &answer, &fd))
+		return -ECONNRESET;
+	if (answer.error)
+		return answer.error;
+	return fd >= 0 ? fd : -EMFILE;
 }
 
 static bool receive_text(int keeper, struct file_text *file)
