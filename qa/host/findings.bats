@@ -330,7 +330,7 @@ GEN5=({current,max}_link_speed='32.0 GT/s PCIe' {current,max}_link_width=16
 	has health.notes '' 3
 	has health.warning '' 0
 	advice=$(value finding.advice mlx5_0:1::saturated)
-	contains "$advice" perfquery
+	contains "$advice" reboot
 	[[ $advice != *'reset all'* ]]
 	change 0 ports/1/counters/port_xmit_wait=0
 	eventually finds mlx5_{1,2}:1::saturated=$NOTE

@@ -76,8 +76,7 @@ static void *read_vpd(void *context)
 		close(fd);
 	agent_lock(agent);
 	probe->reading = false;
-	/* By now the device may be in use as an adapter, and taking it away would look like a loss.
-	 */
+	/* Once it is in use as an adapter, taking it away would look as if it had vanished. */
 	probe->marked = marked && clock_now() < probe->give_up_at;
 	if (probe->marked)
 		agent_log(

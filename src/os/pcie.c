@@ -34,8 +34,7 @@ static uint32_t offered_by_both(uint32_t device, uint32_t slot)
 	return slot && slot < device ? slot : device;
 }
 
-/* "device" is a link to the PCI function's folder, whose parent is the port that it is plugged
- * into. */
+/* "device" is a link to the PCI function's folder, and that folder's parent is the slot's. */
 static int read_link(const struct sysfs_device *device, UNUSED const char *file,
 		     char text[SYSFS_TEXT_MAX])
 {
