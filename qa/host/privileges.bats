@@ -41,6 +41,20 @@ acl_for_pcp() {
 
 keeper_pid() { pgrep -P "$(agent_pid)" -x pmdaib-keeper; }
 
+@test "a device's root-only vpd is opened only if root alone controls its path" {
+	local n
+
+	needs_root
+	for n in 0 1; do
+		device mlx5_$n InfiniBand device/vpd=SMDL=SW_MNG
+		chmod 600 "$SYSFS/mlx5_$n/device/vpd"
+	done
+	chown pcp "$SYSFS/mlx5_1/device"
+	agent_start
+	eventually logs 1 'mlx5_0 is an NVSwitch bridge'
+	eventually has_instances hca.type mlx5_1
+}
+
 @test "a config that the agent's user may write does not get it a root-only file" {
 	needs_root
 	with_fabric
