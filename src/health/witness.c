@@ -150,7 +150,10 @@ static void look(void *context, uint32_t index, struct port_view *view)
 	view->guid = target->guid;
 	view->number = port->number;
 	view->peer = port_is_cabled(port) ? port->peer->index : NO_PORT;
-	if (port->roles & ROLES_NAMED)
+	/* A virtual function shares the cable of its physical one, which speaks for both. */
+	if (port->roles == ROLE_LOCAL && target->self && target->self->facts.virtual_function)
+		view->role = PORT_IGNORED;
+	else if (port->roles & ROLES_NAMED)
 		view->role = PORT_NAMED;
 	else if (port->excluded || target->is_aggregation_node)
 		view->role = PORT_IGNORED;
@@ -331,6 +334,9 @@ static void take_counts(struct witness *witness, const struct change *change)
 					     .to = port->read_at[GROUP_WAIT],
 					     .wait = counted->wait,
 					     .wait_read = true });
+	/* Its counters may be the only sign that a local port has been in use. */
+	if (port->target->self && port_is_lost(port))
+		judge_touch(witness->judge, now, port->index);
 	BITS_FOREACH(id, counted->banks)
 		if (port->bank[id]->saturated)
 			judge_touch(witness->judge, now, port->index);
