@@ -18,6 +18,12 @@ enum option_id {
 	OPTION_WAIT_RATE,
 	OPTION_LINES,
 	OPTION_FOLD,
+	OPTION_NOTES,
+	OPTION_SINCE,
+	OPTION_PORTS,
+	OPTION_RATE,
+	OPTION_FOR,
+	OPTION_NOTE,
 	OPTION_HOST,
 	OPTION_ARCHIVE,
 	OPTION_START,
@@ -55,6 +61,12 @@ struct options {
 	double error_rate, wait_rate; /* a second, above which a link is sick */
 	size_t lines; /* 0 if not given */
 	size_t fold;
+	bool notes; /* each on its own */
+	/* The rest of these are 0 or NULL if not given. */
+	double since, duration; /* seconds */
+	size_t ports;
+	double rate; /* Gb/s */
+	const char *note;
 	const char *command; /* the first word that is no option, or NULL */
 	char *const *arguments; /* the words after it */
 	size_t argument_count;
@@ -66,6 +78,8 @@ struct options {
 
 /* Exits after --version, and dies of a bad option. With `help` set, the caller prints the help. */
 void options_parse(struct options *options, int argc, char **argv);
+/* How many of a list of this length -l lets through. */
+size_t options_limit(const struct options *options, size_t count);
 /* The long name, without its dashes. */
 const char *option_name(enum option_id id);
 /* Prints a line of help for each. */

@@ -23,10 +23,27 @@
 
 #include "base/mem.h"
 #include "cli/instances.h"
+#include "cli/records.h"
+
+static inline double seconds_of_timeval(const struct timeval *time)
+{
+	return (double)time->tv_sec + (double)time->tv_usec / 1e6;
+}
+
+static inline double seconds_of_timespec(const struct timespec *time)
+{
+	return (double)time->tv_sec + (double)time->tv_nsec / 1e9;
+}
+
+/* In results and options, PCP 7 has a timespec wherever PCP 6 has a timeval. */
+/* clang-format off */
+#define SECONDS(time) \
+	_Generic((time), struct timeval: seconds_of_timeval, default: seconds_of_timespec)(&(time))
+/* clang-format on */
 
 /*
  * The atom is `cp`, made printable, for a string; `d` for a float or a double; and `ull` for any
- * integer. A negative integer, an aggregate and an event record are not handed over.
+ * integer. A negative integer and an aggregate are not handed over.
  */
 struct value {
 	const struct instance *instance; /* NULL if the metric is singular */
@@ -49,6 +66,7 @@ struct metric {
 	bool sampled;
 	int error; /* 0, or why the agent gave no values */
 	ARRAY(struct value) values;
+	struct records records; /* in place of values, for a metric of event records */
 };
 
 /* The metrics to fetch, and what was last fetched of them. Empty when zeroed. */
@@ -72,6 +90,11 @@ const char *source_name(const struct source *source);
 bool source_is_archive(const struct source *source);
 /* The time between samples that -t asks for, or 0. */
 double source_interval(const struct source *source);
+/* The time that -S and -T leave of an archive, and whether -S or -O chose its start. */
+void source_span(const struct source *source, double *start, double *finish);
+bool source_has_start(const struct source *source);
+/* This host's time of day. */
+double source_now(void);
 
 /* Returns its index in sample->metrics. One that the source lacks is added too, and has no values.
  */
@@ -87,11 +110,16 @@ void source_begin(struct source *source);
  * first waits for `pause` seconds, unless this is the first sample since source_begin().
  */
 bool source_next(struct source *source, struct sample *sample, double pause);
+/* For an archive: as source_next(), but it goes on past the end of the time. */
+bool source_next_beyond(struct source *source, struct sample *sample);
 /*
  * For an archive, before source_begin(): fetches what one metric was last logged as, up to the
  * start of the time. Returns false if it never was. Here `after_break` tells of a break since then.
  */
 bool source_recall(struct source *source, struct sample *sample, size_t metric);
+
+/* Stores to a singular string metric of the host that is open. Returns 0 or a PMAPI error. */
+int source_store(const char *name, const char *text);
 
 /* Forgets the metrics and their values. */
 void sample_clear(struct sample *sample);

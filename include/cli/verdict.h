@@ -34,6 +34,11 @@ bool verdict_is_agents(const struct options *options, struct source *source);
 /* Reads the source from the start of the chosen time. Dies if there is nothing to judge. */
 void verdict_read(const struct options *options, struct source *source, enum verdict_parts parts,
 		  struct verdict *verdict);
+/* For a report of events. A host must have a history. Warns if some may be missing. */
+void verdict_read_history(const struct options *options, struct source *source,
+			  struct verdict *verdict);
+/* For a command that needs an agent that judges. Dies, saying what to do, if there is none. */
+void verdict_require_agents(struct source *source);
 void verdict_clear(struct verdict *verdict);
 
 /* For whoever fills a verdict. The first two copy the texts, and take NULL as "". */

@@ -1,131 +1,246 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* health: a summary, and a line for each sick link. */
+/* health: a summary, and then each finding with its times and what to do. */
 #include "cli/command.h"
-#include "cli/links.h"
-#include "cli/output.h"
+#include "cli/prose.h"
+#include "cli/verdict.h"
 
-/* The texts of all its causes, worst first. Release with free(). */
-static char *all_causes(const struct window *window, const struct link *link)
+/* The width of the column of severities, under which nothing else is printed. */
+#define MARGIN 10
+/* Of the notes that are folded into one line, this many are named. */
+#define NOTES_NAMED 2
+
+static void print_count(size_t count, const char *words)
 {
-	char *all = cause_text(window, link, link->worst);
+	if (count)
+		printf(", %zu %s", count, words);
+}
 
-	for (enum cause cause = link->worst + 1; cause < CAUSES; cause++) {
-		if (!link_has(link, cause))
-			continue;
+static void print_verdict(const struct verdict *verdict, size_t sick, int status)
+{
+	size_t links = verdict->counts.links, unjudged = verdict->counts.unjudged;
+	size_t of[SEVERITY_CRITICAL + 1] = { 0 }, acknowledged = 0;
+	char *text;
 
-		char *before = all, *text = cause_text(window, link, cause);
+	ARRAY_FOREACH(finding, verdict->findings) {
+		bool silenced = finding->acknowledged && finding->severity > SEVERITY_NOTE;
 
-		all = mem_format("%s; %s", before, text);
-		free(before);
-		free(text);
+		acknowledged += silenced;
+		of[finding->severity] += !silenced;
 	}
-	return all;
-}
-
-static void print_summary(const struct window *window, const struct links *links)
-{
-	size_t count = links->all.count;
-	char *verdict = links->sick
-				? mem_format("%zu of %zu link%s sick", links->sick, count,
-					     count == 1 ? "" : "s")
-				: mem_format("%zu link%s healthy", count, count == 1 ? "" : "s");
-
-	print_toned(links->sick ? BAD : links->unknown || links->unrated ? WARNING : GOOD, verdict);
-	free(verdict);
-	if (links->unknown)
-		printf(", %zu not read", links->unknown);
-	if (links->unrated)
-		printf(", %zu without rates in so short a time", links->unrated);
-	if (links->unused)
-		printf(", %zu unused port%s", links->unused, links->unused == 1 ? "" : "s");
-	fputs(" (", stdout);
-	print_span(window->source, window->began, window->ended);
-	puts(")");
-}
-
-static void print_text(const struct window *window, const struct links *links)
-{
-	struct table table = { .alignment = "llll" };
-
-	print_summary(window, links);
-	for (const struct link *link = links->all.at; link < links->all.at + links->sick; link++) {
-		char *peer = peer_name(window, link->end[0]), *causes = all_causes(window, link);
-
-		TABLE_ADD(&table, link->worst <= ERRORS ? BAD : WARNING, link->end[0]->name, "<->",
-			  peer ? peer : "(peer unknown)", causes);
-		free(peer);
-		free(causes);
-	}
-	table_print(&table);
-}
-
-static void print_causes(struct json *json, const struct window *window, const struct link *link)
-{
-	json_open(json, "causes", '[');
-	for (enum cause cause = link->worst; cause < CAUSES; cause++) {
-		if (!link_has(link, cause))
-			continue;
-
-		char *text = cause_text(window, link, cause);
-
-		json_open(json, NULL, '{');
-		json_text(json, "cause", cause_names[cause]);
-		json_number(json, "at_port", link->amount[cause][0]);
-		json_number(json, "at_peer", link->amount[cause][1]);
-		json_text(json, "text", text);
-		json_close(json, '}');
-		free(text);
-	}
-	json_close(json, ']');
-}
-
-static void print_json(struct json *json, const struct window *window, const struct links *links,
-		       int status)
-{
-	report_begin(json, window->source, window->began, window->ended);
-	if (status == EXIT_UNKNOWN)
-		json_null(json, "healthy");
+	/* An archive's window may hold sick links that were gone by its end. */
+	links = links > sick ? links : sick;
+	if (sick)
+		text = mem_format("%zu of %zu link%s sick", sick, links, plural((double)links));
+	else if (status == 1 || (!status && acknowledged))
+		text = mem_format("%zu link%s", links, plural((double)links));
+	else if (status)
+		text = mem_format("cannot tell: %zu link%s", links, plural((double)links));
 	else
-		json_bool(json, "healthy", !status);
-	json_number(json, "links", (double)links->all.count);
-	json_number(json, "unread", (double)links->unknown);
-	json_number(json, "unrated", (double)links->unrated);
-	json_number(json, "unused", (double)links->unused);
-	json_open(json, "sick", '[');
-	for (const struct link *link = links->all.at; link < links->all.at + links->sick; link++) {
-		char *peer = peer_name(window, link->end[0]);
+		text = mem_format("%zu link%s healthy", links, plural((double)links));
+	print_toned(status == 1 ? BAD : status || acknowledged ? WARNING : GOOD, text);
+	free(text);
+	print_count(unjudged, "not judged");
+	print_count(of[SEVERITY_CRITICAL], "critical");
+	print_count(of[SEVERITY_WARNING], of[SEVERITY_WARNING] == 1 ? "warning" : "warnings");
+	print_count(acknowledged, "acknowledged");
+	print_count(verdict->counts.unused,
+		    verdict->counts.unused == 1 ? "unused port" : "unused ports");
+}
+
+static void print_label(enum tone tone, const char *label)
+{
+	print_toned(tone, label);
+	printf("%*s", MARGIN - (int)strlen(label), "");
+}
+
+/* Takes over the text. */
+static void print_item(enum tone tone, const char *label, char *text)
+{
+	print_label(tone, label);
+	print_wrapped(MARGIN, MARGIN, text);
+	free(text);
+}
+
+static void print_finding(const struct finding *finding, double now)
+{
+	const char *what = finding->text[FINDING_WHAT], *advice = finding->text[FINDING_ADVICE];
+	enum tone tone = !finding_is_alarm(finding)		  ? PLAIN
+			 : finding->severity == SEVERITY_CRITICAL ? BAD
+								  : WARNING;
+
+	print_item(tone, finding->acknowledged ? "acked" : severity_name(finding->severity),
+		   mem_format("%s: %s, %s", cause_word(finding->cause),
+			      finding->text[FINDING_WHERE], finding_times(finding, now).text));
+	if (*what || *advice)
+		print_item(PLAIN, "",
+			   mem_format("%s%s%s", what, *what && *advice ? "; " : "", advice));
+}
+
+/* How many findings from this one on share its line. Sorting has put notes of a cause together. */
+static size_t folded_with(const struct options *options, const struct finding *first,
+			  const struct finding *end)
+{
+	const struct finding *next = first + 1;
+
+	if (first->severity == SEVERITY_NOTE && !options->notes)
+		while (next < end && next->cause == first->cause)
+			next++;
+	return (size_t)(next - first);
+}
+
+static void print_notes(const struct finding *first, size_t count)
+{
+	char more[48] = "";
+
+	if (count > NOTES_NAMED)
+		snprintf(more, sizeof(more), " and %zu more", count - NOTES_NAMED);
+	print_item(PLAIN, "note",
+		   mem_format("%s: %s, %s%s; --notes lists them", cause_word(first->cause),
+			      first[0].text[FINDING_SUBJECT], first[1].text[FINDING_SUBJECT],
+			      more));
+}
+
+static void print_findings(const struct options *options, const struct verdict *verdict)
+{
+	size_t all = verdict->findings.count, done = 0;
+
+	for (size_t shown = 0; done < all && shown < options_limit(options, all); shown++) {
+		const struct finding *finding = &verdict->findings.at[done];
+		size_t count = folded_with(options, finding, verdict->findings.at + all);
+
+		if (count > 1)
+			print_notes(finding, count);
+		else
+			print_finding(finding, verdict->ended);
+		done += count;
+	}
+	if (done < all)
+		printf("and %zu more; leave out -l to see them\n", all - done);
+}
+
+static void print_doubts(const struct verdict *verdict)
+{
+	size_t unread = verdict->counts.unjudged - verdict->unrated;
+
+	if (verdict->doubt)
+		print_item(WARNING, "unknown", mem_string(verdict->doubt));
+	if (verdict->unrated)
+		print_item(WARNING, "unknown",
+			   mem_format("%zu link%s without rates in so short a time",
+				      verdict->unrated, plural((double)verdict->unrated)));
+	if (unread && verdict->counts.unjudged > verdict->unrated)
+		print_item(
+			WARNING, "unknown",
+			mem_format(
+				"%zu link%s without fresh counters, or just changing; if that lasts, see the agent's log",
+				unread, plural((double)unread)));
+}
+
+static void print_findings_json(struct json *json, const struct verdict *verdict, size_t count)
+{
+	json_open(json, "findings", '[');
+	for (size_t i = 0; i < count; i++) {
+		const struct finding *finding = &verdict->findings.at[i];
+		char *const *texts = finding->text, *line = finding_line(finding);
 
 		json_open(json, NULL, '{');
-		json_text(json, "port", link->end[0]->name);
-		json_text(json, "peer", peer);
-		print_causes(json, window, link);
+		json_text(json, "subject", texts[FINDING_SUBJECT]);
+		json_text(json, "cause", cause_word(finding->cause));
+		json_text(json, "severity", severity_name(finding->severity));
+		json_number(json, "since", usec_seconds(finding->since));
+		if (finding->open)
+			json_null(json, "until");
+		else
+			json_number(json, "until", usec_seconds(finding->until));
+		json_unsigned(json, "episodes", finding->episodes);
+		json_bool(json, "acknowledged", finding->acknowledged);
+		json_text(json, "text", line);
+		json_text(json, "port", *texts[FINDING_PORT] ? texts[FINDING_PORT] : NULL);
+		json_text(json, "peer", *texts[FINDING_PEER] ? texts[FINDING_PEER] : NULL);
+		json_text(json, "host", *texts[FINDING_HOST] ? texts[FINDING_HOST] : NULL);
 		json_close(json, '}');
-		free(peer);
+		free(line);
 	}
 	json_close(json, ']');
-	report_end(json);
+}
+
+static void print_link_json(struct json *json, const struct sick_link *link)
+{
+	json_open(json, NULL, '{');
+	json_text(json, "port", link->port);
+	json_text(json, "peer", link->peer);
+	json_open(json, "causes", '[');
+	ARRAY_FOREACH(cause, link->causes) {
+		const struct finding *finding = cause->finding;
+		bool absorbed = *finding->text[FINDING_ABSORBED];
+		char *text = mem_format("%s: %s%s%s", cause_word(cause->cause),
+					absorbed ? finding->text[FINDING_WHERE] : "",
+					absorbed ? ": " : "", finding->text[FINDING_WHAT]);
+
+		json_open(json, NULL, '{');
+		json_text(json, "cause", cause_word(cause->cause));
+		json_number(json, "at_port", cause->amount[0]);
+		json_number(json, "at_peer", cause->amount[1]);
+		json_text(json, "text", text);
+		json_bool(json, "acknowledged", finding->acknowledged);
+		json_close(json, '}');
+		free(text);
+	}
+	json_close(json, ']');
+	json_close(json, '}');
+}
+
+static void print_json(const struct options *options, const struct source *source,
+		       const struct verdict *verdict, const struct sick_links *sick)
+{
+	const struct link_counts *counts = &verdict->counts;
+	int status = verdict_status(verdict);
+	struct json json = { 0 };
+
+	report_begin(&json, source, verdict->began, verdict->ended);
+	if (status == EXIT_UNKNOWN)
+		json_null(&json, "healthy");
+	else
+		json_bool(&json, "healthy", !status);
+	json_unsigned(&json, "links", counts->links);
+	json_unsigned(&json, "unjudged", counts->unjudged);
+	json_unsigned(&json, "unread", counts->unjudged - verdict->unrated);
+	json_unsigned(&json, "unrated", verdict->unrated);
+	json_unsigned(&json, "unused", counts->unused);
+	json_text(&json, "doubt", verdict->doubt);
+	json_open(&json, "sick", '[');
+	for (size_t i = 0; i < options_limit(options, sick->all.count); i++)
+		print_link_json(&json, &sick->all.at[i]);
+	json_close(&json, ']');
+	print_findings_json(&json, verdict, options_limit(options, verdict->findings.count));
+	report_end(&json);
 }
 
 int health_run(const struct options *options, struct source *source)
 {
-	struct window window;
-	struct links links;
+	struct verdict verdict;
+	struct sick_links sick;
 
-	links_open_window(&window, source, COLUMN_UNCORRECTABLE);
-	links_judge(options, &window, &links);
+	verdict_read(options, source, VERDICT_FINDINGS, &verdict);
+	if (!verdict.counts.links && !verdict.counts.unused && !verdict.counts.unjudged &&
+	    !verdict.findings.count)
+		die("%s has no InfiniBand port; check the agent's config, and that the host has a device",
+		    source_name(source));
+	sick_links_list(&verdict, &sick);
 
-	/*
-	 * Healthy means seen and found sound. A host with no link at all is not called sick, since
-	 * nothing says what it should have, but neither is it one to run jobs on.
-	 */
-	bool in_doubt = links.unknown || links.unrated || !links.all.count;
-	int status = links.sick ? 1 : in_doubt ? EXIT_UNKNOWN : 0;
+	int status = verdict_status(&verdict);
 
-	if (options->json)
-		print_json(&(struct json){ 0 }, &window, &links, status);
-	else
-		print_text(&window, &links);
-	free(links.all.at);
-	window_close(&window);
+	if (options->json) {
+		print_json(options, source, &verdict, &sick);
+	} else {
+		print_verdict(&verdict, sick.all.count, status);
+		fputs(" (", stdout);
+		print_span(source, verdict.began, verdict.ended);
+		puts(")");
+		print_findings(options, &verdict);
+		print_doubts(&verdict);
+	}
+	sick_links_clear(&sick);
+	verdict_clear(&verdict);
 	return status;
 }

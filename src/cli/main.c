@@ -3,6 +3,8 @@
  * pcp-infiniband: the table of commands, and the help and the checks that follow from it.
  * The program is an ordinary PMAPI client, and shares no state with the agent.
  */
+#include <fcntl.h>
+
 #include "base/mem.h"
 #include "cli/command.h"
 #include "cli/output.h"
@@ -15,14 +17,51 @@ struct command {
 	const char *summary;
 	option_set takes; /* beside TAKES_ALWAYS */
 	option_set takes_for_text; /* and these, which change nothing in its JSON */
+	bool looks_back; /* on a host it reads the history, so it has no use for a time to come */
 };
 
 /* The first is the default. */
 static const struct command commands[] = {
 	{ .name = "health",
 	  .run = health_run,
-	  .summary = "each sick link, worst first; exits with 1 if there is one",
-	  .takes = TAKES_TIME | TAKES_SAMPLING | TAKES(ERROR_RATE) | TAKES(WAIT_RATE) },
+	  .summary = "what is wrong, worst first; exits with 1 if anything is",
+	  .takes =
+		  TAKES_TIME | TAKES_SAMPLING | TAKES(ERROR_RATE) | TAKES(WAIT_RATE) | TAKES(LINES),
+	  .takes_for_text = TAKES(NOTES) },
+	{ .name = "events",
+	  .run = events_run,
+	  .arguments = "[NAME]",
+	  .most = 1,
+	  .summary = "what began, ended and changed, in the last 24 hours or in an archive",
+	  .takes = TAKES_TIME | TAKES(SINCE) | TAKES(LINES),
+	  .looks_back = true },
+	{ .name = "worst",
+	  .run = worst_run,
+	  .summary = "links ranked by their drops and errors",
+	  .takes = TAKES_TIME | TAKES(SINCE) | TAKES(LINES),
+	  .looks_back = true },
+	{ .name = "check",
+	  .run = check_run,
+	  .summary = "this host's own ports, in one line, as a node's health check",
+	  .takes = TAKES(PORTS) | TAKES(RATE) },
+	{ .name = "ack",
+	  .run = ack_run,
+	  .arguments = "[NAME]",
+	  .most = 1,
+	  .summary = "silence what is known to be wrong there; without NAME, list what is silenced",
+	  .takes = TAKES(FOR) | TAKES(NOTE) | TAKES(LINES) },
+	{ .name = "unack",
+	  .run = unack_run,
+	  .arguments = "NAME",
+	  .least = 1,
+	  .most = 1,
+	  .summary = "undo an ack" },
+	{ .name = "clear",
+	  .run = clear_run,
+	  .arguments = "NAME",
+	  .least = 1,
+	  .most = 1,
+	  .summary = "it has been repaired: end its findings, and judge it afresh" },
 	{ .name = "top",
 	  .run = top_run,
 	  .summary = "the busiest and the most congested links",
@@ -70,7 +109,7 @@ static void print_overview(void)
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
 		char *synopsis = synopsis_of(&commands[i]);
 
-		printf("  %-12s %s%s\n", synopsis, commands[i].summary, i ? "" : " [default]");
+		printf("  %-14s %s%s\n", synopsis, commands[i].summary, i ? "" : " [default]");
 		shared &= options_of(&commands[i]);
 		free(synopsis);
 	}
@@ -102,9 +141,28 @@ static void warn_of_ignored(const struct command *command, const struct options 
 			when = " with --json";
 		else if (given & TAKES_SAMPLING && options->pcp.context == PM_CONTEXT_ARCHIVE)
 			when = " on an archive";
+		else if (given & TAKES_TIME && command->looks_back &&
+			 options->pcp.context != PM_CONTEXT_ARCHIVE)
+			when = " on a host; use --since";
 		if (when)
 			print_warning("%s ignores --%s%s", command->name, option_name(id), when);
 	}
+}
+
+/* libpcp has taken these already, also from the environment, and would act on them. */
+static void forget_ignored(const struct command *command, pmOptions *pcp)
+{
+	bool archive = pcp->context == PM_CONTEXT_ARCHIVE;
+
+	if (archive && !(command->takes & TAKES(ARCHIVE)))
+		die("%s needs a running agent, and cannot work on an archive", command->name);
+	if (!(command->takes & TAKES_SAMPLING)) {
+		pcp->samples = 0;
+		memset(&pcp->interval, 0, sizeof(pcp->interval));
+	}
+	if (!archive && (command->looks_back || !(command->takes & TAKES_TIME)))
+		pcp->start_optarg = pcp->finish_optarg = pcp->origin_optarg = pcp->align_optarg =
+			NULL;
 }
 
 static int run(const struct command *command, struct options *options)
@@ -115,7 +173,9 @@ static int run(const struct command *command, struct options *options)
 	if (options->argument_count < command->least || options->argument_count > command->most)
 		die("usage: pcp infiniband [options] %s%s%s", command->name,
 		    command->arguments ? " " : "", command->arguments ? command->arguments : "");
+	forget_ignored(command, &options->pcp);
 	warn_of_ignored(command, options);
+	options->given &= options_of(command);
 
 	struct source *source = source_open(&options->pcp);
 	int status = command->run(options, source);
@@ -130,6 +190,11 @@ int main(int argc, char **argv)
 	int status = 0;
 
 	output_begin();
+	/* If one of these were closed, pmcd's socket would take its number, and get the report. */
+	if (fcntl(STDOUT_FILENO, F_GETFD) < 0)
+		die("cannot write the report: standard output is closed");
+	if (fcntl(STDERR_FILENO, F_GETFD) < 0 && !freopen("/dev/null", "w", stderr))
+		return EXIT_UNKNOWN;
 	options_parse(&options, argc, argv);
 
 	const struct command *named = options.command ? find_command(options.command) : NULL;

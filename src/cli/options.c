@@ -2,12 +2,15 @@
 #include "cli/options.h"
 
 #include "base/mem.h"
+#include "base/text.h"
 #include "cli/message.h"
+#include "cli/source.h"
 
 /* The 120 symbol errors an hour of a bit error rate of 1e-12 at 4x QDR. */
 #define ERROR_RATE (120.0 / 3600)
 #define WAIT_RATE 1e7
 #define FOLD_ABOVE 64
+#define DAYS_MAX 366
 
 struct option_row {
 	/* Long name, whether it has a value, letter (or 0), the value's name, and help. */
@@ -51,6 +54,58 @@ static void take_fold(struct options *options, const char *value)
 	options->fold = (size_t)amount('f', value);
 }
 
+static void take_notes(struct options *options, UNUSED const char *value)
+{
+	options->notes = true;
+}
+
+static double seconds_in(const char *option, const char *text)
+{
+	struct timespec time;
+	char *message = NULL;
+	bool good = pmParseHighResInterval(text, &time, &message) >= 0;
+	double seconds = good ? SECONDS(time) : 0;
+
+	free(message);
+	if (!(seconds >= 1 && seconds <= DAYS_MAX * 86400.0))
+		die("--%s takes a time from 1s to %dd, such as 30m, 24h or 7d, not \"%s\"", option,
+		    DAYS_MAX, text);
+	return seconds;
+}
+
+static void take_since(struct options *options, const char *value)
+{
+	options->since = seconds_in("since", value);
+}
+
+static void take_for(struct options *options, const char *value)
+{
+	options->duration = seconds_in("for", value);
+}
+
+static void take_ports(struct options *options, const char *value)
+{
+	uint64_t count;
+
+	if (!text_to_number(value, &count) || !count || count > 1000000)
+		die("--ports takes a whole number from 1 to 1000000, not \"%s\"", value);
+	options->ports = (size_t)count;
+}
+
+static void take_rate(struct options *options, const char *value)
+{
+	char *end;
+
+	options->rate = strtod(value, &end);
+	if (*end || !(options->rate > 0 && options->rate <= 1e6))
+		die("--rate takes a number of Gb/s, such as 400, not \"%s\"", value);
+}
+
+static void take_note(struct options *options, const char *value)
+{
+	options->note = value;
+}
+
 /* libpcp would print PCP's version, not ours. */
 static void take_version(UNUSED struct options *options, UNUSED const char *value)
 {
@@ -63,13 +118,25 @@ static const struct option_row rows[] = {
 	[OPTION_JSON] = { { "json", 0, 'j', NULL,
 		"print JSON, one line for each report" }, take_json },
 	[OPTION_ERROR_RATE] = { { "error-rate", 1, 'e', "N",
-		"errors a second above which a link is sick [0.033]" }, take_error_rate },
+		"judge samples, with errors above N a second as a fault [0.033]" }, take_error_rate },
 	[OPTION_WAIT_RATE] = { { "wait-rate", 1, 'w', "N",
-		"wait ticks a second above which a link is congested [1e7]" }, take_wait_rate },
+		"judge samples, with wait ticks above N a second as congestion [1e7]" }, take_wait_rate },
 	[OPTION_LINES] = { { "lines", 1, 'l', "N",
-		"links in each list [10, or what fits the terminal]" }, take_lines },
+		"show at most N in each list" }, take_lines },
 	[OPTION_FOLD] = { { "fold", 1, 'f', "N",
 		"with more than N hosts, fold them into their switches [64]" }, take_fold },
+	[OPTION_NOTES] = { { "notes", 0, 0, NULL,
+		"show each note, and do not fold them" }, take_notes },
+	[OPTION_SINCE] = { { "since", 1, 0, "TIME",
+		"look back this far, such as 30m, 24h or 7d" }, take_since },
+	[OPTION_PORTS] = { { "ports", 1, 0, "N",
+		"at least N ports must be active" }, take_ports },
+	[OPTION_RATE] = { { "rate", 1, 0, "GBPS",
+		"at this rate or more; without --ports, every active port" }, take_rate },
+	[OPTION_FOR] = { { "for", 1, 0, "TIME",
+		"acknowledge for this long [until a day after it is mended]" }, take_for },
+	[OPTION_NOTE] = { { "note", 1, 0, "TEXT",
+		"say why, such as a ticket's number" }, take_note },
 	[OPTION_HOST] = { PMOPT_HOST, NULL },
 	[OPTION_ARCHIVE] = { PMOPT_ARCHIVE, NULL },
 	[OPTION_START] = { PMOPT_START, NULL },
@@ -162,6 +229,11 @@ void options_parse(struct options *options, int argc, char **argv)
 		options->arguments = argv + pcp->optind + 1;
 		options->argument_count = (size_t)(argc - pcp->optind - 1);
 	}
+}
+
+size_t options_limit(const struct options *options, size_t count)
+{
+	return options->lines && options->lines < count ? options->lines : count;
 }
 
 const char *option_name(enum option_id id)

@@ -16,36 +16,22 @@ struct source {
 	bool archive;
 	bool begun; /* a sample has been fetched since source_begin() */
 	bool moved; /* in the archive, since the latest fetch */
+	bool damaged; /* the user has been told that the archive is */
 	bool broken; /* there has been a break since the latest sample */
 	ARRAY(struct instances *) domains;
 };
-
-static double of_timeval(const struct timeval *time)
-{
-	return (double)time->tv_sec + (double)time->tv_usec / 1e6;
-}
-
-static double of_timespec(const struct timespec *time)
-{
-	return (double)time->tv_sec + (double)time->tv_nsec / 1e9;
-}
-
-/* In results and options, PCP 7 has a timespec wherever PCP 6 has a timeval. */
-/* clang-format off */
-#define SECONDS(time) _Generic((time), struct timeval: of_timeval, default: of_timespec)(&(time))
-/* clang-format on */
 
 static struct timespec to_timespec(double seconds)
 {
 	return (struct timespec){ (time_t)seconds, (long)((seconds - floor(seconds)) * 1e9) };
 }
 
-static double now(void)
+double source_now(void)
 {
 	struct timespec time;
 
 	clock_gettime(CLOCK_REALTIME, &time);
-	return of_timespec(&time);
+	return SECONDS(time);
 }
 
 static void sleep_for(double seconds)
@@ -111,6 +97,17 @@ double source_interval(const struct source *source)
 	return SECONDS(source->options->interval);
 }
 
+void source_span(const struct source *source, double *start, double *finish)
+{
+	*start = SECONDS(source->options->origin);
+	*finish = SECONDS(source->options->finish);
+}
+
+bool source_has_start(const struct source *source)
+{
+	return source->archive && (source->options->start_optarg || source->options->origin_optarg);
+}
+
 static struct instances *domain_for(struct source *source, pmInDom indom)
 {
 	ARRAY_FOREACH(domain, source->domains)
@@ -161,6 +158,7 @@ static void forget_values(struct metric *metric)
 		ARRAY_FOREACH(value, metric->values)
 			free(value->atom.cp);
 	metric->values.count = 0;
+	records_forget(&metric->records);
 	metric->error = 0;
 	metric->sampled = false;
 }
@@ -170,16 +168,23 @@ void sample_clear(struct sample *sample)
 	ARRAY_FOREACH(metric, sample->metrics) {
 		forget_values(metric);
 		free(metric->values.at);
+		records_clear(&metric->records);
 		free(metric->name);
 	}
 	free(sample->metrics.at);
 	*sample = (struct sample){ 0 };
 }
 
-static void take_values(struct metric *metric, const pmValueSet *set)
+static void take_values(struct metric *metric, pmValueSet *set)
 {
 	const pmValue *raw = set->vlist;
 
+	metric->error = set->numval < 0 ? set->numval : 0;
+	metric->sampled = true;
+	if (metric->desc.type == PM_TYPE_EVENT || metric->desc.type == PM_TYPE_HIGHRES_EVENT) {
+		records_take(&metric->records, set, metric->desc.type);
+		return;
+	}
 	for (int i = 0; i < set->numval; i++) {
 		struct value value = { 0 };
 
@@ -197,8 +202,6 @@ static void take_values(struct metric *metric, const pmValueSet *set)
 		}
 		*ARRAY_ADD(metric->values) = value;
 	}
-	metric->error = set->numval < 0 ? set->numval : 0;
-	metric->sampled = true;
 }
 
 /* `only` is the index of the one metric that is wanted, or ALL_METRICS. */
@@ -209,7 +212,7 @@ static bool is_wanted(const struct sample *sample, size_t index, size_t only)
 	return !metric->lacking && (only == ALL_METRICS ? !metric->skip : index == only);
 }
 
-static const pmValueSet *find_set(const pmResult *result, const struct metric *metric)
+static pmValueSet *find_set(const pmResult *result, const struct metric *metric)
 {
 	pmValueSet *const *sets = result->vset;
 
@@ -233,8 +236,7 @@ static bool take_result(struct source *source, struct sample *sample, size_t onl
 		instances_begin_sample(*domain, source->broken || source->moved);
 	for (size_t i = 0; i < sample->metrics.count; i++) {
 		struct metric *metric = &sample->metrics.at[i];
-		const pmValueSet *set =
-			is_wanted(sample, i, only) ? find_set(result, metric) : NULL;
+		pmValueSet *set = is_wanted(sample, i, only) ? find_set(result, metric) : NULL;
 
 		forget_values(metric);
 		if (set)
@@ -287,7 +289,12 @@ static bool fetch_archive(struct source *source, struct sample *sample, size_t o
 		pmResult *record;
 		int error = pmFetchArchive(&record);
 
-		if (error == PM_ERR_EOL)
+		/* A crash or a full disk leaves the last record cut short. */
+		if (error == PM_ERR_LOGREC && !source->damaged)
+			print_warning("%s is cut short or damaged, and is read only up to there",
+				      source->name);
+		source->damaged |= error == PM_ERR_LOGREC;
+		if (error == PM_ERR_EOL || error == PM_ERR_LOGREC)
 			return false;
 		if (error < 0)
 			die("cannot read from %s: %s", source->name, pmErrStr(error));
@@ -339,7 +346,7 @@ void source_begin(struct source *source)
 		refuse_moved_time(source);
 		seek(source, PM_MODE_FORW, start);
 	} else {
-		sleep_for(start - now());
+		sleep_for(start - source_now());
 	}
 }
 
@@ -351,12 +358,37 @@ bool source_next(struct source *source, struct sample *sample, double pause)
 	if (source->archive)
 		return fetch_archive(source, sample, ALL_METRICS, finish + 1e-6);
 	if (source->begun && pause > 0) {
-		if (source->options->finish_optarg && now() + pause > finish)
+		if (source->options->finish_optarg && source_now() + pause > finish)
 			return false;
 		sleep_for(pause);
 	}
 	source->begun = true;
 	return fetch_host(source, sample);
+}
+
+bool source_next_beyond(struct source *source, struct sample *sample)
+{
+	return fetch_archive(source, sample, ALL_METRICS, INFINITY);
+}
+
+int source_store(const char *name, const char *text)
+{
+	size_t size = PM_VAL_HDR_SIZE + strlen(text) + 1;
+	/* libpcp sends whole words, and so reads a little past the end of the text. */
+	pmValueBlock *block = mem_new(1, size + sizeof(*block));
+	pmValueSet set = { .numval = 1,
+			   .valfmt = PM_VAL_DPTR,
+			   .vlist = { { .inst = (int)PM_IN_NULL, .value.pval = block } } };
+	pmResult result = { .numpmid = 1, .vset = { &set } };
+	int error = pmLookupName(1, &name, &set.pmid);
+
+	block->vtype = PM_TYPE_STRING;
+	block->vlen = size & 0xffffff;
+	memcpy((char *)block + PM_VAL_HDR_SIZE, text, size - PM_VAL_HDR_SIZE);
+	if (error >= 0)
+		error = pmStore(&result);
+	free(block);
+	return error < 0 ? error : 0;
 }
 
 bool source_recall(struct source *source, struct sample *sample, size_t metric)

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Whether an archive's samples cover a window well enough for it to be called healthy. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/mem.h"
+
+/* Empty when zeroed. Times are seconds since 1970. */
+struct coverage {
+	ARRAY(struct covered {
+		double time;
+		bool after_break; /* as in struct sample */
+		bool silent; /* the agent gave no values */
+		bool unjudged; /* it had not judged every link */
+	})
+	samples; /* oldest first, and none before the window; some may come after it */
+};
+
+/* Why the window is not covered, or NULL if it is. Release with free(). */
+char *coverage_doubt(const struct coverage *coverage, double start, double finish);

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Times and findings in words, for people. Times are seconds since 1970, shown as -z and -Z ask. */
+#pragma once
+
+#include "cli/output.h"
+#include "health/finding.h"
+
+#define REPORT_WIDTH 120
+
+/* As "2026-12-25 03:12:44". */
+struct words date_text(double time);
+/* The same, without the date if it is that of `today`. */
+struct words time_text(double time, double today);
+/* As "34 s", "5 min", "3.5 h" or "12 days". */
+struct words lasting_text(double seconds);
+/* "s", unless the count is 1. */
+const char *plural(double count);
+
+/* "since 03:12:44 (5 min)", or "from 03:12:44 to 03:13:18 (34 s)"; with ", 3rd time" if it is. */
+struct words finding_times(const struct finding *finding, double now);
+/* "WHERE: WHAT; ADVICE". Release with free(). */
+char *finding_line(const struct finding *finding);
+/* A cause that only a later agent knows is "other". */
+const char *cause_word(enum finding_cause cause);
+
+/*
+ * Prints the text and a newline, from the column that the cursor is in. Whatever would pass
+ * REPORT_WIDTH goes on to further lines, broken between words and indented.
+ */
+void print_wrapped(size_t column, size_t indent, const char *text);

@@ -1,0 +1,159 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* events: what began, ended and changed, oldest first. */
+#include <math.h>
+
+#include "cli/command.h"
+#include "cli/names.h"
+#include "cli/prose.h"
+#include "cli/verdict.h"
+
+#define DEFAULT_SINCE (24 * 3600.0)
+#define KIND_WIDTH 14
+#define MARGIN (sizeof("2026-12-25 03:12:44") + 1 + KIND_WIDTH + 2)
+
+struct timeline {
+	ARRAY(const struct event *) events;
+	size_t first; /* those before it are left out by -l */
+	double began, ended;
+};
+
+/* Whether the port, such as leaf7:3, is on the node of this name. */
+static bool is_on(const char *port, const char *node)
+{
+	size_t length = strlen(node);
+
+	return length && !strncmp(port, node, length) && port[length] == ':';
+}
+
+/* History outlasts ports, so the name is also matched as it was typed. named may be empty. */
+static bool concerns(const struct event *event, const char *name, const struct named *named)
+{
+	for (enum event_text which = EVENT_SUBJECT; which <= EVENT_HOST; which++) {
+		const char *text = event->text[which];
+
+		if (*text && (!strcmp(text, name) || is_on(text, name) ||
+			      (named->name && named_covers(named, text))))
+			return true;
+	}
+	/* What happens to a whole switch happens to each of its ports. */
+	return is_on(named->name ? named->name : name, event->text[EVENT_SUBJECT]);
+}
+
+static void choose(const struct options *options, struct source *source,
+		   const struct verdict *verdict, struct timeline *timeline)
+{
+	const char *name = options->argument_count ? options->arguments[0] : NULL;
+	double since = options->since		   ? options->since
+		       : source_is_archive(source) ? INFINITY
+						   : DEFAULT_SINCE;
+	struct named named = { 0 };
+	bool known = !name || names_resolve(source, name, &named);
+
+	timeline->ended = verdict->ended;
+	timeline->began = isinf(since) ? verdict->began : verdict->ended - since;
+	ARRAY_FOREACH(event, verdict->events) {
+		if (name && !concerns(event, name, &named))
+			continue;
+		known = true;
+		if (*event->text[EVENT_WHAT] && usec_seconds(event->time) >= verdict->ended - since)
+			*ARRAY_ADD(timeline->events) = event;
+	}
+	if (!known)
+		names_die_unknown(source, name);
+	timeline->first = timeline->events.count - options_limit(options, timeline->events.count);
+	named_clear(&named);
+}
+
+static const char *kind_of(const struct event *event)
+{
+	return event->kind < HAPPENINGS ? happening_name(event->kind) : "other";
+}
+
+/* Release with free(). */
+static char *line_of(const struct event *event)
+{
+	const char *where = event->text[*event->text[EVENT_WHERE] ? EVENT_WHERE : EVENT_SUBJECT];
+
+	return mem_format("%s: %s", where, event->text[EVENT_WHAT]);
+}
+
+static enum tone tone_of(const struct event *event)
+{
+	if (event->cause == FINDING_CAUSES || event->severity == SEVERITY_NOTE)
+		return PLAIN;
+	if (event->kind == HAPPENING_ENDED)
+		return GOOD;
+	return event->severity == SEVERITY_CRITICAL ? BAD : WARNING;
+}
+
+static void print_event(const struct event *event)
+{
+	bool of_finding = event->cause < FINDING_CAUSES;
+	/* How bad it is says more than that it began. */
+	const char *label = of_finding && event->kind != HAPPENING_ENDED
+				    ? severity_name(event->severity)
+				    : kind_of(event);
+	char *line = line_of(event);
+	char *text = mem_format("%s%s%s", of_finding ? cause_name(event->cause) : "",
+				of_finding ? ": " : "", line);
+
+	printf("%s  ", date_text(usec_seconds(event->time)).text);
+	print_toned(tone_of(event), label);
+	printf("%*s", KIND_WIDTH + 2 - (int)strlen(label), "");
+	print_wrapped(MARGIN, MARGIN, text);
+	free(text);
+	free(line);
+}
+
+static void print_text(const struct source *source, const struct timeline *timeline)
+{
+	size_t count = timeline->events.count;
+
+	if (timeline->first)
+		printf("the last %zu of ", count - timeline->first);
+	printf("%zu event%s (", count, plural((double)count));
+	print_span(source, timeline->began, timeline->ended);
+	puts(")");
+	for (size_t i = timeline->first; i < count; i++)
+		print_event(timeline->events.at[i]);
+}
+
+static void print_json(const struct source *source, const struct timeline *timeline)
+{
+	struct json json = { 0 };
+
+	report_begin(&json, source, timeline->began, timeline->ended);
+	json_open(&json, "events", '[');
+	for (size_t i = timeline->first; i < timeline->events.count; i++) {
+		const struct event *event = timeline->events.at[i];
+		bool of_finding = event->cause < FINDING_CAUSES;
+		char *const *texts = event->text, *line = line_of(event);
+
+		json_open(&json, NULL, '{');
+		json_number(&json, "time", usec_seconds(event->time));
+		json_text(&json, "subject", texts[EVENT_SUBJECT]);
+		json_text(&json, "cause", of_finding ? cause_name(event->cause) : kind_of(event));
+		json_text(&json, "text", line);
+		json_text(&json, "kind", kind_of(event));
+		json_text(&json, "severity", of_finding ? severity_name(event->severity) : NULL);
+		json_text(&json, "peer", *texts[EVENT_PEER] ? texts[EVENT_PEER] : NULL);
+		json_text(&json, "host", *texts[EVENT_HOST] ? texts[EVENT_HOST] : NULL);
+		json_close(&json, '}');
+		free(line);
+	}
+	json_close(&json, ']');
+	report_end(&json);
+}
+
+int events_run(const struct options *options, struct source *source)
+{
+	struct timeline timeline = { 0 };
+	struct verdict verdict;
+
+	verdict_read_history(options, source, &verdict);
+	choose(options, source, &verdict, &timeline);
+	(options->json ? print_json : print_text)(source, &timeline);
+	free(timeline.events.at);
+	verdict_clear(&verdict);
+	return 0;
+}

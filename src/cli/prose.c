@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cli/prose.h"
+
+#include <math.h>
+#include <time.h>
+
+#define DATE_LENGTH sizeof("2026-12-25")
+
+struct words date_text(double time)
+{
+	time_t seconds = (time_t)time;
+	struct words words = { "" };
+	struct tm parts;
+
+	/* pmLocaltime() follows -z and -Z. */
+	strftime(words.text, sizeof(words.text), "%F %T", pmLocaltime(&seconds, &parts));
+	return words;
+}
+
+struct words time_text(double time, double today)
+{
+	struct words words = date_text(time);
+
+	if (!strncmp(words.text, date_text(today).text, DATE_LENGTH))
+		memmove(words.text, words.text + DATE_LENGTH, sizeof(words.text) - DATE_LENGTH);
+	return words;
+}
+
+struct words lasting_text(double seconds)
+{
+	struct words words;
+
+	if (seconds < 120)
+		snprintf(words.text, sizeof(words.text), "%.0f s", fmax(seconds, 0));
+	else if (seconds < 2 * 3600)
+		snprintf(words.text, sizeof(words.text), "%.0f min", seconds / 60);
+	else if (seconds < 3 * 86400)
+		snprintf(words.text, sizeof(words.text), "%g h", round(seconds / 360) / 10);
+	else
+		snprintf(words.text, sizeof(words.text), "%.0f days", seconds / 86400);
+	return words;
+}
+
+const char *plural(double count)
+{
+	return count == 1 ? "" : "s";
+}
+
+static const char *ordinal_ending(unsigned number)
+{
+	static const char *const endings[] = { "th", "st", "nd", "rd" };
+
+	return endings[number % 10 > 3 || number / 10 % 10 == 1 ? 0 : number % 10];
+}
+
+struct words finding_times(const struct finding *finding, double now)
+{
+	double since = usec_seconds(finding->since), until = usec_seconds(finding->until);
+	char again[24] = "";
+	struct words words;
+
+	if (finding->episodes > 1)
+		snprintf(again, sizeof(again), ", %u%s time", finding->episodes,
+			 ordinal_ending(finding->episodes));
+	if (finding->open)
+		snprintf(words.text, sizeof(words.text), "since %.19s (%.16s)%s",
+			 time_text(since, now).text, lasting_text(now - since).text, again);
+	else
+		snprintf(words.text, sizeof(words.text), "from %.19s to %.19s (%.16s)%s",
+			 time_text(since, now).text, time_text(until, since).text,
+			 lasting_text(until - since).text, again);
+	return words;
+}
+
+char *finding_line(const struct finding *finding)
+{
+	const char *what = finding->text[FINDING_WHAT], *advice = finding->text[FINDING_ADVICE];
+
+	return mem_format("%s: %s%s%s", finding->text[FINDING_WHERE],
+			  *what ? what : cause_word(finding->cause), *advice ? "; " : "", advice);
+}
+
+const char *cause_word(enum finding_cause cause)
+{
+	return cause < FINDING_CAUSES ? cause_name(cause) : "other";
+}
+
+void print_wrapped(size_t column, size_t indent, const char *text)
+{
+	for (bool first = true; *text; first = false) {
+		size_t length = strcspn(text, " "), width = 0;
+
+		/* In characters, not in the bytes of UTF-8. */
+		for (size_t i = 0; i < length; i++)
+			width += (text[i] & 0xc0) != 0x80;
+		if (column > indent && column + !first + width > REPORT_WIDTH) {
+			printf("\n%*s", (int)indent, "");
+			column = indent;
+		} else if (!first) {
+			putchar(' ');
+			column++;
+		}
+		fwrite(text, 1, length, stdout);
+		column += width;
+		text += length + (text[length] == ' ');
+	}
+	putchar('\n');
+}

@@ -1,0 +1,240 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* worst: links ranked by their drops and errors, from the history or from the ports' totals. */
+#include <math.h>
+
+#include "base/map.h"
+#include "cli/command.h"
+#include "cli/prose.h"
+#include "cli/verdict.h"
+#include "cli/window.h"
+
+#define DEFAULT_LINES 20
+
+struct tally {
+	char *port, *peer; /* peer is "" if it is not known */
+	char *where; /* the two, for people */
+	double drops, errors;
+	double last; /* the time of the latest, or NaN */
+};
+
+struct ranking {
+	ARRAY(struct tally *) links;
+	struct map by_end;
+	bool lifetime;
+	double began, ended;
+};
+
+static struct tally *add_tally(struct ranking *ranking, const char *port, const char *peer,
+			       char *where)
+{
+	struct tally *tally = mem_new(1, sizeof(*tally));
+
+	*tally = (struct tally){ mem_string(port), mem_string(peer), where, 0, 0, NAN };
+	*ARRAY_ADD(ranking->links) = tally;
+	map_put_name(&ranking->by_end, tally->port, tally);
+	if (*peer)
+		map_put_name(&ranking->by_end, tally->peer, tally);
+	return tally;
+}
+
+static bool has_counts(const struct event *event)
+{
+	return event->drops || event->errors;
+}
+
+static void count_history(struct ranking *ranking, const struct verdict *verdict, double from)
+{
+	ARRAY_FOREACH(event, verdict->events) {
+		char *const *texts = event->text;
+
+		if (!has_counts(event) || usec_seconds(event->time) < from)
+			continue;
+
+		struct tally *tally = map_get_name(&ranking->by_end, texts[EVENT_SUBJECT]);
+
+		if (!tally)
+			tally = add_tally(ranking, texts[EVENT_SUBJECT], texts[EVENT_PEER],
+					  mem_string(texts[EVENT_WHERE]));
+		tally->drops += (double)event->drops;
+		tally->errors += (double)event->errors;
+		tally->last = usec_seconds(event->time);
+	}
+}
+
+/* The columns of the window. From SYMBOL on they are the errors that point at a cable. */
+enum { PEER = WINDOW_AGE + 1, PEER_NODE, PEER_NUMBER, DOWNED, SYMBOL };
+static const char *const column_names[] = {
+	"peer.instance",	   "peer.node_name",	   "peer.number",
+	"total.errors.link",	   "total.errors.symbol",  "in.errors.local",
+	"total.errors.recover",	   "total.errors.overrun", "total.errors.integrity",
+	"fec.uncorrectable_blocks"
+};
+
+/* Release with free(). */
+static char *peer_of(const struct window *window, const struct row *row)
+{
+	const char *name = cell_text(window, row, PEER), *node = cell_text(window, row, PEER_NODE);
+	double number = cell_number(window, row, PEER_NUMBER);
+
+	if (!name && node && !isnan(number))
+		return mem_format("%s:%.0f", node, number);
+	return mem_string(name ? name : "");
+}
+
+/* Both ends count the same drop, but each counts only the errors that it receives. */
+static void count_port(struct ranking *ranking, const struct window *window, const struct row *row)
+{
+	double drops = fmax(cell_number(window, row, DOWNED), 0), errors = 0;
+
+	for (size_t column = SYMBOL; column < window->columns.count; column++)
+		errors += fmax(cell_number(window, row, column), 0);
+	if (!drops && !errors)
+		return;
+
+	struct tally *tally = map_get_name(&ranking->by_end, row->name);
+
+	if (!tally) {
+		char *peer = peer_of(window, row);
+
+		tally = add_tally(ranking, row->name, peer,
+				  mem_format("%s%s%s", row->name, *peer ? " <-> " : "", peer));
+		free(peer);
+	}
+	tally->drops = fmax(tally->drops, drops);
+	tally->errors += errors;
+}
+
+static void count_totals(struct ranking *ranking, struct source *source)
+{
+	struct window window;
+	size_t read = 0;
+
+	window_open(&window, source);
+	for (size_t i = 0; i < ARRAY_SIZE(column_names); i++)
+		window_add_column(&window, column_names[i]);
+	window_add_rows(&window, NULL);
+	window_read(&window, 1);
+	ARRAY_FOREACH(row, window.rows) {
+		read += cell_of(&window, *row, SYMBOL) != NULL;
+		count_port(ranking, &window, *row);
+	}
+	if (!read)
+		die("%s has no error counters of any port; try --since", source_name(source));
+	if (read < window.rows.count && !source_is_archive(source))
+		print_warning("%zu of %zu ports give no error counters now, and are left out",
+			      window.rows.count - read, window.rows.count);
+	ranking->began = ranking->ended = window.ended;
+	window_close(&window);
+}
+
+/* Counters do not say when they rose, but the history may. It has the short names too. */
+static void date_totals(struct ranking *ranking, const struct verdict *verdict)
+{
+	ARRAY_FOREACH(event, verdict->events) {
+		struct tally *tally = map_get_name(&ranking->by_end, event->text[EVENT_SUBJECT]);
+
+		if (tally && has_counts(event))
+			tally->last = usec_seconds(event->time);
+	}
+}
+
+static int worst_first(const void *left, const void *right)
+{
+	const struct tally *a = *(struct tally *const *)left, *b = *(struct tally *const *)right;
+
+	if (a->drops != b->drops)
+		return a->drops > b->drops ? -1 : 1;
+	if (a->errors != b->errors)
+		return a->errors > b->errors ? -1 : 1;
+	return strverscmp(a->port, b->port);
+}
+
+static void rank(const struct options *options, struct source *source, struct ranking *ranking)
+{
+	struct verdict verdict = { 0 };
+
+	ranking->lifetime = !options->since && !source_has_start(source);
+	if (ranking->lifetime) {
+		if (verdict_is_agents(options, source))
+			verdict_read(options, source, VERDICT_WITH_EVENTS, &verdict);
+		count_totals(ranking, source);
+		date_totals(ranking, &verdict);
+	} else {
+		verdict_read_history(options, source, &verdict);
+		ranking->ended = verdict.ended;
+		ranking->began = options->since ? verdict.ended - options->since : verdict.began;
+		count_history(ranking, &verdict, ranking->began);
+	}
+	verdict_clear(&verdict);
+	if (ranking->links.count)
+		qsort(ranking->links.at, ranking->links.count, sizeof(struct tally *), worst_first);
+}
+
+static void print_text(const struct source *source, const struct ranking *ranking, size_t shown)
+{
+	struct table table = { .alignment = "rrll" };
+	size_t count = ranking->links.count;
+
+	if (shown < count)
+		printf("the worst %zu of ", shown);
+	printf("%zu link%s with drops or errors%s (", count, plural((double)count),
+	       ranking->lifetime ? ", in lifetime totals" : "");
+	print_span(source, ranking->began, ranking->ended);
+	puts(")");
+	if (shown)
+		TABLE_ADD(&table, HEADING, "DROPS", "ERRORS", "LAST", "LINK");
+	for (size_t i = 0; i < shown; i++) {
+		const struct tally *tally = ranking->links.at[i];
+		char drops[32], errors[32];
+
+		snprintf(drops, sizeof(drops), "%.0f", tally->drops);
+		snprintf(errors, sizeof(errors), "%.0f", tally->errors);
+		TABLE_ADD(&table, PLAIN, drops, errors,
+			  isnan(tally->last) ? "-" : date_text(tally->last).text, tally->where);
+	}
+	table_print(&table);
+}
+
+static void print_json(const struct source *source, const struct ranking *ranking, size_t shown)
+{
+	struct json json = { 0 };
+
+	report_begin(&json, source, ranking->began, ranking->ended);
+	json_bool(&json, "lifetime", ranking->lifetime);
+	json_open(&json, "links", '[');
+	for (size_t i = 0; i < shown; i++) {
+		const struct tally *tally = ranking->links.at[i];
+
+		json_open(&json, NULL, '{');
+		json_text(&json, "port", tally->port);
+		json_text(&json, "peer", *tally->peer ? tally->peer : NULL);
+		json_number(&json, "drops", tally->drops);
+		json_number(&json, "errors", tally->errors);
+		json_number(&json, "last", tally->last);
+		json_close(&json, '}');
+	}
+	json_close(&json, ']');
+	report_end(&json);
+}
+
+int worst_run(const struct options *options, struct source *source)
+{
+	struct ranking ranking = { 0 };
+
+	rank(options, source, &ranking);
+
+	size_t shown = options_limit(options, ranking.links.count);
+
+	if (!options->json && !(options->given & TAKES(LINES)) && shown > DEFAULT_LINES)
+		shown = DEFAULT_LINES;
+	(options->json ? print_json : print_text)(source, &ranking, shown);
+	ARRAY_FOREACH(tally, ranking.links) {
+		free((*tally)->port);
+		free((*tally)->peer);
+		free((*tally)->where);
+		free(*tally);
+	}
+	free(ranking.links.at);
+	map_clear(&ranking.by_end);
+	return 0;
+}
