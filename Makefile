@@ -21,6 +21,8 @@ BASE = $(call objects,src/base/*.c)
 MONITOR = $(BASE) $(call objects,$(foreach part,config mad fabric health jobs jobs/* store monitor,src/$(part)/*.c))
 OS = $(MONITOR) $(call objects,src/privsep/*.c src/os/*.c)
 SERVER = $(OS) $(filter-out %/describe.o,$(call objects,src/pcp/*.c))
+# The command line has the agent's judge, but not what shows it the fabric's record.
+CLI = $(BASE) $(filter-out %/witness.o,$(call objects,src/config/counters.c src/health/*.c src/cli/*.c))
 MONITOR_LIBS = -libmad
 OS_LIBS = $(MONITOR_LIBS) -libumad -libverbs -lmnl
 SERVER_LIBS = $(OS_LIBS) -lpcp_pmda -lpcp
@@ -28,7 +30,7 @@ SERVER_LIBS = $(OS_LIBS) -lpcp_pmda -lpcp
 .PHONY: all generated clean FORCE
 all: $(BUILD)/pmdaib $(BUILD)/pcp-infiniband
 
-$(BUILD)/pcp-infiniband: $(BASE) $(call objects,src/cli/*.c)
+$(BUILD)/pcp-infiniband: $(CLI)
 	$(LINK) -o $@ $^ -lpcp -lm
 
 $(BUILD)/pmdaib: $(BUILD)/src/main.o $(SERVER)

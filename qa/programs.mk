@@ -17,8 +17,7 @@ $(UNIT_TESTS): %: %.o $(MODEL) $(MONITOR)
 $(BUILD)/histories: $(call objects,qa/sim/history/*.c) $(MODEL) $(MONITOR)
 	$(LINK) -o $@ $^ $(MONITOR_LIBS)
 
-$(BUILD)/cli-samples: $(BUILD)/qa/tools/samples.o $(BASE) \
-		$(filter-out %/main.o,$(call objects,src/cli/*.c))
+$(BUILD)/cli-samples: $(BUILD)/qa/tools/samples.o $(filter-out %/main.o,$(CLI))
 	$(LINK) -o $@ $^ -lpcp -lm
 
 $(BUILD)/mock-fabric: $(BUILD)/qa/mock/fabric.o $(MODEL) $(MONITOR)

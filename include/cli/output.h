@@ -50,7 +50,7 @@ struct words {
 /* As "12.5 GB/s" or "3.1 k/s", or "-" for NaN. */
 struct words in_units(double number, const char *unit);
 /* As "2026-12-25 03:14:15", in the zone that -z or -Z chooses. */
-struct words as_date(double time);
+struct words date_text(double time);
 /* What a report covers, as "HOST at TIME, over 5 s". */
 void print_span(const struct source *source, double began, double ended);
 

@@ -16,3 +16,9 @@ struct verdict;
  * was open at any time among them, and with their events. Dies if no link has a state.
  */
 void replay_judge(const struct options *options, struct source *source, struct verdict *verdict);
+/*
+ * The same, for a report about some ports, whose names end in NULL. It tells for each whether its
+ * link was judged, and where replay_judge() would die for want of states it gives a doubt instead.
+ */
+void replay_judge_ports(const struct options *options, struct source *source,
+			struct verdict *verdict, const char *const *ports, bool *judged);

@@ -24,3 +24,5 @@ double number_part(const char *instance);
 struct name shortened(const char *name, const char *node_name);
 /* From the metrics host, which an older agent lacks, and node_type. Either may be NULL. */
 struct name host_name(const char *host, const char *node_type, const char *node_name);
+/* From peer.instance, which may be NULL, or else from peer.node_name and peer.number. */
+struct name far_end_name(const char *instance, const char *node_name, double number);

@@ -79,7 +79,7 @@ bool window_read_on(struct window *window);
 
 /* NULL unless the port had a value in the last sample of that metric. The row may be NULL. */
 const struct cell *cell_of(const struct window *window, const struct row *row, size_t column);
-/* Returns the number of columns if none has that name. */
+/* If none has that name, gives one in which the cell_ calls that take a window find nothing. */
 size_t window_column(const struct window *window, const char *name);
 /* These give NaN, or NULL, for what is not known. The row may be NULL. */
 double cell_number(const struct window *window, const struct row *row, size_t column);
@@ -87,4 +87,5 @@ const char *cell_text(const struct window *window, const struct row *row, size_t
 /* A GUID is a number or a string, by the metric and the version of PCP. 0 if it is not known. */
 uint64_t cell_guid(const struct window *window, const struct row *row, size_t column);
 double cell_rise(const struct row *row, size_t column);
-double cell_rate(const struct row *row, size_t column);
+double cell_rate(const struct row *row, size_t column); /* the mean */
+double cell_peak(const struct row *row, size_t column);

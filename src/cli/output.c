@@ -172,7 +172,7 @@ struct words in_units(double number, const char *unit)
 	return words;
 }
 
-struct words as_date(double time)
+struct words date_text(double time)
 {
 	time_t seconds = (time_t)time;
 	struct words words;
@@ -187,7 +187,7 @@ void print_span(const struct source *source, double began, double ended)
 	double seconds = ended - began;
 	char *name = text_printable_copy(source_name(source));
 
-	printf("%s at %s", name, as_date(ended).text);
+	printf("%s at %s", name, date_text(ended).text);
 	free(name);
 	if (seconds >= 7200)
 		printf(", over %.1f h", seconds / 3600);

@@ -1,61 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* port NAME: every metric of one port, beside its peer's. */
+/* port NAME: a ticket for the repair of one link, and then every metric of its two ends. */
 #include <inttypes.h>
 #include <math.h>
 
 #include "cli/command.h"
-#include "cli/output.h"
-#include "cli/window.h"
-
-#define SUGGESTIONS_MAX 5
-
-/* For a name that is no port's: dies with the names that contain it. */
-static _Noreturn void suggest(struct window *window, const char *name)
-{
-	const char *source = source_name(window->source);
-	char *similar = mem_string("");
-	unsigned count = 0;
-
-	window_add_rows(window, NULL);
-	ARRAY_FOREACH(row, window->rows) {
-		if (!strcasestr((*row)->name, name) || count++ >= SUGGESTIONS_MAX)
-			continue;
-
-		char *before = similar;
-
-		similar = mem_format("%s%s%s", before, *before ? ", " : "", (*row)->name);
-		free(before);
-	}
-	if (count)
-		die("%s has no port \"%s\"; try %s%s", source, name, similar,
-		    count > SUGGESTIONS_MAX ? ", ..." : "");
-	die("%s has no port \"%s\"; \"pminfo -f infiniband.port.number\" lists them", source, name);
-}
-
-/*
- * A first look, so that every metric need be fetched for two ports only. Returns the peer's
- * instance name, to be released with free(), or NULL if the peer is not monitored.
- */
-static char *find_peer(struct source *source, const char *name)
-{
-	struct window window;
-
-	window_open(&window, source);
-
-	size_t column = window_add_column(&window, "peer.instance");
-
-	window_add_rows(&window, (const char *[]){ name, NULL });
-	if (!window.rows.count)
-		suggest(&window, name);
-	if (window.columns.at[column].usable)
-		window_read(&window, 1);
-
-	const char *peer = cell_text(&window, window_row(&window, name), column);
-	char *copy = peer ? mem_string(peer) : NULL;
-
-	window_close(&window);
-	return copy;
-}
+#include "cli/ticket.h"
 
 static struct words number_words(const struct column *column, const struct cell *cell)
 {
@@ -119,13 +68,13 @@ static enum tone tone_of(const struct window *window, const struct row *const *r
 	return PLAIN;
 }
 
-static void print_text(const struct window *window, const struct row *const *rows)
+static void print_values(const struct window *window, const struct end *ends)
 {
-	struct table table = { .alignment = "lll" };
+	const struct row *const rows[] = { ends[0].row, ends[1].row };
+	struct table table = { .alignment = "lee" };
 
-	print_span(window->source, window->began, window->ended);
-	putchar('\n');
-	TABLE_ADD(&table, HEADING, "", rows[0]->name, rows[1] ? rows[1]->name : "");
+	TABLE_ADD(&table, HEADING, "VALUE (MEAN RATE)", ends[0].shown.text,
+		  rows[1] ? ends[1].shown.text : "");
 	for (size_t i = 0; i < window->columns.count; i++) {
 		const char *name = window->columns.at[i].name;
 
@@ -142,7 +91,60 @@ static void print_text(const struct window *window, const struct row *const *row
 	table_print(&table);
 }
 
-static void print_json(struct json *json, const struct window *window, const char *member,
+static void print_end(const char *label, const struct end *end)
+{
+	char number[32] = "", guid[32] = "", lid[32] = "";
+
+	if (!*end->name.text) {
+		print_field(label, TICKET_INDENT, PLAIN, "not known");
+		return;
+	}
+	if (!isnan(end->number))
+		snprintf(number, sizeof(number), ", port %.0f", end->number);
+	if (end->guid)
+		snprintf(guid, sizeof(guid), ", GUID 0x%016" PRIx64, end->guid);
+	if (!isnan(end->lid))
+		snprintf(lid, sizeof(lid), ", LID %.0f", end->lid);
+
+	char *text = mem_format("%s%s%s%s%s", end->node_name && *end->node_name ? end->node_name : end->node.text,
+				number, guid, lid, end->row ? "" : ", not monitored");
+
+	print_field(label, TICKET_INDENT, PLAIN, text);
+	free(text);
+}
+
+static void print_link(const struct ticket *ticket, const struct ticket_link *link)
+{
+	double bandwidth = ticket_number(ticket, link->end, "link.bandwidth"),
+	       expected = ticket_number(ticket, link->end, "link.expected");
+
+	printf("%-*s%s", TICKET_INDENT, "Link", link_words(ticket, link).text);
+	if (bandwidth > 0)
+		printf(", %s", in_units(bandwidth, "B/s").text);
+	if (bandwidth > 0 && expected > bandwidth)
+		printf(" of an expected %s", in_units(expected, "B/s").text);
+	putchar('\n');
+}
+
+static void print_text(const struct ticket *ticket)
+{
+	const struct ticket_link *link = ticket->links.at;
+	const struct end *ends = link->end;
+	char *title = mem_format("%s%s%s", ends[0].shown.text, *ends[1].shown.text ? " <-> " : "",
+				 ends[1].shown.text);
+
+	print_field("", 0, HEADING, title);
+	free(title);
+	ticket_print_verdict(ticket);
+	print_end("This end", &ends[0]);
+	print_end("Far end", &ends[1]);
+	print_link(ticket, link);
+	ticket_print_history(ticket);
+	putchar('\n');
+	print_values(&ticket->window, ends);
+}
+
+static void put_values(struct json *json, const struct window *window, const char *member,
 		       const struct row *row)
 {
 	if (!row) {
@@ -172,32 +174,33 @@ static void print_json(struct json *json, const struct window *window, const cha
 	json_close(json, '}');
 }
 
+static void print_json(struct json *json, const struct ticket *ticket)
+{
+	const struct window *window = &ticket->window;
+
+	report_begin(json, window->source, window->began, window->ended);
+	ticket_put_verdict(json, ticket);
+	ticket_put_link(json, ticket, ticket->links.at);
+	put_values(json, window, "port", ticket->links.at->end[0].row);
+	put_values(json, window, "peer", ticket->links.at->end[1].row);
+	report_end(json);
+}
+
 int port_run(const struct options *options, struct source *source)
 {
-	const char *name = options->arguments[0];
-	char *peer = find_peer(source, name);
-	struct window window;
+	struct named named;
+	struct ticket ticket;
 
-	window_open(&window, source);
-	window_add_all_columns(&window);
-	window_add_rows(&window, (const char *[]){ name, peer, NULL });
-	window_read(&window, options->pcp.samples > 0 ? options->pcp.samples : 2);
-
-	const struct row *rows[] = { window_row(&window, name), window_row(&window, peer) };
-
-	if (!rows[0])
-		die("port \"%s\" has just gone from %s", name, source_name(source));
-	if (options->json) {
-		struct json json = { 0 };
-
-		report_begin(&json, source, window.began, window.ended);
-		print_json(&json, &window, "port", rows[0]);
-		print_json(&json, &window, "peer", rows[1]);
-		report_end(&json);
-	} else {
-		print_text(&window, rows);
-	}
-	window_close(&window);
-	free(peer);
+	if (!names_resolve(source, options->arguments[0], &named))
+		names_die_unknown(source, options->arguments[0]);
+	if (named.ports.count > 1)
+		named_die_not_one_port(&named);
+	ticket_read(&ticket, options, source, &named);
+	if (options->json)
+		print_json(&(struct json){ 0 }, &ticket);
+	else
+		print_text(&ticket);
+	ticket_clear(&ticket);
+	named_clear(&named);
 	return 0;
 }

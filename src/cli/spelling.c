@@ -36,12 +36,24 @@ struct name node_part(const char *instance, const char *node_name)
 	return name;
 }
 
+/* The length of the node's name at the start of the text, as it stands or as an identifier. */
+static size_t leading_node(const char *text, const char *node_name)
+{
+	struct name identifier;
+	size_t length = strlen(node_name);
+
+	if (!strncmp(text, node_name, length))
+		return length;
+	length = strlen(text_identifier(identifier.text, NAME_SIZE, node_name));
+	return strncmp(text, identifier.text, length) ? 0 : length;
+}
+
 struct name shortened(const char *name, const char *node_name)
 {
-	struct name whole, brief;
-	size_t length = node_name ? strlen(text_identifier(whole.text, NAME_SIZE, node_name)) : 0;
+	size_t length = node_name ? leading_node(name, node_name) : 0;
+	struct name brief;
 
-	if (!length || strncmp(name, whole.text, length) != 0)
+	if (!length)
 		return name_from(name);
 
 	size_t used = strlen(description_short(brief.text, NAME_SIZE, node_name));
@@ -57,5 +69,14 @@ struct name host_name(const char *host, const char *node_type, const char *node_
 	if (!host && node_name && node_type && !strcmp(node_type, "CA") &&
 	    !description_is_aggregation_node(node_name))
 		description_host(name.text, sizeof(name.text), node_name);
+	return name;
+}
+
+struct name far_end_name(const char *instance, const char *node_name, double number)
+{
+	struct name name = name_from(instance);
+
+	if (!instance && node_name && !isnan(number))
+		snprintf(name.text, sizeof(name.text), "%s:%.0f", node_name, number);
 	return name;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* top: the busiest and the most congested directions of links. */
+/* top: the directions of links that are busiest, most congested, and discarding. */
 #include <math.h>
 #include <sys/ioctl.h>
 
@@ -9,36 +9,49 @@
 
 #define LINES_DEFAULT 10
 /* The lines of a screen that the headings and the gaps take. */
-#define SCREEN_EXTRAS 8
+#define SCREEN_EXTRAS 10
 
 /* The traffic in one direction of a link, in rates a second. */
 struct flow {
 	const struct row *row;
 	bool inward; /* from a peer that is not monitored */
-	double bytes, use, wait, discards;
+	double bytes, use, wait, discards; /* means over the window */
+	double peak_wait; /* the highest between two samples */
 	double rank; /* what the list in hand is sorted by */
 };
 
-struct flows {
-	ARRAY(struct flow) all;
+enum list { BUSIEST, CONGESTED, DISCARDING, LISTS };
+
+static const struct {
+	const char *member, *heading;
+} lists[LISTS] = { { "busiest", "BUSIEST" },
+		   { "congested", "MOST CONGESTED" },
+		   { "discarding", "DISCARDING" } };
+
+/* One report in the making: a table, or JSON. */
+struct report {
+	const struct options *options;
+	const struct window *window;
+	ARRAY(struct flow) flows;
+	struct table table;
+	struct json json;
 };
 
 /* Each direction is taken from its sender, or from its receiver if only that is monitored. */
-static void add_flows(const struct window *window, const struct row *row, struct flows *flows)
+static void add_flows(struct report *report, const struct row *row)
 {
-	double bandwidth = cell_number(window, row, COLUMN_BANDWIDTH);
+	double bandwidth = cell_number(report->window, row, COLUMN_BANDWIDTH);
 	double out = cell_rate(row, COLUMN_OUT_BYTES), in = cell_rate(row, COLUMN_IN_BYTES);
 
-	*ARRAY_ADD(flows->all) = (struct flow){ row,
-						false,
-						out,
-						out / bandwidth,
-						cell_rate(row, COLUMN_WAIT),
-						cell_rate(row, COLUMN_DISCARDS),
-						0 };
-	if (!peer_row(window, row))
-		*ARRAY_ADD(flows->all) =
-			(struct flow){ row, true, in, in / bandwidth, NAN, NAN, 0 };
+	*ARRAY_ADD(report->flows) = (struct flow){ .row = row,
+						   .bytes = out,
+						   .use = out / bandwidth,
+						   .wait = cell_rate(row, COLUMN_WAIT),
+						   .discards = cell_rate(row, COLUMN_DISCARDS),
+						   .peak_wait = cell_peak(row, COLUMN_WAIT) };
+	if (!peer_row(report->window, row))
+		*ARRAY_ADD(report->flows) =
+			(struct flow){ row, true, in, in / bandwidth, NAN, NAN, NAN, 0 };
 }
 
 static int by_rank(const void *left, const void *right)
@@ -51,107 +64,118 @@ static int by_rank(const void *left, const void *right)
 }
 
 /* Sorts the flows, and returns how many of the first are worth showing. */
-static size_t rank(struct flows *flows, bool by_wait, size_t most)
+static size_t rank(struct report *report, enum list list, size_t most)
 {
 	size_t count = 0;
 
-	ARRAY_FOREACH(flow, flows->all) {
-		flow->rank = fmax(0, by_wait ? flow->wait : flow->bytes);
+	ARRAY_FOREACH(flow, report->flows) {
+		const double ranks[LISTS] = { flow->bytes, flow->wait, flow->discards };
+
+		flow->rank = fmax(0, ranks[list]);
 		count += flow->rank > 0;
 	}
 	if (count)
-		qsort(flows->all.at, flows->all.count, sizeof(struct flow), by_rank);
+		qsort(report->flows.at, report->flows.count, sizeof(struct flow), by_rank);
 	return count < most ? count : most;
 }
 
-static void put_flow(const struct options *options, const struct window *window,
-		     const struct flow *flow, struct table *table, struct json *json)
+static void put_json_list(struct report *report, enum list list, size_t count)
 {
-	char *peer = peer_name(window, flow->row), use[32] = "-";
-	const char *other = peer || options->json ? peer : "(peer unknown)";
-	const char *from = flow->inward ? other : flow->row->name,
-		   *to = flow->inward ? flow->row->name : other;
+	struct json *json = &report->json;
 
-	if (isfinite(flow->use))
-		snprintf(use, sizeof(use), "%.0f%%", 100 * flow->use);
-	if (options->json) {
+	json_open(json, lists[list].member, '[');
+	for (const struct flow *flow = report->flows.at; flow < report->flows.at + count; flow++) {
+		struct name peer = peer_name(report->window, flow->row);
+		const char *ends[] = { flow->row->name, *peer.text ? peer.text : NULL };
+
 		json_open(json, NULL, '{');
-		json_text(json, "from", from);
-		json_text(json, "to", to);
+		json_text(json, "from", ends[flow->inward]);
+		json_text(json, "to", ends[!flow->inward]);
 		json_number(json, "bytes_per_second", flow->bytes);
 		json_number(json, "use", flow->use);
 		json_number(json, "wait_per_second", flow->wait);
+		json_number(json, "peak_wait_per_second", flow->peak_wait);
 		json_number(json, "discards_per_second", flow->discards);
 		json_close(json, '}');
-	} else {
-		TABLE_ADD(table, flow->wait > options->wait_rate ? WARNING : PLAIN, from, to,
-			  in_units(flow->bytes, "B/s").text, use, in_units(flow->wait, "").text,
+	}
+	json_close(json, ']');
+}
+
+static void put_text_list(struct report *report, enum list list, size_t count)
+{
+	struct table *table = &report->table;
+
+	if (list == DISCARDING && !count)
+		return;
+	TABLE_ADD(table, PLAIN, "", "", "", "", "", "", "");
+	TABLE_ADD(table, HEADING, lists[list].heading, "TO", "MEAN RATE", "USE", "MEAN WAIT/s",
+		  "PEAK WAIT/s", "MEAN DISCARDS/s");
+	for (const struct flow *flow = report->flows.at; flow < report->flows.at + count; flow++) {
+		struct name own = shown_name(report->window, flow->row),
+			    peer = shown_peer_name(report->window, flow->row);
+		const char *ends[] = { own.text, *peer.text ? peer.text : "(peer unknown)" };
+		bool stands_out = flow->wait > report->options->wait_rate || flow->discards > 0;
+		char use[32] = "-";
+
+		if (isfinite(flow->use))
+			snprintf(use, sizeof(use), "%.0f%%", 100 * flow->use);
+		TABLE_ADD(table, stands_out ? WARNING : PLAIN, ends[flow->inward],
+			  ends[!flow->inward], in_units(flow->bytes, "B/s").text, use,
+			  in_units(flow->wait, "").text, in_units(flow->peak_wait, "").text,
 			  in_units(flow->discards, "").text);
 	}
-	free(peer);
+	if (!count)
+		TABLE_ADD(table, PLAIN, "(none)", "", "", "", "", "", "");
 }
 
-static void put_list(const struct options *options, const struct window *window,
-		     struct flows *flows, bool by_wait, size_t lines, struct table *table,
-		     struct json *json)
-{
-	size_t count = rank(flows, by_wait, lines);
-
-	if (options->json) {
-		json_open(json, by_wait ? "congested" : "busiest", '[');
-	} else {
-		TABLE_ADD(table, PLAIN, "", "", "", "", "", "");
-		TABLE_ADD(table, HEADING, by_wait ? "MOST CONGESTED" : "BUSIEST", "TO", "RATE",
-			  "USE", "WAIT/s", "DISCARDS/s");
-	}
-	for (size_t i = 0; i < count; i++)
-		put_flow(options, window, &flows->all.at[i], table, json);
-	if (options->json)
-		json_close(json, ']');
-	else if (!count)
-		TABLE_ADD(table, PLAIN, "(none)", "", "", "", "", "");
-}
-
-static size_t lines_of(const struct options *options, bool screen)
+/* On a screen, the lists that are shown share its height. */
+static size_t lines_of(struct report *report, bool screen)
 {
 	struct winsize size;
 
-	if (options->lines)
-		return options->lines;
-	if (screen && !ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_row > SCREEN_EXTRAS + 2)
-		return (size.ws_row - SCREEN_EXTRAS) / 2U;
+	if (report->options->lines)
+		return report->options->lines;
+	if (screen && !ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_row > SCREEN_EXTRAS + LISTS)
+		return (size.ws_row - SCREEN_EXTRAS) / (rank(report, DISCARDING, 1) ? 3U : 2U);
 	return LINES_DEFAULT;
 }
 
 /* Prints one report, and returns whether any rate is known. */
-static bool report(const struct options *options, const struct window *window, bool screen)
+static bool print_report(const struct options *options, const struct window *window, bool screen)
 {
-	struct table table = { .alignment = "llrrrr" };
-	struct json json = { 0 };
-	struct flows flows = { 0 };
+	struct report report = { options, window, .table.alignment = "eerrrrr" };
+	size_t ports = 0;
 	bool known = false;
 
-	ARRAY_FOREACH(row, window->rows)
-		add_flows(window, *row, &flows);
-	ARRAY_FOREACH(flow, flows.all)
+	ARRAY_FOREACH(row, window->rows) {
+		if (!is_cable(window, *row))
+			continue;
+		add_flows(&report, *row);
+		ports++;
+	}
+	ARRAY_FOREACH(flow, report.flows)
 		known |= !isnan(flow->bytes);
 	if (!known && source_is_archive(window->source))
 		die("%s lacks two samples of infiniband.port.out.bytes in that time; widen it, or log the traffic group of pmlogconf",
 		    source_name(window->source));
 	if (options->json) {
-		report_begin(&json, window->source, window->began, window->ended);
+		report_begin(&report.json, window->source, window->began, window->ended);
 	} else {
-		printf("%s%zu ports (", screen ? "\033[H\033[2J" : "", window->rows.count);
+		printf("%s%zu ports (", screen ? "\033[H\033[2J" : "", ports);
 		print_span(window->source, window->began, window->ended);
 		puts(")");
 	}
-	put_list(options, window, &flows, false, lines_of(options, screen), &table, &json);
-	put_list(options, window, &flows, true, lines_of(options, screen), &table, &json);
-	table_print(&table);
+
+	size_t lines = lines_of(&report, screen);
+
+	for (enum list list = 0; list < LISTS; list++)
+		(options->json ? put_json_list : put_text_list)(&report, list,
+								rank(&report, list, lines));
+	table_print(&report.table);
 	if (options->json)
-		report_end(&json);
-	fflush(stdout);
-	free(flows.all.at);
+		report_end(&report.json);
+	output_flush();
+	free(report.flows.at);
 	return known;
 }
 
@@ -167,7 +191,7 @@ int top_run(const struct options *options, struct source *source)
 	links_open_window(&window, source, COLUMN_OUT_BYTES);
 	window_read(&window, 2);
 	do
-		known |= report(options, &window, screen);
+		known |= print_report(options, &window, screen);
 	while (--reports && window_read_on(&window));
 	window_close(&window);
 	return known ? 0 : EXIT_UNKNOWN;

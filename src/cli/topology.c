@@ -1,11 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* topology: the fabric for Graphviz, with its sick links marked. */
 #include <inttypes.h>
+#include <math.h>
 
+#include "base/description.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/prose.h"
 #include "cli/links.h"
 #include "cli/output.h"
+#include "cli/verdict.h"
+
+struct link {
+	const struct row *end[2]; /* the second is NULL if it is not monitored */
+	const struct sick_cause *worst; /* NULL if it is not sick */
+};
 
 struct node {
 	size_t id;
@@ -18,7 +27,7 @@ struct node {
 /* One sick link, or all the healthy ones between two nodes. */
 struct edge {
 	struct node *end[2];
-	const struct link *link;
+	struct link link;
 	size_t count; /* of links; 0 once it has been folded away */
 };
 
@@ -30,20 +39,11 @@ struct graph {
 	size_t hosts;
 };
 
-/*
- * Finds or adds the node whose GUID is in that column, as a number or, from PCP 7.0.3, as a string.
- * Each end whose GUID is not known is a node of its own.
- */
+/* Finds or adds the node with the GUID in that column. An end with none is a node of its own. */
 static struct node *node_for(struct graph *graph, const struct row *row, size_t column,
 			     const char *name)
 {
-	const struct cell *cell = cell_of(graph->window, row, column);
-	const char *text = cell_text(graph->window, row, column);
-	uint64_t guid = cell && !text ? cell->value.ull : 0;
-
-	if (text)
-		text_to_guid(text, &guid);
-
+	uint64_t guid = cell_guid(graph->window, row, column);
 	struct node *node = guid ? map_get(&graph->by_guid, guid) : NULL;
 
 	if (!node) {
@@ -83,12 +83,46 @@ static void add_edge(struct graph *graph, const struct link *link, bool merge)
 	struct edge *edge = merge ? map_get(&graph->by_ends, key) : NULL;
 
 	if (!edge) {
-		edge = mem_copy(&(struct edge){ { a, b }, link, 0 }, sizeof(*edge));
+		edge = mem_copy(&(struct edge){ { a, b }, *link, 0 }, sizeof(*edge));
 		*ARRAY_ADD(graph->edges) = edge;
 		if (merge)
 			map_put(&graph->by_ends, key, edge);
 	}
 	edge->count++;
+}
+
+/* Sick links come first, worst first and each with its worse end first; then those that are up. */
+static void add_links(struct graph *graph, const struct sick_links *sick, bool merge)
+{
+	const struct window *window = graph->window;
+	bool *taken = mem_new(window->rows.count, sizeof(bool));
+	ARRAY(struct link) links = { 0 };
+
+	ARRAY_FOREACH(each, sick->all) {
+		const struct row *row = window_row(window, each->port);
+
+		if (!row)
+			row = window_row(window, each->peer);
+		if (row)
+			*ARRAY_ADD(links) =
+				(struct link){ { row, peer_row(window, row) }, each->causes.at };
+	}
+	ARRAY_FOREACH(row, window->rows) {
+		const struct row *peer = peer_row(window, *row);
+
+		if (fmin(cell_number(window, *row, COLUMN_UP),
+			 cell_number(window, peer, COLUMN_UP)) == 1)
+			*ARRAY_ADD(links) = (struct link){ { *row, peer }, NULL };
+	}
+	ARRAY_FOREACH(link, links) {
+		if (taken[link->end[0]->index] || !is_cable(window, link->end[0]))
+			continue;
+		for (size_t end = 0; end < 2 && link->end[end]; end++)
+			taken[link->end[end]->index] = true;
+		add_edge(graph, link, merge && !link->worst);
+	}
+	free(links.at);
+	free(taken);
 }
 
 /* With more hosts than `above`, hides their healthy links. A host with a sick link stays drawn. */
@@ -100,7 +134,7 @@ static void fold(struct graph *graph, size_t above)
 		struct edge *edge = *each;
 		size_t host = edge->end[1]->is_host;
 
-		if (graph->hosts > above && edge->link->worst == CAUSES &&
+		if (graph->hosts > above && !edge->link.worst &&
 		    edge->end[host]->is_host && edge->end[!host]->is_switch) {
 			edge->end[!host]->folded++;
 			edge->end[!host]->drawn = true;
@@ -124,8 +158,15 @@ static void print_escaped(const char *text)
 
 static void print_node(const struct node *node)
 {
+	const char *name = node->name ? node->name : "?";
+	char brief[NAME_SIZE], whole[NAME_SIZE];
+
+	/* A description that has no short name keeps its spaces and punctuation. */
+	if (strcmp(description_short(brief, sizeof(brief), name),
+		   text_identifier(whole, sizeof(whole), name)) != 0)
+		name = brief;
 	printf("\tn%zu [label=\"", node->id);
-	print_escaped(node->name ? node->name : "?");
+	print_escaped(name);
 	if (node->folded)
 		printf("\\n+ %zu host%s", node->folded, node->folded == 1 ? "" : "s");
 	puts(node->is_switch ? "\", fillcolor=\"#cfe0f5\"];" : "\"];");
@@ -133,24 +174,33 @@ static void print_node(const struct node *node)
 
 static void print_sickness(const struct window *window, const struct link *link)
 {
-	const char *colour = link->worst <= ERRORS ? "#c62828" : "#b26a00";
-	char *text = cause_text(window, link, link->worst), *peer = peer_name(window, link->end[0]);
+	const struct finding *finding = link->worst->finding;
+	const char *colour = !finding->open || finding->acknowledged ? "#6a7fa0"
+			     : finding->severity == SEVERITY_CRITICAL ? "#c62828"
+								       : "#b26a00";
+	struct name peer = shown_peer_name(window, link->end[0]);
 
 	printf(" [color=\"%s\", fontcolor=\"%s\", penwidth=2.5, %slabel=\"", colour, colour,
-	       link->worst == DOWN ? "style=dashed, " : "");
-	print_escaped(link->end[0]->name);
+	       link->worst->cause == CAUSE_DOWN && finding->open ? "style=dashed, " : "");
+	print_escaped(shown_name(window, link->end[0]).text);
 	fputs(" - ", stdout);
-	print_escaped(peer ? peer : "?");
-	fputs("\\n", stdout);
-	print_escaped(text);
+	print_escaped(*peer.text ? peer.text : "?");
+	printf("\\n%s", cause_word(link->worst->cause));
+	/* The words of a finding that absorbs many links would be repeated on each. */
+	if (link->worst->cause == finding->cause && !*finding->text[FINDING_ABSORBED]) {
+		fputs(": ", stdout);
+		print_escaped(finding->text[FINDING_WHAT]);
+	}
+	if (!finding->open)
+		printf("\\nuntil %s", date_text(usec_seconds(finding->until)).text);
+	else if (finding->acknowledged)
+		fputs("\\nacknowledged", stdout);
 	fputs("\"]", stdout);
-	free(text);
-	free(peer);
 }
 
 static void print_edge(const struct graph *graph, const struct edge *edge, const bool *has_hosts)
 {
-	const struct link *link = edge->link;
+	const struct link *link = &edge->link;
 	struct node *const *end = edge->end;
 	/* dot ranks an edge's first node before its second: spines, then leaves, then hosts. */
 	size_t first = end[0]->is_switch != end[1]->is_switch
@@ -158,7 +208,7 @@ static void print_edge(const struct graph *graph, const struct edge *edge, const
 			       : has_hosts[end[0]->id] && !has_hosts[end[1]->id];
 
 	printf("\tn%zu -- n%zu", end[first]->id, end[!first]->id);
-	if (link->worst < CAUSES)
+	if (link->worst)
 		print_sickness(graph->window, link);
 	else if (edge->count > 1)
 		printf(" [label=\"%zu cables\", penwidth=2]", edge->count);
@@ -185,11 +235,11 @@ static void print_dot(const struct graph *graph)
 	free(has_hosts);
 }
 
-static void print_json(struct json *json, const struct graph *graph)
+static void print_json(struct json *json, const struct graph *graph, const struct verdict *verdict)
 {
 	char guid[24];
 
-	report_begin(json, graph->window->source, graph->window->began, graph->window->ended);
+	report_begin(json, graph->window->source, verdict->began, verdict->ended);
 	json_open(json, "nodes", '[');
 	ARRAY_FOREACH(node, graph->nodes) {
 		snprintf(guid, sizeof(guid), "0x%016" PRIx64, (*node)->guid);
@@ -205,17 +255,16 @@ static void print_json(struct json *json, const struct graph *graph)
 	json_close(json, ']');
 	json_open(json, "links", '[');
 	ARRAY_FOREACH(edge, graph->edges) {
-		const struct link *link = (*edge)->link;
-		char *peer = peer_name(graph->window, link->end[0]);
+		const struct link *link = &(*edge)->link;
+		struct name peer = peer_name(graph->window, link->end[0]);
 
 		json_open(json, NULL, '{');
 		json_text(json, "port", link->end[0]->name);
-		json_text(json, "peer", peer);
+		json_text(json, "peer", *peer.text ? peer.text : NULL);
 		json_number(json, "node", (double)(*edge)->end[0]->id);
 		json_number(json, "peer_node", (double)(*edge)->end[1]->id);
-		json_text(json, "cause", link->worst < CAUSES ? cause_names[link->worst] : NULL);
+		json_text(json, "cause", link->worst ? cause_word(link->worst->cause) : NULL);
 		json_close(json, '}');
-		free(peer);
 	}
 	json_close(json, ']');
 	report_end(json);
@@ -237,20 +286,23 @@ int topology_run(const struct options *options, struct source *source)
 {
 	struct window window;
 	struct graph graph = { .window = &window };
-	struct links links;
+	struct verdict verdict = { 0 };
+	struct sick_links sick = { 0 };
 
-	links_open_window(&window, source, COLUMN_NODE_TYPE);
-	links_judge(options, &window, &links);
-	ARRAY_FOREACH(link, links.all)
-		add_edge(&graph, link, link->worst == CAUSES && !options->json);
+	verdict_read(options, source, VERDICT_FINDINGS, &verdict);
+	sick_links_list(&verdict, &sick);
+	links_open_window(&window, source, COLUMN_UP);
+	window_read(&window, 1);
+	add_links(&graph, &sick, !options->json);
 	if (options->json) {
-		print_json(&(struct json){ 0 }, &graph);
+		print_json(&(struct json){ 0 }, &graph, &verdict);
 	} else {
 		fold(&graph, options->fold);
 		print_dot(&graph);
 	}
 	graph_clear(&graph);
-	free(links.all.at);
 	window_close(&window);
+	sick_links_clear(&sick);
+	verdict_clear(&verdict);
 	return 0;
 }

@@ -275,7 +275,7 @@ static double oldest_reading(const struct window *window)
 	double oldest = 0;
 
 	ARRAY_FOREACH(row, window->rows)
-		if (counter < window->columns.count && cell_of(window, *row, counter))
+		if (cell_of(window, *row, counter))
 			oldest = fmax(oldest, cell_number(window, *row, WINDOW_AGE));
 	return oldest;
 }
@@ -360,7 +360,7 @@ bool window_read_on(struct window *window)
 
 const struct cell *cell_of(const struct window *window, const struct row *row, size_t column)
 {
-	const struct cell *cell = row ? &row->cells[column] : NULL;
+	const struct cell *cell = row && column < window->columns.count ? &row->cells[column] : NULL;
 
 	return cell && cell->sample && cell->sample == window->columns.at[column].sample ? cell
 											 : NULL;
@@ -369,7 +369,7 @@ const struct cell *cell_of(const struct window *window, const struct row *row, s
 double cell_number(const struct window *window, const struct row *row, size_t column)
 {
 	const struct cell *cell = cell_of(window, row, column);
-	int type = window->columns.at[column].type;
+	int type = cell ? window->columns.at[column].type : PM_TYPE_UNKNOWN;
 
 	if (!cell || type == PM_TYPE_STRING)
 		return NAN;
@@ -400,4 +400,9 @@ double cell_rise(const struct row *row, size_t column)
 double cell_rate(const struct row *row, size_t column)
 {
 	return row ? cell_rise(row, column) / row->cells[column].seconds : NAN;
+}
+
+double cell_peak(const struct row *row, size_t column)
+{
+	return isnan(cell_rise(row, column)) ? NAN : row->cells[column].peak;
 }
