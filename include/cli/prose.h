@@ -5,11 +5,7 @@
 #include "cli/output.h"
 #include "health/finding.h"
 
-#define REPORT_WIDTH 120
-
-/* As "2026-12-25 03:12:44". */
-struct words date_text(double time);
-/* The same, without the date if it is that of `today`. */
+/* As date_text(), without the date if it is that of `today`. */
 struct words time_text(double time, double today);
 /* As "34 s", "5 min", "3.5 h" or "12 days". */
 struct words lasting_text(double seconds);
@@ -22,6 +18,13 @@ struct words finding_times(const struct finding *finding, double now);
 char *finding_line(const struct finding *finding);
 /* A cause that only a later agent knows is "other". */
 const char *cause_word(enum finding_cause cause);
+/* The same two for an event: "WHERE: WHAT", to be released with free(), and its kind. */
+char *event_line(const struct event *event);
+const char *event_kind_word(const struct event *event);
+
+/* Each adds an object to the array that is open. */
+void json_finding(struct json *json, const struct finding *finding);
+void json_event(struct json *json, const struct event *event);
 
 /*
  * Prints the text and a newline, from the column that the cursor is in. Whatever would pass

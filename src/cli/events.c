@@ -64,19 +64,6 @@ static void choose(const struct options *options, struct source *source,
 	named_clear(&named);
 }
 
-static const char *kind_of(const struct event *event)
-{
-	return event->kind < HAPPENINGS ? happening_name(event->kind) : "other";
-}
-
-/* Release with free(). */
-static char *line_of(const struct event *event)
-{
-	const char *where = event->text[*event->text[EVENT_WHERE] ? EVENT_WHERE : EVENT_SUBJECT];
-
-	return mem_format("%s: %s", where, event->text[EVENT_WHAT]);
-}
-
 static enum tone tone_of(const struct event *event)
 {
 	if (event->cause == FINDING_CAUSES || event->severity == SEVERITY_NOTE)
@@ -92,8 +79,8 @@ static void print_event(const struct event *event)
 	/* How bad it is says more than that it began. */
 	const char *label = of_finding && event->kind != HAPPENING_ENDED
 				    ? severity_name(event->severity)
-				    : kind_of(event);
-	char *line = line_of(event);
+				    : event_kind_word(event);
+	char *line = event_line(event);
 	char *text = mem_format("%s%s%s", of_finding ? cause_name(event->cause) : "",
 				of_finding ? ": " : "", line);
 
@@ -124,23 +111,8 @@ static void print_json(const struct source *source, const struct timeline *timel
 
 	report_begin(&json, source, timeline->began, timeline->ended);
 	json_open(&json, "events", '[');
-	for (size_t i = timeline->first; i < timeline->events.count; i++) {
-		const struct event *event = timeline->events.at[i];
-		bool of_finding = event->cause < FINDING_CAUSES;
-		char *const *texts = event->text, *line = line_of(event);
-
-		json_open(&json, NULL, '{');
-		json_number(&json, "time", usec_seconds(event->time));
-		json_text(&json, "subject", texts[EVENT_SUBJECT]);
-		json_text(&json, "cause", of_finding ? cause_name(event->cause) : kind_of(event));
-		json_text(&json, "text", line);
-		json_text(&json, "kind", kind_of(event));
-		json_text(&json, "severity", of_finding ? severity_name(event->severity) : NULL);
-		json_text(&json, "peer", *texts[EVENT_PEER] ? texts[EVENT_PEER] : NULL);
-		json_text(&json, "host", *texts[EVENT_HOST] ? texts[EVENT_HOST] : NULL);
-		json_close(&json, '}');
-		free(line);
-	}
+	for (size_t i = timeline->first; i < timeline->events.count; i++)
+		json_event(&json, timeline->events.at[i]);
 	json_close(&json, ']');
 	report_end(&json);
 }

@@ -139,28 +139,8 @@ static void print_doubts(const struct verdict *verdict)
 static void print_findings_json(struct json *json, const struct verdict *verdict, size_t count)
 {
 	json_open(json, "findings", '[');
-	for (size_t i = 0; i < count; i++) {
-		const struct finding *finding = &verdict->findings.at[i];
-		char *const *texts = finding->text, *line = finding_line(finding);
-
-		json_open(json, NULL, '{');
-		json_text(json, "subject", texts[FINDING_SUBJECT]);
-		json_text(json, "cause", cause_word(finding->cause));
-		json_text(json, "severity", severity_name(finding->severity));
-		json_number(json, "since", usec_seconds(finding->since));
-		if (finding->open)
-			json_null(json, "until");
-		else
-			json_number(json, "until", usec_seconds(finding->until));
-		json_unsigned(json, "episodes", finding->episodes);
-		json_bool(json, "acknowledged", finding->acknowledged);
-		json_text(json, "text", line);
-		json_text(json, "port", *texts[FINDING_PORT] ? texts[FINDING_PORT] : NULL);
-		json_text(json, "peer", *texts[FINDING_PEER] ? texts[FINDING_PEER] : NULL);
-		json_text(json, "host", *texts[FINDING_HOST] ? texts[FINDING_HOST] : NULL);
-		json_close(json, '}');
-		free(line);
-	}
+	for (size_t i = 0; i < count; i++)
+		json_finding(json, &verdict->findings.at[i]);
 	json_close(json, ']');
 }
 

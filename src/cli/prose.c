@@ -2,20 +2,8 @@
 #include "cli/prose.h"
 
 #include <math.h>
-#include <time.h>
 
 #define DATE_LENGTH sizeof("2026-12-25")
-
-struct words date_text(double time)
-{
-	time_t seconds = (time_t)time;
-	struct words words = { "" };
-	struct tm parts;
-
-	/* pmLocaltime() follows -z and -Z. */
-	strftime(words.text, sizeof(words.text), "%F %T", pmLocaltime(&seconds, &parts));
-	return words;
-}
 
 struct words time_text(double time, double today)
 {
@@ -105,4 +93,57 @@ void print_wrapped(size_t column, size_t indent, const char *text)
 		text += length + (text[length] == ' ');
 	}
 	putchar('\n');
+}
+
+void json_finding(struct json *json, const struct finding *finding)
+{
+	char *const *texts = finding->text, *line = finding_line(finding);
+
+	json_open(json, NULL, '{');
+	json_text(json, "subject", texts[FINDING_SUBJECT]);
+	json_text(json, "cause", cause_word(finding->cause));
+	json_text(json, "severity", severity_name(finding->severity));
+	json_number(json, "since", usec_seconds(finding->since));
+	if (finding->open)
+		json_null(json, "until");
+	else
+		json_number(json, "until", usec_seconds(finding->until));
+	json_unsigned(json, "episodes", finding->episodes);
+	json_bool(json, "acknowledged", finding->acknowledged);
+	json_text(json, "text", line);
+	json_text(json, "port", *texts[FINDING_PORT] ? texts[FINDING_PORT] : NULL);
+	json_text(json, "peer", *texts[FINDING_PEER] ? texts[FINDING_PEER] : NULL);
+	json_text(json, "host", *texts[FINDING_HOST] ? texts[FINDING_HOST] : NULL);
+	json_close(json, '}');
+	free(line);
+}
+
+const char *event_kind_word(const struct event *event)
+{
+	return event->kind < HAPPENINGS ? happening_name(event->kind) : "other";
+}
+
+char *event_line(const struct event *event)
+{
+	const char *where = event->text[*event->text[EVENT_WHERE] ? EVENT_WHERE : EVENT_SUBJECT];
+
+	return mem_format("%s: %s", where, event->text[EVENT_WHAT]);
+}
+
+void json_event(struct json *json, const struct event *event)
+{
+	bool of_finding = event->cause < FINDING_CAUSES;
+	char *const *texts = event->text, *line = event_line(event);
+
+	json_open(json, NULL, '{');
+	json_number(json, "time", usec_seconds(event->time));
+	json_text(json, "subject", texts[EVENT_SUBJECT]);
+	json_text(json, "cause", of_finding ? cause_name(event->cause) : event_kind_word(event));
+	json_text(json, "text", line);
+	json_text(json, "kind", event_kind_word(event));
+	json_text(json, "severity", of_finding ? severity_name(event->severity) : NULL);
+	json_text(json, "peer", *texts[EVENT_PEER] ? texts[EVENT_PEER] : NULL);
+	json_text(json, "host", *texts[EVENT_HOST] ? texts[EVENT_HOST] : NULL);
+	json_close(json, '}');
+	free(line);
 }
