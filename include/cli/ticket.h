@@ -45,7 +45,8 @@ struct ticket {
 	ARRAY(struct ticket_link) links; /* one for each of the ports */
 	enum standing standing; /* of them all */
 	ARRAY(const struct finding *) findings; /* worst first */
-	ARRAY(const struct event *) events; /* the latest, as many as --lines allows; oldest first */
+	ARRAY(const struct event *)
+	events; /* the latest, as many as --lines allows; oldest first */
 };
 
 void ticket_read(struct ticket *ticket, const struct options *options, struct source *source,
@@ -70,4 +71,5 @@ void ticket_print_history(const struct ticket *ticket);
 /* The members "verdict", "findings" and "events". */
 void ticket_put_verdict(struct json *json, const struct ticket *ticket);
 /* The members "ends" and "link". */
-void ticket_put_link(struct json *json, const struct ticket *ticket, const struct ticket_link *link);
+void ticket_put_link(struct json *json, const struct ticket *ticket,
+		     const struct ticket_link *link);

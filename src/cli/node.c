@@ -33,8 +33,8 @@ static void print_title(const struct named *named, const struct ticket *ticket)
 
 	char *title = mem_format(
 		"%s %s%s%s, %zu port%s", kind,
-		shortened(named->name, named->kind == NAMED_HOST ? NULL : end->node_name).text, guid,
-		lid, ticket->links.count, ticket->links.count == 1 ? "" : "s");
+		shortened(named->name, named->kind == NAMED_HOST ? NULL : end->node_name).text,
+		guid, lid, ticket->links.count, ticket->links.count == 1 ? "" : "s");
 
 	print_field("", 0, HEADING, title);
 	free(title);
@@ -47,9 +47,9 @@ static void print_ports(const struct ticket *ticket)
 	TABLE_ADD(&table, HEADING, "PORT", "PEER", "LINK", "MEAN IN", "MEAN OUT", "VERDICT");
 	ARRAY_FOREACH(link, ticket->links) {
 		const struct end *ends = link->end;
-		char *verdict = mem_format("%s%s%s", standing_name(link->standing),
-					   link->worst ? ": " : "",
-					   link->worst ? cause_word(link->worst->cause) : "");
+		char *verdict =
+			mem_format("%s%s%s", standing_name(link->standing), link->worst ? ": " : "",
+				   link->worst ? cause_word(link->worst->cause) : "");
 
 		TABLE_ADD(&table,
 			  link->standing == STANDING_SOUND ? PLAIN : standing_tone(link->standing),
@@ -75,7 +75,8 @@ static void print_json(struct json *json, const struct named *named, const struc
 		json_text(json, "verdict", standing_name(link->standing));
 		json_text(json, "cause", link->worst ? cause_word(link->worst->cause) : NULL);
 		ticket_put_link(json, ticket, link);
-		json_number(json, "in_bytes_per_second", ticket_rate(ticket, link->end, "in.bytes"));
+		json_number(json, "in_bytes_per_second",
+			    ticket_rate(ticket, link->end, "in.bytes"));
 		json_number(json, "out_bytes_per_second",
 			    ticket_rate(ticket, link->end, "out.bytes"));
 		json_close(json, '}');

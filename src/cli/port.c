@@ -106,7 +106,8 @@ static void print_end(const char *label, const struct end *end)
 	if (!isnan(end->lid))
 		snprintf(lid, sizeof(lid), ", LID %.0f", end->lid);
 
-	char *text = mem_format("%s%s%s%s%s", end->node_name && *end->node_name ? end->node_name : end->node.text,
+	char *text = mem_format("%s%s%s%s%s",
+				end->node_name && *end->node_name ? end->node_name : end->node.text,
 				number, guid, lid, end->row ? "" : ", not monitored");
 
 	print_field(label, TICKET_INDENT, PLAIN, text);

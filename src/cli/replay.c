@@ -47,7 +47,8 @@ static bool has_any_state(const struct window *window)
 
 /*
  * A sample stands for all the time until the next, so the judge is run through that time too. Its
- * interval is half of it: a slow link is then found in one sample, and a node must be silent in two.
+ * interval is half of it: a slow link is then found in one sample, and a node must be silent in
+ * two.
  */
 static void run_until(struct replay *replay, usec_t now)
 {
@@ -131,8 +132,9 @@ static bool replay_window(struct replay *replay, const struct options *options,
 	*replay = (struct replay){ .settings = { limits_of(options), SEC, KEEP } };
 	links_open_window(window, source, COLUMNS - 1);
 	replay->sampled = sampled_create(
-		window, (struct sampled_settings){ .states_alone = !archive && pcp->samples == 1,
-						   .ticks_unknown = options->given & TAKES(WAIT_RATE) });
+		window,
+		(struct sampled_settings){ .states_alone = !archive && pcp->samples == 1,
+					   .ticks_unknown = options->given & TAKES(WAIT_RATE) });
 	window->observer = take_sample;
 	window->context = replay;
 	window_read(window, pcp->samples > 0 ? pcp->samples : pcp->finish_optarg ? INT_MAX : 2);

@@ -11,10 +11,11 @@
 #define PORT_STATE_ACTIVE 4
 
 /* The counters that the judge is told of. The last ones are the cable's, as in LINK_COLUMNS. */
-static const size_t counted_columns[] = { COLUMN_FOREIGN_RESETS, COLUMN_CHANGES,   COLUMN_DOWNED,
-					  COLUMN_DISCARDS,	 COLUMN_WAIT,	   COLUMN_SYMBOL,
-					  COLUMN_DAMAGED,	 COLUMN_RECOVERS,  COLUMN_INTEGRITY,
-					  COLUMN_OVERRUN,	 COLUMN_UNCORRECTABLE };
+static const size_t counted_columns[] = {
+	COLUMN_FOREIGN_RESETS, COLUMN_CHANGES, COLUMN_DOWNED,	    COLUMN_DISCARDS,
+	COLUMN_WAIT,	       COLUMN_SYMBOL,  COLUMN_DAMAGED,	    COLUMN_RECOVERS,
+	COLUMN_INTEGRITY,      COLUMN_OVERRUN, COLUMN_UNCORRECTABLE
+};
 
 /* A row of the window, or the far end of one that has no row of its own. */
 struct port {
@@ -79,9 +80,11 @@ static void name(void *context, uint32_t index, struct port_names *names)
 	struct name node = node_part(port->name, port->node_name);
 
 	text_printable(names->port, VIEW_NAME_MAX, port->name);
-	text_printable(names->shown_port, VIEW_NAME_MAX, shortened(port->name, port->node_name).text);
+	text_printable(names->shown_port, VIEW_NAME_MAX,
+		       shortened(port->name, port->node_name).text);
 	text_printable(names->node, VIEW_NAME_MAX, node.text);
-	text_printable(names->shown_node, VIEW_NAME_MAX, shortened(node.text, port->node_name).text);
+	text_printable(names->shown_node, VIEW_NAME_MAX,
+		       shortened(node.text, port->node_name).text);
 	text_printable(names->host, VIEW_NAME_MAX, port->host ? port->host : "");
 }
 
@@ -174,8 +177,8 @@ static void view_link(const struct sampled *sampled, struct port *port)
 	if (up == 0)
 		view->state = STATE_DOWN;
 	else if (up > 0)
-		view->state =
-			state > PORT_STATE_DOWN && state < PORT_STATE_ACTIVE ? STATE_UP : STATE_ACTIVE;
+		view->state = state > PORT_STATE_DOWN && state < PORT_STATE_ACTIVE ? STATE_UP
+										   : STATE_ACTIVE;
 	view->lost = cell_number(window, row, COLUMN_LOST) > 0;
 	view->lanes = (uint8_t)whole(cell_number(window, row, COLUMN_WIDTH));
 	text_printable(port->generation, sizeof(port->generation), generation ? generation : "");
@@ -218,7 +221,8 @@ static void view_saturation(const struct sampled *sampled, struct port *port)
 							 : CLEAR_BY_HAND;
 }
 
-/* Some drivers, such as EFA's, have no counters of errors, so no more can be known of their ports. */
+/* Some drivers, such as EFA's, have no counters of errors, so no more can be known of their ports.
+ */
 static bool is_counted(const struct sampled *sampled, const struct row *row)
 {
 	const char *source = cell_text(sampled->window, row, COLUMN_SOURCE);
@@ -366,7 +370,7 @@ void sampled_update(struct sampled *sampled, struct judge *judge, usec_t now)
 	while (sampled->by_row.count < window->rows.count)
 		*ARRAY_ADD(sampled->by_row) = NULL;
 	ARRAY_FOREACH(row, window->rows)
-		if (!port_of(sampled, *row))
+		if (!sampled->by_row.at[(*row)->index])
 			sampled->by_row.at[(*row)->index] = add_port(sampled, *row);
 	/* The judge looks at a port's peer too, so all are brought up to date before it is told. */
 	ARRAY_FOREACH(port, sampled->by_row) {

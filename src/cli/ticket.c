@@ -58,7 +58,8 @@ static void read_end(const struct ticket *ticket, struct end *end)
 	const struct window *window = &ticket->window;
 	uint64_t guid = cell_guid(window, end->row, window_column(window, "guid"));
 	const char *node_name = ticket_text(ticket, end->row, "node_name");
-	double number = ticket_number(ticket, end, "number"), lid = ticket_number(ticket, end, "lid");
+	double number = ticket_number(ticket, end, "number"),
+	       lid = ticket_number(ticket, end, "lid");
 
 	end->guid = guid ? guid : end->guid;
 	end->node_name = node_name ? node_name : end->node_name;
@@ -67,7 +68,8 @@ static void read_end(const struct ticket *ticket, struct end *end)
 	end->node_type = ticket_text(ticket, end->row, "node_type");
 	end->shown = shortened(end->name.text, end->node_name);
 	end->node = node_part(end->name.text, end->node_name);
-	end->host = host_name(ticket_text(ticket, end->row, "host"), end->node_type, end->node_name);
+	end->host =
+		host_name(ticket_text(ticket, end->row, "host"), end->node_type, end->node_name);
 }
 
 static void read_link(const struct ticket *ticket, const struct row *row, struct ticket_link *link)
@@ -160,8 +162,9 @@ static void gather(struct ticket *ticket, size_t most_events)
 	}
 	ARRAY_FOREACH(event, ticket->verdict.events) {
 		ARRAY_FOREACH(link, ticket->links) {
-			if (*event->text[EVENT_WHAT] && (concerns(link, event->text[EVENT_SUBJECT]) ||
-							 concerns(link, event->text[EVENT_PEER]))) {
+			if (*event->text[EVENT_WHAT] &&
+			    (concerns(link, event->text[EVENT_SUBJECT]) ||
+			     concerns(link, event->text[EVENT_PEER]))) {
 				*ARRAY_ADD(ticket->events) = event;
 				break;
 			}
@@ -179,11 +182,13 @@ static bool agent_has_judged(const struct ticket *ticket, const struct end *end)
 {
 	double judged = ticket_number(ticket, end, "judged");
 
-	return isnan(judged) ? !ticket->verdict.counts.unjudged && ticket_number(ticket, end, "link.up") > 0
+	return isnan(judged) ? !ticket->verdict.counts.unjudged &&
+				       ticket_number(ticket, end, "link.up") > 0
 			     : judged > 0;
 }
 
-/* On a host, the values are read before and after the judge's window, so that one wait serves both. */
+/* On a host, the values are read before and after the judge's window, so that one wait serves both.
+ */
 static void read_with_replay(struct ticket *ticket, const struct options *options,
 			     const char *const *ports, bool *judged)
 {

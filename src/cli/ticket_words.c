@@ -33,7 +33,8 @@ enum tone standing_tone(enum standing standing)
 /* Either end will do for what they share, and one that is cut off has no values. */
 static const struct end *telling_end(const struct ticket *ticket, const struct ticket_link *link)
 {
-	return &link->end[isnan(ticket_number(ticket, link->end, "link.state")) && link->end[1].row];
+	return &link->end[isnan(ticket_number(ticket, link->end, "link.state")) &&
+			  link->end[1].row];
 }
 
 /* The default groups of pmlogconf hold the state as a number only. */
@@ -55,7 +56,8 @@ struct words link_words(const struct ticket *ticket, const struct ticket_link *l
 	struct words words;
 
 	if (state && lanes > 0 && generation)
-		snprintf(words.text, sizeof(words.text), "%s, %.0fx %.8s", state, lanes, generation);
+		snprintf(words.text, sizeof(words.text), "%s, %.0fx %.8s", state, lanes,
+			 generation);
 	else if (state && physical)
 		snprintf(words.text, sizeof(words.text), "%s, %.32s", state, physical);
 	else
@@ -106,7 +108,8 @@ void ticket_print_verdict(const struct ticket *ticket)
 	print_span(window->source, window->began, window->ended);
 	putchar('\n');
 	if (ticket->standing == STANDING_UNJUDGED && ticket->verdict.doubt)
-		print_own_field("Verdict", WARNING, mem_format("unjudged: %s", ticket->verdict.doubt));
+		print_own_field("Verdict", WARNING,
+				mem_format("unjudged: %s", ticket->verdict.doubt));
 	else if (meaning)
 		print_field("Verdict", TICKET_INDENT, standing_tone(ticket->standing), meaning);
 	ARRAY_FOREACH(finding, ticket->findings)

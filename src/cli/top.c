@@ -135,7 +135,8 @@ static size_t lines_of(struct report *report, bool screen)
 
 	if (report->options->lines)
 		return report->options->lines;
-	if (screen && !ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_row > SCREEN_EXTRAS + LISTS)
+	if (screen && !ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) &&
+	    size.ws_row > SCREEN_EXTRAS + LISTS)
 		return (size.ws_row - SCREEN_EXTRAS) / (rank(report, DISCARDING, 1) ? 3U : 2U);
 	return LINES_DEFAULT;
 }

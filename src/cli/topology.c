@@ -6,9 +6,9 @@
 #include "base/description.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "cli/prose.h"
 #include "cli/links.h"
 #include "cli/output.h"
+#include "cli/prose.h"
 #include "cli/verdict.h"
 
 struct link {
@@ -134,8 +134,8 @@ static void fold(struct graph *graph, size_t above)
 		struct edge *edge = *each;
 		size_t host = edge->end[1]->is_host;
 
-		if (graph->hosts > above && !edge->link.worst &&
-		    edge->end[host]->is_host && edge->end[!host]->is_switch) {
+		if (graph->hosts > above && !edge->link.worst && edge->end[host]->is_host &&
+		    edge->end[!host]->is_switch) {
 			edge->end[!host]->folded++;
 			edge->end[!host]->drawn = true;
 			edge->count = 0;
@@ -175,9 +175,9 @@ static void print_node(const struct node *node)
 static void print_sickness(const struct window *window, const struct link *link)
 {
 	const struct finding *finding = link->worst->finding;
-	const char *colour = !finding->open || finding->acknowledged ? "#6a7fa0"
+	const char *colour = !finding->open || finding->acknowledged  ? "#6a7fa0"
 			     : finding->severity == SEVERITY_CRITICAL ? "#c62828"
-								       : "#b26a00";
+								      : "#b26a00";
 	struct name peer = shown_peer_name(window, link->end[0]);
 
 	printf(" [color=\"%s\", fontcolor=\"%s\", penwidth=2.5, %slabel=\"", colour, colour,

@@ -360,7 +360,8 @@ bool window_read_on(struct window *window)
 
 const struct cell *cell_of(const struct window *window, const struct row *row, size_t column)
 {
-	const struct cell *cell = row && column < window->columns.count ? &row->cells[column] : NULL;
+	const struct cell *cell =
+		row && column < window->columns.count ? &row->cells[column] : NULL;
 
 	return cell && cell->sample && cell->sample == window->columns.at[column].sample ? cell
 											 : NULL;
