@@ -37,9 +37,13 @@ ended_within() {
 	between "$4" "${times[2]}" "$5" "the end of $1"
 }
 
-# set_width PORT MASK: what both ends may train to, which ibsim applies when the link is reset.
+# set_width MASK PORT...: the widths that the ends of a link may train to. ibsim applies it at once.
 set_width() {
-	ib ibportstate -G "$(guid_of "$1")" "${1#*:}" width "$2" >/dev/null
+	local port
+
+	for port in "${@:2}"; do
+		ib ibportstate -G "$(guid_of "$port")" "${port#*:}" width "$1" >/dev/null
+	done
 }
 
 @test "one sample of an archive is not judged, but one of a host is judged by its states" {
@@ -60,13 +64,13 @@ set_width() {
 	log_ports
 	at+=("$EPOCHREALTIME")
 	sim 'Unlink "leaf1"[5]'
-	set_width leaf0:4 1
+	set_width 1 leaf0:4 spine0:1
 	becomes port.link.lost leaf1:5 1
 	becomes port.link.degraded leaf0:4 1
 	samples 4
 	at+=("$EPOCHREALTIME")
 	sim 'ReLink "leaf1"[5]'
-	set_width leaf0:4 3
+	set_width 3 leaf0:4 spine0:1
 	becomes port.link.state leaf1:5 4
 	becomes port.link.degraded leaf0:4 0
 	samples 3
