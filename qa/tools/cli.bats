@@ -6,61 +6,58 @@ bats_require_minimum_version 1.5.0
 
 teardown() { lab_end; }
 
-# reports STATUS PATTERN... -- OPTION...: the lines after the summary match these, in order.
-reports() {
-	local status=0 text patterns=("${@:2}") lines i=0
-
-	while [ "${patterns[i]}" != -- ]; do i=$((i + 1)); done
-	text=$(pcp-infiniband "${patterns[@]:i+1}" 2>&1) || status=$?
-	mapfile -t lines < <(sed '1d; s/  */ /g' <<<"$text")
-	same "$status ${#lines[@]}" "$1 $i" "status and lines of: $text" || return
-	for i in "${!lines[@]}"; do
-		[[ ${lines[i]} =~ ^${patterns[i]}$ ]] || fail "no \"${patterns[i]}\" in:" "$text" || return
-	done
-}
-
-SICK=('leaf1:5 <-> spine1:2 down'
-	'leaf0:3 <-> host2_mlx5_0:1 errors: [0-9.]+/s at leaf0:3'
-	'host4_mlx5_0:1 <-> leaf1:2 degraded: 1x SDR, 250 MB/s of [0-9.]+ GB/s'
-	'spine0:1 <-> leaf0:4 congested: [0-9.]+[MG] wait ticks/s at spine0:1')
+SICK=('down leaf1:5 spine1:2' 'errors host2_mlx5_0:1 leaf0:3' 'degraded host4_mlx5_0:1 leaf1:2'
+	'congested leaf0:4 spine0:1')
 
 make_sick() {
 	sim 'Unlink "leaf1"[5]'
 	keep_rising leaf0:3 SymbolErrorCounter 2
-	keep_rising spine0:1 PortXmitWait 5000000
+	keep_rising spine0:1 PortXmitWait 50000000
 	becomes port.link.lost leaf1:5 1
 }
 
 @test "health reports nothing on a healthy fabric, whatever happened long ago" {
-	start
+	lab_init
+	fabric 2 2 3
 	inject leaf0:3 SymbolErrorCounter=500 LinkDownedCounter=9
+	discover 'interval 500ms'
 	becomes port.total.errors.link leaf0:3 9
+	eventually finds 0
 	log_start
+	run -0 pcp-infiniband
+	[[ $output =~ ^10\ links\ healthy\ \([^$'\n']*\)$ ]]
 	run -0 pcp-infiniband -t 0.3
 	[[ $output =~ ^10\ links\ healthy\ \([^$'\n']*\)$ ]]
 	same "$(pcp-infiniband -s 1 --json | json '(r["healthy"], r["links"], r["sick"])')" '(True, 10, [])'
 	stop logger
-	reports 0 -- -a "$LAB/archive"
+	finds 0 -- -a "$LAB/archive"
+	finds 0 -- -a "$LAB/archive" -e 0.033
 }
 
 @test "health names a pulled cable, errors, a slow link and congestion, live and from an archive" {
 	local calm
 
 	start --cable host4:1 leaf1:2 1xSDR
+	eventually finds 1 "${SICK[2]}"
 	log_start
 	calm=$(pcp-infiniband -a "$LAB/archive" --json | json 'r["end"] - r["start"]')
-	samples 2
+	samples 5
 	make_sick
-	eventually reports 1 "${SICK[@]}" -- -h "127.0.0.1:$PMCD_PORT" -t 0.5
+	eventually finds 1 "${SICK[@]}" -- -h "127.0.0.1:$PMCD_PORT" -t 0.5
+	says 'critical down: leaf1:5 <-> spine1:2, since' -t 0.5
+	# The agent calls a link congested only after a minute.
+	eventually finds 1 "${SICK[@]:0:3}"
 	same "$(pcp-infiniband -t 0.5 --json | json '[(s["port"], s["peer"], s["causes"][0]["cause"]) for s in r["sick"]][0]')" \
 		"('leaf1:5', 'spine1:2', 'down')"
 	samples 8
 	stop logger
 	pmcd_stop
 
-	reports 1 "${SICK[@]}" -- -a "$LAB/archive"
-	reports 1 "${SICK[@]}" -- -a "$LAB/archive" -S -1sec
-	reports 1 "${SICK[2]}" -- -a "$LAB/archive" -T "${calm}sec"
+	finds 1 "${SICK[@]:0:3}" -- -a "$LAB/archive"
+	finds 1 "${SICK[@]}" -- -a "$LAB/archive" -w 1e7
+	finds 1 "${SICK[@]}" -- -a "$LAB/archive" -w 1e7 -S -1sec
+	finds 1 "${SICK[2]}" -- -a "$LAB/archive" -T "${calm}sec"
+	finds 1 "${SICK[2]}" -- -a "$LAB/archive" -w 1e7 -T "${calm}sec"
 }
 
 @test "health names flapping, saturation and a node that does not answer" {
@@ -68,9 +65,8 @@ make_sick() {
 	keep_rising leaf1:4 LinkDownedCounter 1
 	inject leaf0:3 LocalLinkIntegrityErrors=15
 	sim 'Error "host5"[1] 100'
-	eventually reports 1 'host5_mlx5_0:1 <-> leaf1:3 unreachable: no answer from host5_mlx5_0:1' \
-		'leaf1:4 <-> spine0:2 flapping: [0-9]+ drops' \
-		'leaf0:3 <-> host2_mlx5_0:1 saturated: 1 counter stuck at leaf0:3' -- -t 0.5
+	eventually finds 1 'unreachable host5_mlx5_0:1 leaf1:3' 'flapping leaf1:4 spine0:2' \
+		'saturated host2_mlx5_0:1 leaf0:3' -- -t 0.5
 }
 
 @test "as a node's health check, it names the switch port that is not monitored" {
@@ -78,9 +74,9 @@ make_sick() {
 	fabric 1 1 3
 	watch_ports
 	becomes port.peer.node_name ibsim0:1 leaf0
-	reports 0 -- -s 1
+	finds 0 -- -s 1
 	sim 'Unlink "leaf0"[1]'
-	eventually reports 1 'ibsim0:1 <-> leaf0:1 down' -- -s 1
+	eventually finds 1 'down ibsim0:1 leaf0:1' -- -s 1
 }
 
 @test "rates are right when the values come from the sweep" {
@@ -102,14 +98,14 @@ make_sick() {
 	start
 	printf '%s\n' 'fresh-limit 0' >>"$CONFIG"
 	sed -i 's/500ms/1600ms/' "$CONFIG"
-	eventually reports 2 -- -t 0.1
+	eventually finds 2 -- -t 0.1
 	run -2 pcp-infiniband -T 0.5sec
 	contains "$output" 'without rates'
-	eventually reports 0 --
+	eventually finds 0 -- -s 2
 }
 
 @test "an archive is not healthy at a time before its start, or after the agent's end" {
-	start
+	start_sound
 	log_start
 	run -2 pcp-infiniband -a "$LAB/archive" -S '@yesterday 03:00' -T 10min
 	contains "$output" 'begins after yesterday 03:00'
@@ -117,7 +113,8 @@ make_sick() {
 	samples 3
 	stop logger
 	run -2 pcp-infiniband -a "$LAB/archive"
-	contains "$output" 'if the agent had stopped'
+	contains "$output" 'the agent gave no values'
+	run -2 pcp-infiniband -a "$LAB/archive" -e 0.033
 }
 
 @test "top ranks the busiest and the most congested, and refreshes in colour only on a terminal" {

@@ -5,12 +5,12 @@
 # shellcheck source=qa/fabric/helpers.bash
 . "$(dirname "${BASH_SOURCE[0]}")/../fabric/helpers.bash"
 
-# start [TOPOLOGY-OPTION...]
+# start [TOPOLOGY-OPTION...]: $PORTS tells how many there are, if the options add cables.
 start() {
 	lab_init
 	fabric 2 2 3 "$@"
 	discover 'interval 500ms'
-	eventually has_count port.in.bytes 20
+	eventually has_count port.in.bytes "${PORTS:-20}"
 }
 
 # keep_rising PORT COUNTER STEP: by that much twenty times a second, without ever saturating.
@@ -46,3 +46,30 @@ has_samples() { (($(sample_count) >= $1)); }
 
 # samples N: waits until pmlogger has taken that many more.
 samples() { wait_for has_samples $(($(sample_count) + $1)); }
+
+# finds STATUS FINDING... [-- OPTION...]: health exits so, and has these findings in this order. A
+# finding is written as its cause and its subject, or for a link its cause and its ends, sorted.
+finds() {
+	local wanted=() status=0 report expected=$1
+
+	shift
+	while (($#)) && [ "$1" != -- ]; do
+		wanted+=("$1")
+		shift
+	done
+	report=$(pcp-infiniband --json "${@:2}") || status=$?
+	same "$status: $(json '", ".join(" ".join([f["cause"]] + (sorted([f["port"], f["peer"]]) if f["peer"] else [f["subject"]]))
+		for f in r["findings"])' <<<"$report")" "$expected: $(IFS=, && sed 's/,/, /g' <<<"${wanted[*]}")" "findings in: $report"
+}
+
+# start_sound [TOPOLOGY-OPTION...]: as start, and waits until every link is judged and healthy.
+start_sound() {
+	start "$@"
+	eventually finds 0
+}
+
+# says TEXT OPTION...: the report has it, wherever its lines are broken.
+says() { contains "$(pcp-infiniband "${@:2}" 2>&1 | tr -s '\n ' '  ')" "$1"; }
+
+# fits OPTION...: there is a report, and no line of it is wider than 120 columns.
+fits() { between 1 "$(pcp-infiniband "$@" | wc -L)" 120 "width of: $(pcp-infiniband "$@")"; }

@@ -1,0 +1,122 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# What an operator does about findings: ack, unack and clear; worst; and a node's check.
+
+load helpers
+bats_require_minimum_version 1.5.0
+
+teardown() { lab_end; }
+
+acks() { same "$(pcp-infiniband ack --json | json '[(a["name"], a["note"]) for a in r["acks"]]')" "$1"; }
+
+@test "an acknowledged fault is still shown, but is no alarm, by whatever name it is given" {
+	local name
+
+	start_sound
+	sim 'Unlink "leaf1"[5]'
+	eventually finds 1 'down leaf1:5 spine1:2'
+	for name in spine1:2 leaf1 "$(guid_of leaf1:5):5" "$(portinfo spine1:0 Lid)" leaf1:5::down spine1:2::down; do
+		pcp-infiniband ack "$name"
+		finds 0 'down leaf1:5 spine1:2'
+		pcp-infiniband unack "$name"
+		finds 1 'down leaf1:5 spine1:2'
+	done
+	pcp-infiniband ack leaf1:5 --note $'ticket "7" <b>\e[2J é'
+	acks "[('leaf1:5', 'ticket \"7\" <b>?[2J é')]"
+	says 'ticket "7" <b>?[2J é' ack
+	says 'ticket "7" <b>?[2J é' events -l 1
+	says '1 of 10 links sick, 1 acknowledged'
+
+	pcp-infiniband ack leaf1:5 --for 1s
+	eventually finds 1 'down leaf1:5 spine1:2'
+	acks '[]'
+}
+
+@test "a name that matches nothing, a bad time and a long note are errors, and change nothing" {
+	local command
+
+	start_sound
+	for command in ack clear events; do
+		run -2 pcp-infiniband $command leaf9
+		contains "$output" leaf9
+	done
+	run -2 pcp-infiniband ack 'leaf1 60 and more'
+	run -2 pcp-infiniband unack leaf1
+	contains "$output" 'is not acknowledged'
+	run -2 pcp-infiniband ack leaf1 --for soon
+	contains "$output" '--for takes a time'
+	run -2 pcp-infiniband ack leaf1 --note "$(printf '%0201d' 0)"
+	contains "$output" '200 bytes'
+	run -2 pcp-infiniband ack --for 1h
+	run -2 pcp-infiniband ack leaf1 -h "127.0.0.1:$PMCD_PORT"
+	contains "$output" 'does not allow this user'
+	run -2 pcp-infiniband clear leaf1 -a "$ROOT/qa/formats/v1.archive"
+	contains "$output" 'needs a running agent'
+	acks '[]'
+}
+
+@test "clear ends a finding about errors, and new ones open it again" {
+	start_sound
+	inject leaf0:3 PortRcvErrors=25
+	eventually finds 1 'errors host2_mlx5_0:1 leaf0:3'
+	pcp-infiniband clear host2
+	eventually finds 0
+	inject leaf0:3 PortRcvErrors=50
+	eventually finds 1 'errors host2_mlx5_0:1 leaf0:3'
+}
+
+@test "worst ranks lifetime totals, counting a drop once and the errors of both ends" {
+	lab_init
+	fabric 2 2 3
+	inject leaf0:3 SymbolErrorCounter=500 LinkDownedCounter=2
+	inject host2:1 PortRcvErrors=7 LinkDownedCounter=2
+	inject leaf1:4 LinkDownedCounter=9
+	inject leaf1:1 SymbolErrorCounter=900
+	discover 'interval 500ms'
+	eventually finds 0
+	same "$(pcp-infiniband worst --json | json '[(l["port"], l["peer"], l["drops"], l["errors"], l["last"]) for l in r["links"]]')" \
+		"[('leaf1:4', 'spine0:2', 9, 0, None), ('host2_mlx5_0:1', 'leaf0:3', 2, 507, None), ('leaf1:1', 'host3_mlx5_0:1', 0, 900, None)]"
+	says '2 507 - host2_mlx5_0:1 <-> leaf0:3' worst
+	says '0 links' worst --since 7d
+}
+
+# checks STATUS PATTERN [OPTION...]: one line.
+checks() {
+	local status=0 text
+
+	text=$(pcp-infiniband check "${@:3}" 2>&1) || status=$?
+	[[ $status == "$1" && $text =~ ^InfiniBand\ $2$ && $text != *$'\n'* ]] || fail "status $status: $text"
+}
+
+@test "check minds this host's own ports, their number and their rate, and no congestion" {
+	start_sound
+	echo 'limit wait-rate 1000' >>"$CONFIG"
+	sim 'Unlink "leaf1"[5]'
+	keep_rising host0:1 PortXmitWait 50000000
+	eventually says 'down: '
+	eventually checks 0 'ok: 1 port active' --ports 1 --rate 200
+	checks 1 'only 1 of 2 ports active' --ports 2
+	checks 1 'only 0 of 1 ports active at 400 Gb/s' --ports 1 --rate 400
+	checks 1 '.*:1 runs at 200 Gb/s, not 400' --rate 400
+	inject host0:1 PortRcvErrors=25
+	eventually checks 1 'errors: .*leaf0:1.*'
+	same "$(pcp-infiniband check --json | json 'r["healthy"], r["active"]')" '(False, 1)'
+	pcp-infiniband ack leaf0:1
+	checks 0 'ok: 1 port active'
+}
+
+@test "check names the switch port when a node's only cable is pulled" {
+	lab_init
+	fabric 1 1 3
+	SETTINGS='interval 500ms' watch_ports
+	becomes port.peer.node_name ibsim0:1 leaf0
+	eventually checks 0 'ok: 1 port active'
+	sim 'Unlink "leaf0"[1]'
+	eventually checks 1 'down: ibsim0:1 <-> leaf0:1: .*'
+}
+
+@test "with standard output closed there is no report, and nothing goes to pmcd in its place" {
+	start_sound
+	run -2 bash -c 'pcp-infiniband >&-'
+	contains "$output" 'standard output is closed'
+	run -2 bash -c 'pcp-infiniband >/dev/full'
+}
