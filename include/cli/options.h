@@ -79,7 +79,11 @@ struct options {
 /* Exits after --version, and dies of a bad option. With `help` set, the caller prints the help. */
 void options_parse(struct options *options, int argc, char **argv);
 /* How many of a list of this length -l lets through. */
-size_t options_limit(const struct options *options, size_t count);
+static inline size_t options_limit(const struct options *options, size_t count)
+{
+	return options->lines && options->lines < count ? options->lines : count;
+}
+
 /* The long name, without its dashes. */
 const char *option_name(enum option_id id);
 /* Prints a line of help for each. */

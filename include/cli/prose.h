@@ -25,9 +25,3 @@ const char *event_kind_word(const struct event *event);
 /* Each adds an object to the array that is open. */
 void json_finding(struct json *json, const struct finding *finding);
 void json_event(struct json *json, const struct event *event);
-
-/*
- * Prints the text and a newline, from the column that the cursor is in. Whatever would pass
- * REPORT_WIDTH goes on to further lines, broken between words and indented.
- */
-void print_wrapped(size_t column, size_t indent, const char *text);

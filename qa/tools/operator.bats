@@ -113,10 +113,3 @@ checks() {
 	sim 'Unlink "leaf0"[1]'
 	eventually checks 1 'down: ibsim0:1 <-> leaf0:1: .*'
 }
-
-@test "with standard output closed there is no report, and nothing goes to pmcd in its place" {
-	start_sound
-	run -2 bash -c 'pcp-infiniband >&-'
-	contains "$output" 'standard output is closed'
-	run -2 bash -c 'pcp-infiniband >/dev/full'
-}

@@ -8,7 +8,7 @@ bats_require_minimum_version 1.5.0
 teardown() { lab_end; }
 
 # own_options [COMMAND]: which of the options that are not PCP's own its help lists.
-own_options() { pcp-infiniband "$@" --help | grep -oE -- '--(json|error-rate|wait-rate|lines|fold)' | paste -sd ' '; }
+own_options() { pcp-infiniband "$@" --help | grep -oE -- '--(json|error-rate|wait-rate|lines|fold|notes?|since|ports|rate|for)\b' | paste -sd ' '; }
 
 # warns TEXT OPTION...: the command succeeds, and this is all that it says on standard error.
 warns() {
@@ -19,12 +19,14 @@ warns() {
 @test "the help lists every command, and each command's help its own options" {
 	lab_init
 	run -0 --separate-stderr pcp-infiniband --help
-	same "$(sed -n '/^Commands/,/^$/s/^  \([a-z]*\) .*/\1/p' <<<"$output" | paste -sd ' ')" 'health top port topology'
+	same "$(sed -n '/^Commands/,/^$/s/^  \([a-z]*\) .*/\1/p' <<<"$output" | paste -sd ' ')" 'health events worst check ack unack clear top port node topology'
 	[ -z "$stderr" ]
 	same "$(own_options)" --json
-	same "$(own_options health)" '--json --error-rate --wait-rate'
+	same "$(own_options health)" '--json --error-rate --wait-rate --lines --notes'
+	same "$(own_options events)" '--json --lines --since'
+	same "$(own_options ack)" '--json --lines --for --note'
 	same "$(own_options top)" '--json --wait-rate --lines'
-	same "$(own_options port)" --json
+	same "$(own_options port)" '--json --lines'
 	same "$(own_options topology)" '--json --error-rate --wait-rate --fold'
 	contains "$(pcp-infiniband '-?' port)" 'port NAME'
 }
@@ -33,9 +35,9 @@ warns() {
 	local command option
 
 	lab_init
-	for command in health top port topology; do
-		for option in $(pcp-infiniband $command --help | grep -oE '^  -[A-Za-z]'); do
-			grep -qF -- "\\$option" "$ROOT/man/pcp-infiniband.1" || fail "the manual lacks $option"
+	for command in health events worst check ack unack clear top port node topology; do
+		for option in $(pcp-infiniband $command --help | grep -oE '^  -[A-Za-z]|^      --[a-z]+'); do
+			grep -qF -- "${option//-/\\-}" "$ROOT/man/pcp-infiniband.1" || fail "the manual lacks $option"
 		done
 	done
 	[ -n "$option" ]
@@ -58,21 +60,22 @@ warns() {
 @test "an ignored option draws a warning, before or after the command, and changes no report" {
 	local archive
 
-	start
+	start_sound
 	log_start traffic
 	samples 4
 	stop logger
 	archive=(-a "$LAB/archive")
 
 	warns '' -e 1 health -w 1 -s 1
-	warns 'health ignores --lines' -l 1 -s 1
+	warns 'health ignores --since' --since 1h -s 1
+	warns 'events ignores --start on a host; use --since' events -S 1hour
 	warns $'port ignores --error-rate\nport ignores --fold' --fold=3 port -s 1 leaf0:3 -e 1
 	warns '' "${archive[@]}" top -l 1 -w 1
 	warns 'top ignores --error-rate' "${archive[@]}" -e 1 top
 	warns '' "${archive[@]}" topology -f 1
 	warns 'topology ignores --fold with --json' "${archive[@]}" topology -f 1 --json
 	same "$output" "$(pcp-infiniband "${archive[@]}" topology --json)"
-	warns $'health ignores --lines\nhealth ignores --interval on an archive' "${archive[@]}" -jl1 -t 1
+	warns $'health ignores --fold\nhealth ignores --interval on an archive' "${archive[@]}" -jf1 -t 1
 	same "$output" "$(pcp-infiniband "${archive[@]}" --json)"
 
 	sim 'Unlink "leaf1"[5]'

@@ -42,11 +42,12 @@ static void print_list_text(const struct sample *sample, size_t shown)
 	for (size_t i = 0; i < shown; i++) {
 		struct ack_line ack = line_at(sample, i);
 		char *line = mem_format(
-			"%s: since %s, until %s%s%s", ack.name, date_text(ack.since).text,
-			isnan(ack.until) ? "a day after it is mended" : date_text(ack.until).text,
-			*ack.note ? ": " : "", ack.note);
+			"%s since %s, until %s", ack.name, date_text(ack.since).text,
+			isnan(ack.until) ? "a day after it is mended" : date_text(ack.until).text);
 
-		print_wrapped(0, 4, line);
+		print_field("", 0, PLAIN, line);
+		if (*ack.note)
+			print_field("", 4, PLAIN, ack.note);
 		free(line);
 	}
 	if (shown < count)
@@ -209,8 +210,8 @@ int ack_run(const struct options *options, struct source *source)
 	double seconds = ceil(options->duration);
 	char *rest = mem_format(" %.0f%s%s", seconds, *note ? " " : "", note);
 	char *done = mem_format("is acknowledged until %s",
-				seconds ? date_text(source_now() + seconds).text
-					: "a day after it is mended");
+				seconds > 0 ? date_text(source_now() + seconds).text
+					    : "a day after it is mended");
 	int status = act(options, source, "ack", rest, done);
 
 	free(done);

@@ -54,8 +54,8 @@ static struct census take_census(const struct options *options, const struct win
 	ARRAY_FOREACH(row, window->rows) {
 		double state = cell_number(window, *row, STATE);
 		bool active = state == LINK_ACTIVE;
-		bool fast =
-			!options->rate || cell_number(window, *row, RATE) >= floor(options->rate);
+		bool fast = options->rate == 0 ||
+			    cell_number(window, *row, RATE) >= floor(options->rate);
 
 		census.active += active;
 		census.fast += active && fast;
@@ -121,7 +121,7 @@ static char *shortfall(const struct options *options, const struct window *windo
 
 	ARRAY_FOREACH(row, window->rows)
 		unread += !cell_of(window, *row, STATE);
-	if (options->ports > census->fast + unread && options->rate)
+	if (options->ports > census->fast + unread && options->rate > 0)
 		return mem_format("only %zu of %zu ports active at %g Gb/s", census->fast,
 				  options->ports, options->rate);
 	if (options->ports > census->fast + unread)

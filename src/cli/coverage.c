@@ -57,7 +57,8 @@ char *coverage_doubt(const struct coverage *coverage, double start, double finis
 	ARRAY_FOREACH(sample, coverage->samples) {
 		if (last >= finish && inside)
 			break;
-		if (is_gap(sample->time - last, period, sample->after_break) && (inside || period))
+		if (is_gap(sample->time - last, period, sample->after_break) &&
+		    (inside || period > 0))
 			return gap_text(last, fmin(sample->time, finish));
 		last = sample->time;
 		if (last > finish)

@@ -8,8 +8,7 @@
 #include "cli/verdict.h"
 
 #define DEFAULT_SINCE (24 * 3600.0)
-#define KIND_WIDTH 14
-#define MARGIN (sizeof("2026-12-25 03:12:44") + 1 + KIND_WIDTH + 2)
+#define MARGIN ((int)sizeof("2026-12-25 03:12:44  unacknowledged "))
 
 struct timeline {
 	ARRAY(const struct event *) events;
@@ -43,7 +42,7 @@ static void choose(const struct options *options, struct source *source,
 		   const struct verdict *verdict, struct timeline *timeline)
 {
 	const char *name = options->argument_count ? options->arguments[0] : NULL;
-	double since = options->since		   ? options->since
+	double since = options->since > 0	   ? options->since
 		       : source_is_archive(source) ? INFINITY
 						   : DEFAULT_SINCE;
 	struct named named = { 0 };
@@ -84,10 +83,10 @@ static void print_event(const struct event *event)
 	char *text = mem_format("%s%s%s", of_finding ? cause_name(event->cause) : "",
 				of_finding ? ": " : "", line);
 
-	printf("%s  ", date_text(usec_seconds(event->time)).text);
-	print_toned(tone_of(event), label);
-	printf("%*s", KIND_WIDTH + 2 - (int)strlen(label), "");
-	print_wrapped(MARGIN, MARGIN, text);
+	char *lead = mem_format("%s  %s", date_text(usec_seconds(event->time)).text, label);
+
+	print_field(lead, MARGIN, tone_of(event), text);
+	free(lead);
 	free(text);
 	free(line);
 }

@@ -47,17 +47,10 @@ static void print_verdict(const struct verdict *verdict, size_t sick, int status
 		    verdict->counts.unused == 1 ? "unused port" : "unused ports");
 }
 
-static void print_label(enum tone tone, const char *label)
-{
-	print_toned(tone, label);
-	printf("%*s", MARGIN - (int)strlen(label), "");
-}
-
 /* Takes over the text. */
 static void print_item(enum tone tone, const char *label, char *text)
 {
-	print_label(tone, label);
-	print_wrapped(MARGIN, MARGIN, text);
+	print_field(label, MARGIN, tone, text);
 	free(text);
 }
 
@@ -128,7 +121,7 @@ static void print_doubts(const struct verdict *verdict)
 		print_item(WARNING, "unknown",
 			   mem_format("%zu link%s without rates in so short a time",
 				      verdict->unrated, plural((double)verdict->unrated)));
-	if (unread && verdict->counts.unjudged > verdict->unrated)
+	if (unread)
 		print_item(
 			WARNING, "unknown",
 			mem_format(

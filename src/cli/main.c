@@ -3,8 +3,6 @@
  * pcp-infiniband: the table of commands, and the help and the checks that follow from it.
  * The program is an ordinary PMAPI client, and shares no state with the agent.
  */
-#include <fcntl.h>
-
 #include "base/mem.h"
 #include "cli/command.h"
 #include "cli/output.h"
@@ -197,11 +195,6 @@ int main(int argc, char **argv)
 	int status = 0;
 
 	output_begin();
-	/* If one of these were closed, pmcd's socket would take its number, and get the report. */
-	if (fcntl(STDOUT_FILENO, F_GETFD) < 0)
-		die("cannot write the report: standard output is closed");
-	if (fcntl(STDERR_FILENO, F_GETFD) < 0 && !freopen("/dev/null", "w", stderr))
-		return EXIT_UNKNOWN;
 	options_parse(&options, argc, argv);
 
 	const struct command *named = options.command ? find_command(options.command) : NULL;

@@ -231,11 +231,6 @@ void options_parse(struct options *options, int argc, char **argv)
 	}
 }
 
-size_t options_limit(const struct options *options, size_t count)
-{
-	return options->lines && options->lines < count ? options->lines : count;
-}
-
 const char *option_name(enum option_id id)
 {
 	return rows[id].form.long_opt;

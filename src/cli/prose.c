@@ -73,28 +73,6 @@ const char *cause_word(enum finding_cause cause)
 	return cause < FINDING_CAUSES ? cause_name(cause) : "other";
 }
 
-void print_wrapped(size_t column, size_t indent, const char *text)
-{
-	for (bool first = true; *text; first = false) {
-		size_t length = strcspn(text, " "), width = 0;
-
-		/* In characters, not in the bytes of UTF-8. */
-		for (size_t i = 0; i < length; i++)
-			width += (text[i] & 0xc0) != 0x80;
-		if (column > indent && column + !first + width > REPORT_WIDTH) {
-			printf("\n%*s", (int)indent, "");
-			column = indent;
-		} else if (!first) {
-			putchar(' ');
-			column++;
-		}
-		fwrite(text, 1, length, stdout);
-		column += width;
-		text += length + (text[length] == ' ');
-	}
-	putchar('\n');
-}
-
 void json_finding(struct json *json, const struct finding *finding)
 {
 	char *const *texts = finding->text, *line = finding_line(finding);

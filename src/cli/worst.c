@@ -4,9 +4,9 @@
 
 #include "base/map.h"
 #include "cli/command.h"
+#include "cli/links.h"
 #include "cli/prose.h"
 #include "cli/verdict.h"
-#include "cli/window.h"
 
 #define DEFAULT_LINES 20
 
@@ -61,44 +61,25 @@ static void count_history(struct ranking *ranking, const struct verdict *verdict
 	}
 }
 
-/* The columns of the window. From SYMBOL on they are the errors that point at a cable. */
-enum { PEER = WINDOW_AGE + 1, PEER_NODE, PEER_NUMBER, DOWNED, SYMBOL };
-static const char *const column_names[] = {
-	"peer.instance",	   "peer.node_name",	   "peer.number",
-	"total.errors.link",	   "total.errors.symbol",  "in.errors.local",
-	"total.errors.recover",	   "total.errors.overrun", "total.errors.integrity",
-	"fec.uncorrectable_blocks"
-};
-
-/* Release with free(). */
-static char *peer_of(const struct window *window, const struct row *row)
-{
-	const char *name = cell_text(window, row, PEER), *node = cell_text(window, row, PEER_NODE);
-	double number = cell_number(window, row, PEER_NUMBER);
-
-	if (!name && node && !isnan(number))
-		return mem_format("%s:%.0f", node, number);
-	return mem_string(name ? name : "");
-}
-
 /* Both ends count the same drop, but each counts only the errors that it receives. */
 static void count_port(struct ranking *ranking, const struct window *window, const struct row *row)
 {
-	double drops = fmax(cell_number(window, row, DOWNED), 0), errors = 0;
+	double drops = fmax(cell_number(window, row, COLUMN_DOWNED), 0), errors = 0;
 
-	for (size_t column = SYMBOL; column < window->columns.count; column++)
+	for (size_t column = COLUMN_SYMBOL; column <= COLUMN_UNCORRECTABLE; column++)
 		errors += fmax(cell_number(window, row, column), 0);
-	if (!drops && !errors)
+	if (drops + errors == 0 || !is_cable(window, row))
 		return;
 
 	struct tally *tally = map_get_name(&ranking->by_end, row->name);
 
 	if (!tally) {
-		char *peer = peer_of(window, row);
+		struct name peer = peer_name(window, row);
 
-		tally = add_tally(ranking, row->name, peer,
-				  mem_format("%s%s%s", row->name, *peer ? " <-> " : "", peer));
-		free(peer);
+		tally = add_tally(ranking, row->name, peer.text,
+				  mem_format("%s%s%s", shown_name(window, row).text,
+					     *peer.text ? " <-> " : "",
+					     shown_peer_name(window, row).text));
 	}
 	tally->drops = fmax(tally->drops, drops);
 	tally->errors += errors;
@@ -109,13 +90,10 @@ static void count_totals(struct ranking *ranking, struct source *source)
 	struct window window;
 	size_t read = 0;
 
-	window_open(&window, source);
-	for (size_t i = 0; i < ARRAY_SIZE(column_names); i++)
-		window_add_column(&window, column_names[i]);
-	window_add_rows(&window, NULL);
+	links_open_window(&window, source, COLUMN_UNCORRECTABLE);
 	window_read(&window, 1);
 	ARRAY_FOREACH(row, window.rows) {
-		read += cell_of(&window, *row, SYMBOL) != NULL;
+		read += cell_of(&window, *row, COLUMN_SYMBOL) != NULL;
 		count_port(ranking, &window, *row);
 	}
 	if (!read)
@@ -127,7 +105,7 @@ static void count_totals(struct ranking *ranking, struct source *source)
 	window_close(&window);
 }
 
-/* Counters do not say when they rose, but the history may. It has the short names too. */
+/* Counters do not say when they rose, but the history may. */
 static void date_totals(struct ranking *ranking, const struct verdict *verdict)
 {
 	ARRAY_FOREACH(event, verdict->events) {
@@ -153,7 +131,7 @@ static void rank(const struct options *options, struct source *source, struct ra
 {
 	struct verdict verdict = { 0 };
 
-	ranking->lifetime = !options->since && !source_has_start(source);
+	ranking->lifetime = options->since == 0 && !source_has_start(source);
 	if (ranking->lifetime) {
 		if (verdict_is_agents(options, source))
 			verdict_read(options, source, VERDICT_WITH_EVENTS, &verdict);
@@ -162,7 +140,8 @@ static void rank(const struct options *options, struct source *source, struct ra
 	} else {
 		verdict_read_history(options, source, &verdict);
 		ranking->ended = verdict.ended;
-		ranking->began = options->since ? verdict.ended - options->since : verdict.began;
+		ranking->began =
+			options->since > 0 ? verdict.ended - options->since : verdict.began;
 		count_history(ranking, &verdict, ranking->began);
 	}
 	verdict_clear(&verdict);
@@ -172,7 +151,7 @@ static void rank(const struct options *options, struct source *source, struct ra
 
 static void print_text(const struct source *source, const struct ranking *ranking, size_t shown)
 {
-	struct table table = { .alignment = "rrll" };
+	struct table table = { .alignment = "rrle" };
 	size_t count = ranking->links.count;
 
 	if (shown < count)
