@@ -50,16 +50,16 @@ samples() { wait_for has_samples $(($(sample_count) + $1)); }
 # finds STATUS FINDING... [-- OPTION...]: health exits so, and has these findings in this order. A
 # finding is written as its cause and its subject, or for a link its cause and its ends, sorted.
 finds() {
-	local wanted=() status=0 report expected=$1
+	local wanted='' status=0 report expected=$1
 
 	shift
 	while (($#)) && [ "$1" != -- ]; do
-		wanted+=("$1")
+		wanted+=${wanted:+, }$1
 		shift
 	done
 	report=$(pcp-infiniband --json "${@:2}") || status=$?
 	same "$status: $(json '", ".join(" ".join([f["cause"]] + (sorted([f["port"], f["peer"]]) if f["peer"] else [f["subject"]]))
-		for f in r["findings"])' <<<"$report")" "$expected: $(IFS=, && sed 's/,/, /g' <<<"${wanted[*]}")" "findings in: $report"
+		for f in r["findings"])' <<<"$report")" "$expected: $wanted" "findings in: $report"
 }
 
 # start_sound [TOPOLOGY-OPTION...]: as start, and waits until every link is judged and healthy.
