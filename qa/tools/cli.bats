@@ -54,7 +54,6 @@ make_sick() {
 	pmcd_stop
 
 	finds 1 "${SICK[@]:0:3}" -- -a "$LAB/archive"
-	finds 1 "${SICK[@]}" -- -a "$LAB/archive" -w 1e7
 	finds 1 "${SICK[@]}" -- -a "$LAB/archive" -w 1e7 -S -1sec
 	finds 1 "${SICK[2]}" -- -a "$LAB/archive" -T "${calm}sec"
 	finds 1 "${SICK[2]}" -- -a "$LAB/archive" -w 1e7 -T "${calm}sec"

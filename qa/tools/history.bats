@@ -20,7 +20,7 @@ has_logged() { (($(logged_count) >= $1)); }
 # logged N: waits until pmlogger has taken that many more samples.
 logged() { wait_for has_logged $(($(logged_count) + $1)); }
 
-# pmlogger takes a sample as it starts, and is then held, so that its period is as long as the faults need.
+# pmlogger is held between two samples, so that its period is longer than the faults, however slow they are.
 @test "faults between two samples read the same live, after kill -9, and from the archive" {
 	local began ended
 
@@ -49,7 +49,9 @@ logged() { wait_for has_logged $(($(logged_count) + $1)); }
 	same "$(grep -cE '(critical|warning|ended) +(down|switch_down|errors):' "$LAB/live")" 6 "$(cat "$LAB/live")"
 
 	same "$(pcp-infiniband events -a "$ARCHIVE" 2>/dev/null | sed 1d)" "$(cat "$LAB/live")"
-	run ! grep -q 'inst .*::' <(pmdumplog "$ARCHIVE" infiniband.finding.severity)
+	pmdumplog "$ARCHIVE" infiniband.finding.severity >"$LAB/sampled"
+	grep -q finding.severity "$LAB/sampled"
+	run ! grep :: "$LAB/sampled"
 	finds 1 'switch_down leaf1' 'down leaf0:5 spine1:1' 'errors host2_mlx5_0:1 leaf0:3' -- -a "$ARCHIVE"
 	same "$(pcp-infiniband -a "$ARCHIVE" --json | json "[$began - 1 < f['since'] < f['until'] < $ended for f in r['findings']]")" \
 		'[False, True, False]'

@@ -17,6 +17,8 @@ stays_sound() {
 timeline() { pcp-infiniband events --json "$@" | json '", ".join(e["kind"] + " " + e["cause"] for e in r["events"])'; }
 
 @test "a dead leaf is one finding, which names its hosts, and its return is no flapping" {
+	local host
+
 	start_sound
 	sim 'Unlink "leaf1"'
 	eventually finds 1 'switch_down leaf1'
@@ -24,6 +26,10 @@ timeline() { pcp-infiniband events --json "$@" | json '", ".join(e["kind"] + " "
 	says '5 of 10 links sick, 1 critical'
 	same "$(pcp-infiniband --json | json 'sorted(e for s in r["sick"] for e in (s["port"], s["peer"]) if "leaf1" in e)')" \
 		"['leaf1:1', 'leaf1:2', 'leaf1:3', 'leaf1:4', 'leaf1:5']"
+	# An adapter counts the loss of its link, but ibsim does not do that by itself.
+	for host in host3 host4 host5; do
+		inject $host:1 LinkDownedCounter=1
+	done
 	sim 'ReLink "leaf1"'
 	stays_sound
 	same "$(timeline)" 'began switch_down, ended switch_down'

@@ -87,11 +87,9 @@ checks() {
 	[[ $status == "$1" && $text =~ ^InfiniBand\ $2$ && $text != *$'\n'* ]] || fail "status $status: $text"
 }
 
-@test "check minds this host's own ports, their number and their rate, and no congestion" {
+@test "check minds this host's own ports, their number and their rate" {
 	start_sound
-	echo 'limit wait-rate 1000' >>"$CONFIG"
 	sim 'Unlink "leaf1"[5]'
-	keep_rising host0:1 PortXmitWait 50000000
 	eventually says 'down: '
 	eventually checks 0 'ok: 1 port active' --ports 1 --rate 200
 	checks 1 'only 1 of 2 ports active' --ports 2

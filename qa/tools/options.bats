@@ -68,7 +68,7 @@ warns() {
 
 	warns '' -e 1 health -w 1 -s 1
 	warns 'health ignores --since' --since 1h -s 1
-	warns 'events ignores --start on a host; use --since' events -S 1hour
+	warns 'events ignores --finish on a host; use --since' events -T 1hour
 	warns $'port ignores --error-rate\nport ignores --fold' --fold=3 port -s 1 leaf0:3 -e 1
 	warns '' "${archive[@]}" top -l 1 -w 1
 	warns 'top ignores --error-rate' "${archive[@]}" -e 1 top

@@ -166,8 +166,7 @@ static void forget_ignored(const struct command *command, pmOptions *pcp)
 		memset(&pcp->interval, 0, sizeof(pcp->interval));
 	}
 	if (!archive && (command->looks_back || !(command->takes & TAKES_TIME)))
-		pcp->start_optarg = pcp->finish_optarg = pcp->origin_optarg = pcp->align_optarg =
-			NULL;
+		pcp->finish_optarg = NULL;
 }
 
 static int run(const struct command *command, struct options *options)
