@@ -9,6 +9,8 @@
 
 /* Longer than any window, so that the judge forgets nothing. */
 #define KEEP (36500 * DAY)
+/* The judge runs this often at most between two samples, however far apart they are. */
+#define RUNS_BETWEEN 8
 
 struct replay {
 	struct window window;
@@ -52,16 +54,16 @@ static bool has_any_state(const struct window *window)
  */
 static void run_until(struct replay *replay, usec_t now)
 {
+	usec_t step = (now - replay->now) / RUNS_BETWEEN + 1;
+
 	if (replay->window.columns.at[COLUMN_UP].sample == replay->window.samples) {
 		replay->settings.interval = usec_max(MSEC, (now - replay->states_at) / 2);
 		replay->states_at = now;
 		judge_configure(replay->judge, &replay->settings);
 		replay->due = judge_run(replay->judge, replay->now);
 	}
-	while (replay->due < now) {
-		replay->now = usec_max(replay->due, replay->now + 1);
-		replay->due = judge_run(replay->judge, replay->now);
-	}
+	for (usec_t at; (at = usec_max(replay->due, replay->now + step)) < now; replay->now = at)
+		replay->due = judge_run(replay->judge, at);
 	replay->now = now;
 }
 
@@ -114,6 +116,13 @@ static void copy_ledger(const struct replay *replay, struct verdict *verdict)
 
 			if (finding->amount[end] > 0 && rate > 0)
 				finding->amount[end] = rate;
+		}
+		/* That advice names a GUID, and the judge has only been shown made-up ones. */
+		if (finding->cause == CAUSE_SATURATED &&
+		    !replay->window.columns.at[COLUMN_GUID].sample) {
+			free(finding->text[FINDING_ADVICE]);
+			finding->text[FINDING_ADVICE] =
+				mem_string("clear it with \"perfquery -R\"");
 		}
 	}
 	for (size_t i = 0; ledger_event(ledger, i); i++)

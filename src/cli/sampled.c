@@ -90,7 +90,9 @@ static void name(void *context, uint32_t index, struct port_names *names)
 
 struct judge_source sampled_source(struct sampled *sampled)
 {
-	return (struct judge_source){ sampled, count_ports, look, name, NULL, NULL, NULL };
+	return (struct judge_source){
+		.context = sampled, .count = count_ports, .look = look, .name = name
+	};
 }
 
 static struct port *add_port(struct sampled *sampled, const struct row *row)
@@ -132,13 +134,18 @@ static uint64_t hash_of(const char *text)
 }
 
 /*
- * The judge knows a link by a GUID and a number. An archive may lack those or log them late, and
- * RoCE ports have none, so here they are made from the name, which every sample has.
+ * The judge knows a link by a GUID and a number. An archive may lack those, and RoCE ports have no
+ * GUID, so until they have been seen they are made from the name.
  */
-static void identify(struct port *port)
+static void identify(struct port *port, uint64_t guid, double number)
 {
-	port->view.guid = hash_of(node_part(port->name, NULL).text);
-	port->view.number = (uint8_t)whole(number_part(port->name));
+	if (guid && !isnan(number)) {
+		port->view.guid = guid;
+		port->view.number = (uint8_t)whole(number);
+	} else if (!port->view.guid) {
+		port->view.guid = hash_of(node_part(port->name, NULL).text);
+		port->view.number = (uint8_t)whole(number_part(port->name));
+	}
 }
 
 /* Discovery names a port after its node, with the GUID added if need be. */
@@ -185,8 +192,9 @@ static void view_link(const struct sampled *sampled, struct port *port)
 	view->generation = generation ? port->generation : NULL;
 	view->bandwidth = whole(cell_number(window, row, COLUMN_BANDWIDTH));
 	view->megabits = nominal_megabits(view->bandwidth, port->generation);
-	if (cell_number(window, row, COLUMN_DEGRADED) != 0)
-		view->expected = whole(cell_number(window, row, COLUMN_EXPECTED));
+	view->expected = cell_number(window, row, COLUMN_DEGRADED) == 0
+				 ? view->bandwidth
+				 : whole(cell_number(window, row, COLUMN_EXPECTED));
 	if (!sampled->settings.ticks_unknown)
 		view->tick_bytes = (unsigned)whole(cell_number(window, row, COLUMN_TICK_BYTES));
 }
@@ -252,7 +260,8 @@ static void view_node(struct sampled *sampled, struct port *port, usec_t now)
 	keep_name(sampled, &port->node_name, cell_text(window, row, COLUMN_NODE));
 	keep_name(sampled, &port->host,
 		  host_name(cell_text(window, row, COLUMN_HOST), type, port->node_name).text);
-	identify(port);
+	identify(port, cell_guid(window, row, COLUMN_GUID),
+		 cell_number(window, row, COLUMN_NUMBER));
 	view->host = hash_of(port->host);
 	view->is_switch = type && !strcmp(type, "Switch");
 	view->is_local = cell_number(window, row, COLUMN_IS_LOCAL) > 0;
@@ -295,7 +304,8 @@ static void view_peer(struct sampled *sampled, struct port *port)
 
 	keep_name(sampled, &far_end->name, far_name.text);
 	keep_name(sampled, &far_end->node_name, cell_text(window, port->row, COLUMN_PEER_NODE));
-	identify(far_end);
+	identify(far_end, cell_guid(window, port->row, COLUMN_PEER_GUID),
+		 cell_number(window, port->row, COLUMN_PEER_NUMBER));
 	far_end->view.peer = port->index;
 	far_end->view.role =
 		instance && !window_row(window, instance) ? PORT_ELSEWHERE : PORT_UNMONITORED;
@@ -350,7 +360,9 @@ static void view_port(struct sampled *sampled, struct port *port, usec_t now)
 {
 	struct port_view before = port->view;
 
-	port->view = (struct port_view){ .heard_at = before.heard_at,
+	port->view = (struct port_view){ .guid = before.guid,
+					 .number = before.number,
+					 .heard_at = before.heard_at,
 					 .timed_out_at = before.timed_out_at };
 	view_node(sampled, port, now);
 	view_link(sampled, port);
@@ -358,7 +370,8 @@ static void view_port(struct sampled *sampled, struct port *port, usec_t now)
 	view_peer(sampled, port);
 	port->view.counted = is_counted(sampled, port->row);
 	sampled->rearranged |= port->view.peer != before.peer || port->view.role != before.role ||
-			       port->view.is_switch != before.is_switch;
+			       port->view.is_switch != before.is_switch ||
+			       port->view.guid != before.guid;
 }
 
 void sampled_update(struct sampled *sampled, struct judge *judge, usec_t now)
