@@ -45,7 +45,7 @@ fuzz:
 	@qa/lab/setup build test lint
 	@$(MAKE) $(SUBMAKE_FLAGS) fuzzers BUILD=$(BUILD)/fuzz CC=clang \
 		CFLAGS='-O1 -g $(SANITIZERS) -fsanitize=fuzzer-no-link'
-	@BUILD=$(BUILD)/fuzz LIMIT=$$((600 + 3 * $${FUZZ_SECONDS:-0})) qa/run qa/fuzz/fuzz.bats
+	@BUILD=$(BUILD)/fuzz LIMIT=$$((600 + 5 * $${FUZZ_SECONDS:-0})) qa/run qa/fuzz/fuzz.bats
 
 # A test that runs make itself must not inherit this one's options.
 run-tests: all $(BUILD)/describe test-programs

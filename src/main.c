@@ -131,6 +131,7 @@ static void give_up_root(struct settings *settings, int domain)
 				     indom),
 			  user);
 	hand_over(mem_string(settings->agent.state_path), user);
+	hand_over(mem_string(settings->agent.history_path), user);
 	settings->agent.keeper = keeper_start(settings->agent.config_path,
 					      settings->agent.sysfs_prefix, &settings->keeper_pid);
 	if (settings->agent.keeper < 0) {
@@ -191,6 +192,8 @@ static int serve(pmdaInterface *dispatch, struct settings *settings)
 	}
 	options->state_path =
 		mem_format("%s/config/pmda/%d.state", pmGetConfig("PCP_VAR_DIR"), dispatch->domain);
+	options->history_path = mem_format("%s/config/pmda/%d.history", pmGetConfig("PCP_VAR_DIR"),
+					   dispatch->domain);
 	give_up_root(settings, dispatch->domain);
 	threads = threads_start(options);
 	dispatch_init(dispatch, threads_services(threads));

@@ -12,7 +12,7 @@
 struct agent_options {
 	const char *config_path;
 	bool config_is_default; /* so it may be missing */
-	const char *state_path; /* or NULL */
+	const char *state_path, *history_path; /* both, or both NULL */
 	const char *sysfs_prefix;
 	int keeper; /* see keeper.h */
 	void (*log)(bool bad, const char *message);
@@ -28,12 +28,15 @@ struct agent {
 	/* Written by threads_stop(). */
 	bool stopping;
 	/* Written by the host thread. */
+	bool restored; /* the saved totals and history are in, or are not to be had */
 	bool loaded; /* the first config and the devices are in */
 	unsigned config_errors;
 };
 
 /* Monotonic, and always above zero. */
 usec_t clock_now(void);
+/* The time of day, since 1970. It can jump, so it is only ever shown. */
+usec_t clock_wall(void);
 
 /* The caller supplies the monitor afterwards, and agent_destroy() leaves it alone. */
 struct agent *agent_create(const struct agent_options *options);
@@ -54,6 +57,10 @@ bool agent_has_lines_to_log(const struct agent *agent);
 void agent_wake(struct agent *agent);
 /* The collector's wait for agent_wake(). */
 void agent_await_work(struct agent *agent, usec_t until);
+
+/* Tells the history file's thread that there is something to save, and that thread's wait. */
+void agent_announce_history(struct agent *agent);
+void agent_await_history(struct agent *agent, usec_t until);
 
 /* Tells all who wait that readings have come in, by MAD or from sysfs. */
 void agent_announce_readings(struct agent *agent);

@@ -15,7 +15,5 @@ void fetch_release(pmdaResult *result);
 /* labels.c */
 int labels_get(int ident, int type, pmLabelSet **sets, pmdaExt *pmda);
 
-/* store.c, which must know each client's user to decide whether it may store. */
+/* store.c */
 int store_values(pmdaResult *result, pmdaExt *pmda);
-int store_note_client(int context, int attribute, const char *value, int length, pmdaExt *pmda);
-void store_forget_client(int context);

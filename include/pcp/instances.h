@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The instance domains: keeps libpcp_pmda's caches of names and ids in step with the monitor and
- * the devices, and applies a client's profile. For the main thread only.
+ * The instance domains: keeps libpcp_pmda's caches of names and ids in step with the monitor, its
+ * ledger and the devices, and applies a client's profile. For the main thread only.
  */
 #pragma once
 
@@ -29,6 +29,8 @@ const struct instance *instances_find(const struct instances *instances, enum in
 struct selection instances_select(const struct instances *instances, enum indom indom,
 				  const pmProfile *profile);
 
+/* The labels of an instance of FINDINGS, as a JSON object. */
+const char *instances_finding_labels(const struct instances *instances, int id);
 /* Whether instances_sync() has seen a label change that clients have not been told of yet. */
 bool instances_labels_changed(const struct instances *instances);
 void instances_labels_announced(struct instances *instances);

@@ -19,7 +19,18 @@
 #define DOMAIN_INFINIBAND 91
 
 /* The serial numbers are public. */
-enum indom { HCAS, PORTS, HIWATS, LOCAL_PORTS, VLS_OF_PORTS, HW_COUNTERS, INDOMS, SINGLE = INDOMS };
+enum indom {
+	HCAS,
+	PORTS,
+	HIWATS,
+	LOCAL_PORTS,
+	VLS_OF_PORTS,
+	HW_COUNTERS,
+	FINDINGS,
+	ACKS,
+	INDOMS,
+	SINGLE = INDOMS
+};
 
 struct instance {
 	int id;
@@ -28,7 +39,19 @@ struct instance {
 		const struct port *port; /* PORTS, VLS_OF_PORTS */
 		const struct device *device; /* HCAS, HW_COUNTERS */
 		const struct local_port *local; /* LOCAL_PORTS */
+		const struct finding *finding; /* FINDINGS */
+		const struct ack *ack; /* ACKS */
 	};
+};
+
+/* The metrics that can be stored in: numbers, and instructions to the judge by their item. */
+enum { CLUSTER_CONTROL = 2, CLUSTER_INSTRUCTIONS = 25 };
+enum control { CONTROL_ACK, CONTROL_UNACK, CONTROL_CLEAR };
+
+/* How far a client has read history.events. */
+struct event_cursor {
+	bool begun;
+	uint64_t serial; /* of the newest event at its last fetch; 0 if there was none */
 };
 
 /* All that a getter sees, and none of it can be changed through here. */
@@ -36,9 +59,14 @@ struct fetch {
 	const struct fabric *fabric;
 	const struct mad_counts *mads;
 	const struct ports *ports;
+	const struct judge *judge;
+	struct link_counts links; /* only for a row with NEEDS_LINK_COUNTS */
+	struct event_cursor cursor; /* the client's */
+	unsigned domain;
 	bool config_loaded;
 	unsigned config_errors;
 	usec_t now, answered_at; /* when the fetch began, and when its waiting ended */
+	usec_t wall; /* the time of day */
 	usec_t since; /* a counter read before this has no value */
 	usec_t shared_since; /* the same for sysfs, which is always read on demand */
 };
@@ -47,7 +75,8 @@ struct value {
 	uint64_t number;
 	double real;
 	const char *text;
-	char buffer[640]; /* for text, if it needs one */
+	const pmEventArray *records;
+	char buffer[4096]; /* for text, if it needs one */
 };
 
 struct metric;
@@ -74,6 +103,8 @@ enum shape {
 	STATE_TEXT,
 	STATE_U32,
 	STATE_COUNT,
+	STATE_REAL,
+	STATE_BYTES,
 	STATE_BANDWIDTH,
 	STATE_SECONDS,
 	STATE_MICROSECONDS,
@@ -82,16 +113,19 @@ enum shape {
 	BYTES_64,
 	BYTES_U64,
 	COUNT_MICROSECONDS,
+	EVENT_RECORDS,
 };
 
-/* What a fetch must read by MAD: a row's `needs` holds these, and the BIT() of each group. */
+/* What a fetch must do for a row: `needs` holds these, and the BIT() of each group to read. */
 enum {
 	NEEDS_PEER_TRAFFIC = BIT(GROUPS),
 	NEEDS_ALL_COUNTERS = BIT(GROUPS + 1), /* that the config collects */
 	LOCAL_ONLY = BIT(GROUPS + 2), /* only this host's ports have the metric */
+	NEEDS_LINK_COUNTS = BIT(GROUPS + 3),
+	MOVES_CURSOR = BIT(GROUPS + 4), /* the client has had all events once it has this metric */
 };
 
-_Static_assert(GROUPS + 2 < 31, "the groups and the other needs fit in a set");
+_Static_assert(GROUPS + 4 < 31, "the groups and the other needs fit in a set");
 
 struct metric {
 	const char *name; /* after "infiniband." */
@@ -110,7 +144,7 @@ struct metric {
 
 /* The table comes in parts, by subject. Each ends in a row with no name. */
 extern const struct metric metrics_hca[], metrics_port[], metrics_link[], metrics_host[],
-	metrics_agent[];
+	metrics_health[], metrics_history[], metrics_agent[];
 /* And one part for each bank of counters. */
 extern const struct metric *const metrics_of_banks[BANKS];
 
@@ -118,6 +152,9 @@ extern const struct metric *const metrics_of_banks[BANKS];
 const struct metric *metric_at(size_t index);
 const struct metric *metric_find(pmID pmid);
 pmDesc metric_describe(const struct metric *metric, unsigned domain);
+
+/* The cursor of a client that has had every event. */
+struct event_cursor history_end(const struct judge *judge);
 
 struct indom_info {
 	const char *summary, *help;

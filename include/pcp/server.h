@@ -9,6 +9,7 @@ struct server {
 	const struct services *services;
 	struct instances *instances;
 	unsigned domain;
+	uint32_t turn; /* where among its ports the last fetch began, in parts of 2^32 */
 };
 
 struct server *server_of(pmdaExt *pmda);

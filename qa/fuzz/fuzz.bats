@@ -36,3 +36,13 @@ fuzz() {
 	cp "$ROOT"/qa/formats/*.state corpus
 	fuzz state 10000 -max_len=8192
 }
+
+@test "the history file" {
+	cp "$ROOT"/qa/formats/*.history corpus
+	fuzz history 10000 -max_len=8192
+}
+
+@test "the text of stores" {
+	printf '%s\n' 'aa:1 60 a "note"' 'ahost' 'ua:1' 'aa:1::down 0 größe' 'cb' >corpus/each
+	fuzz stores 10000 -max_len=1024
+}

@@ -81,8 +81,9 @@ use_pcp() {
 	export PMCD_PORT PMCD_SOCKET=$PCP_DIR/run/pcp/pmcd.socket
 	CONFIG=$PCP_DIR/var/lib/pcp/pmdas/infiniband/config
 	STATE=$PCP_DIR/var/lib/pcp/config/pmda/91.state
+	HISTORY=${STATE%.state}.history
 	AGENT_LOG=$PCP_DIR/var/log/pcp/pmcd/infiniband.log
-	export PMCD CONFIG STATE AGENT_LOG
+	export PMCD CONFIG STATE HISTORY AGENT_LOG
 }
 
 lab_init() {

@@ -4,11 +4,13 @@
  * ibsim lacks. Each socket is host0's port, and only its owner may connect. host2 has XDR,
  * Reed-Solomon FEC and 64-bit error counters; host3 has EDR, and FEC by lane; the rest is NDR.
  * Counter number N of those two hosts and host0 holds N + 1. The last three arguments are
- * descriptions.
+ * descriptions. With $MOCK_SLOW there are 256 hosts, and while that file exists each MAD takes 2
+ * ms.
  */
 #include <endian.h>
 #include <infiniband/umad.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -23,7 +25,10 @@ static struct sim *build(void)
 {
 	struct sim *sim = sim_create(1);
 
-	sim_add_tree(sim, 1, 1, 4);
+	if (getenv("MOCK_SLOW"))
+		sim_add_tree(sim, 8, 1, 32);
+	else
+		sim_add_tree(sim, 1, 1, 4);
 
 	struct sim_node **host = sim->nodes.at;
 
@@ -59,9 +64,12 @@ static bool serve(struct sim *sim, int fd)
 	struct sim_packet packet = { .local = sim->locals.at[0] };
 	struct iovec parts[] = { { &header, sizeof(header) }, { packet.mad, MAD_BYTES } };
 	struct msghdr message = { .msg_iov = parts, .msg_iovlen = 2 };
+	const char *slow = getenv("MOCK_SLOW");
 
 	if (recvmsg(fd, &message, 0) <= 0)
 		return false;
+	if (slow && !access(slow, F_OK))
+		usleep(2000);
 	packet.to = (struct address){ be16toh(header.addr.lid), 0, be32toh(header.addr.qpn) };
 	if (sim_answer(sim, &packet)) {
 		packet.mad[3] = 0x81;

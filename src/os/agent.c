@@ -19,7 +19,7 @@ struct log_line {
 
 struct agent_lock {
 	pthread_mutex_t mutex;
-	pthread_cond_t work, readings;
+	pthread_cond_t work, readings, history;
 	ARRAY(struct log_line) log;
 };
 
@@ -30,6 +30,14 @@ usec_t clock_now(void)
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	/* Ahead by a day, so that "two intervals ago" is above zero even just after boot. */
 	return DAY + now.tv_sec * SEC + now.tv_nsec / 1000;
+}
+
+usec_t clock_wall(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	return now.tv_sec * SEC + now.tv_nsec / 1000;
 }
 
 struct agent *agent_create(const struct agent_options *options)
@@ -44,12 +52,14 @@ struct agent *agent_create(const struct agent_options *options)
 	pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
 	pthread_cond_init(&lock->work, &monotonic);
 	pthread_cond_init(&lock->readings, &monotonic);
+	pthread_cond_init(&lock->history, &monotonic);
 	pthread_condattr_destroy(&monotonic);
 	return agent;
 }
 
 void agent_destroy(struct agent *agent)
 {
+	pthread_cond_destroy(&agent->lock->history);
 	pthread_cond_destroy(&agent->lock->readings);
 	pthread_cond_destroy(&agent->lock->work);
 	pthread_mutex_destroy(&agent->lock->mutex);
@@ -108,6 +118,16 @@ void agent_wake(struct agent *agent)
 void agent_await_work(struct agent *agent, usec_t until)
 {
 	await(agent, &agent->lock->work, until);
+}
+
+void agent_announce_history(struct agent *agent)
+{
+	pthread_cond_signal(&agent->lock->history);
+}
+
+void agent_await_history(struct agent *agent, usec_t until)
+{
+	await(agent, &agent->lock->history, until);
 }
 
 void agent_announce_readings(struct agent *agent)

@@ -270,9 +270,13 @@ static void *run(void *context)
 	struct monitor *monitor = agent->monitor;
 
 	agent_lock(agent);
+	/* The judge must have its memory back before it first runs. */
+	while (agent->options.state_path && !agent->restored && !agent->stopping)
+		agent_await_work(agent, NEVER);
 	while (!agent->stopping) {
 		usec_t now = clock_now();
 
+		monitor_set_wall_clock(monitor, now, clock_wall());
 		deliver(collector, now);
 
 		usec_t next = monitor_advance(monitor, now);
@@ -280,6 +284,8 @@ static void *run(void *context)
 
 		if (monitor_demand_is_met(monitor))
 			agent_announce_readings(agent);
+		if (monitor_history_is_unsaved(monitor))
+			agent_announce_history(agent);
 		if (monitor_engine(monitor)->in_flight || collector->writes.count || closing ||
 		    agent_has_lines_to_log(agent))
 			do_io(collector, closing, next);

@@ -11,6 +11,7 @@
 
 #include "os/collector.h"
 #include "os/events.h"
+#include "os/history_file.h"
 #include "os/loader.h"
 #include "os/state_file.h"
 
@@ -31,6 +32,7 @@ struct host {
 	int signals;
 	struct events *events;
 	struct loader *loader;
+	struct history_file *history; /* or NULL */
 	bool configured; /* a config has been loaded */
 };
 
@@ -50,16 +52,23 @@ static void claim_state_file(struct host *host, usec_t until)
 
 	while ((busy = state_file_open(agent, path, &file) == -EBUSY) && clock_now() < until)
 		poll(NULL, 0, 20);
+	if (file)
+		host->history = history_file_start(agent, agent->options.history_path);
 	agent_lock(agent);
 	if (file)
 		collector_take_state_file(host->collector, file);
+	else if (!busy)
+		agent_log(agent, true, "history file %s is not used while totals cannot be saved",
+			  agent->options.history_path);
 	if (busy != monitor_fabric(agent->monitor)->read_only)
 		agent_log(
 			agent, busy,
-			busy ? "state file %s is in use by another agent; until that one ends, this one saves no totals and resets no counters"
+			busy ? "state file %s is in use by another agent; until that one ends, this one saves no totals or history and resets no counters"
 			     : "state file %s is ours now",
 			path);
 	monitor_set_read_only(agent->monitor, busy);
+	agent->restored = true;
+	agent_wake(agent);
 	agent_unlock(agent);
 }
 
@@ -178,5 +187,6 @@ struct host *host_start(struct agent *agent, struct collector *collector, struct
 bool host_stop(struct host *host, const struct timespec *deadline)
 {
 	pthread_kill(host->thread, SIGNAL_STOP);
-	return !pthread_timedjoin_np(host->thread, NULL, deadline);
+	return !pthread_timedjoin_np(host->thread, NULL, deadline) &&
+	       (!host->history || history_file_stop(host->history, deadline));
 }

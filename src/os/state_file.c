@@ -4,14 +4,14 @@
 #include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "os/aside.h"
 
 #define MAGIC "pmdaib state\n"
 #define VERSION 1
@@ -101,32 +101,6 @@ void state_file_write(struct state_file *file, const struct state_write *writes,
 		SAY(file, false, "can be written %s", "again");
 }
 
-/* The first name that is free. Renames the file, or copies it if keep is set. */
-static char *set_aside(const struct state_file *file, bool keep)
-{
-	for (unsigned n = 1; n <= 100; n++) {
-		char *name = mem_format("%s.unreadable.%u", file->path, n);
-		int fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644), error = errno;
-		ssize_t result = -1;
-		off_t from = 0;
-
-		if (fd >= 0) {
-			do
-				result = keep ? sendfile(fd, file->fd, &from, 1 << 30)
-					      : rename(file->path, name);
-			while (result > 0);
-			close(fd);
-			if (!result)
-				return name;
-			unlink(name);
-		}
-		free(name);
-		if (fd >= 0 || error != EEXIST)
-			break;
-	}
-	return NULL;
-}
-
 /* Returns how many of the records are damaged. */
 static unsigned restore_chunk(struct state_file *file, const uint8_t *chunk, size_t records,
 			      int64_t oldest)
@@ -169,7 +143,7 @@ static bool restore(struct state_file *file, const struct header *header, off_t 
 
 	bool cut = size != (off_t)file->places * RECORD_BYTES ||
 		   file->places < le32toh(header->places);
-	char *copy = cut || damaged ? set_aside(file, true) : NULL;
+	char *copy = cut || damaged ? aside_copy(file->path, file->fd) : NULL;
 	bool writable = copy || !(cut || damaged);
 
 	if (cut || damaged)
@@ -234,7 +208,7 @@ static int load(struct state_file *file)
 		file->fd >= 0 && info.st_size ? header_fault(file, &header, info.st_size) : NULL;
 
 	if (fault) {
-		char *name = set_aside(file, false);
+		char *name = aside_move(file->path);
 
 		SAY(file, true, "%s; totals start again, and %s%s", fault,
 		    name ? "it is now " : "will not be saved, as it cannot be moved",

@@ -109,7 +109,7 @@ static void print_reference(void)
 		       indom_table[indom].summary, indom_table[indom].help);
 		print_rows(indom);
 	}
-	puts("\n## The agent\n");
+	puts("\n## No instances: health, history, and the agent\n");
 	print_rows(SINGLE);
 }
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "pcp/dispatch.h"
 
+#include "pcp/clients.h"
 #include "pcp/handlers.h"
 #include "pcp/server.h"
 
@@ -78,12 +79,12 @@ void dispatch_init(pmdaInterface *dispatch, const struct services *services)
 	dispatch->version.seven.instance = get_instances;
 	dispatch->version.seven.text = get_text;
 	dispatch->version.seven.store = store_values;
-	dispatch->version.seven.attribute = store_note_client;
+	dispatch->version.seven.attribute = client_note_attribute;
 	dispatch->version.seven.label = labels_get;
 	pmdaSetData(dispatch, &server);
 	pmdaSetCommFlags(dispatch, PMDA_FLAG_AUTHORIZE);
 	pmdaSetFetchCallBack(dispatch, no_value);
 	pmdaSetResultCallBack(dispatch, fetch_release);
-	pmdaSetEndContextCallBack(dispatch, store_forget_client);
+	pmdaSetEndContextCallBack(dispatch, client_forget);
 	declare(dispatch, server.instances);
 }

@@ -4,6 +4,7 @@
  * from sysfs. It waits a bounded time, and feeds the monitor what sysfs gave. Only then do the
  * getters run, on a view that they cannot change, and copy out the values that came.
  */
+#include "pcp/clients.h"
 #include "pcp/getter.h"
 #include "pcp/handlers.h"
 #include "pcp/server.h"
@@ -16,6 +17,10 @@
 /* All metrics are taken for this many instances at a time, while those are in the processor's
  * cache. */
 #define BLOCK 256
+/* The golden ratio of 2^32. Its multiples spread evenly, and so does every nth of them. */
+#define TURN_STEP 0x9e3779b9U
+/* A value of event records can be as large as this many numbers. */
+#define RECORDS_WEIGHT (1 << 20)
 #define CHUNK_FIRST ((size_t)4096)
 #define CHUNK_MAX ((size_t)4 << 20)
 
@@ -114,6 +119,13 @@ static void select_instances(struct fetching *work)
 			work->local.at[work->local.count++] = ports->at[i];
 }
 
+static size_t weight_of(const struct metric *metric)
+{
+	int type = metric_describe(metric, 0).type;
+
+	return type == PM_TYPE_EVENT ? RECORDS_WEIGHT : type == PM_TYPE_STRING ? STRING_WEIGHT : 1;
+}
+
 static bool is_too_big(const struct fetching *work)
 {
 	size_t values = 0;
@@ -122,16 +134,14 @@ static bool is_too_big(const struct fetching *work)
 		const struct metric *metric = metric_find(work->pmids[i]);
 
 		if (metric)
-			values += selection_for(work, metric)->count *
-				  (metric_describe(metric, 0).type == PM_TYPE_STRING ? STRING_WEIGHT
-										     : 1);
+			values += selection_for(work, metric)->count * weight_of(metric);
 	}
 	return values > FETCH_VALUES_MAX;
 }
 
 static unsigned needs_of(const struct fetching *work, enum indom indom)
 {
-	unsigned collected = GROUPS_MAIN | work->fetch.fabric->config->collect, needs = 0;
+	unsigned needs = 0;
 
 	for (int i = 0; i < work->count; i++) {
 		const struct metric *metric = metric_find(work->pmids[i]);
@@ -139,6 +149,14 @@ static unsigned needs_of(const struct fetching *work, enum indom indom)
 		if (metric && metric->indom == indom)
 			needs |= metric->needs;
 	}
+	return needs;
+}
+
+static unsigned mad_needs_of(const struct fetching *work, enum indom indom)
+{
+	unsigned collected = GROUPS_MAIN | work->fetch.fabric->config->collect;
+	unsigned needs = needs_of(work, indom);
+
 	if (needs & NEEDS_ALL_COUNTERS)
 		needs |= collected;
 	return needs & (collected | BIT(GROUP_LINK) | NEEDS_PEER_TRAFFIC);
@@ -171,6 +189,20 @@ static size_t count_ports(const struct selection *selection)
 	return ports;
 }
 
+/*
+ * Ports are read in the order of the demand, so on a slow fabric the last ones miss the deadline.
+ * Each fetch begins somewhere else, lest those be the same ports every time.
+ */
+static void demand_ports(struct fetching *work, const struct selection *selection, unsigned needs)
+{
+	size_t first = (size_t)((uint64_t)work->server->turn * selection->count >> 32);
+
+	for (size_t i = 0; needs && i < selection->count; i++)
+		demand_port(work->agent->monitor,
+			    selection->at[(first + i) % selection->count]->port, needs,
+			    selection->count <= LINKS_ON_DEMAND_MAX);
+}
+
 static void demand_mads(struct fetching *work)
 {
 	static const enum indom indoms[] = { PORTS, VLS_OF_PORTS };
@@ -185,14 +217,9 @@ static void demand_mads(struct fetching *work)
 			return;
 		}
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(indoms); i++) {
-		const struct selection *selection = &work->selected[indoms[i]];
-		unsigned needs = needs_of(work, indoms[i]);
-
-		for (size_t j = 0; needs && j < selection->count; j++)
-			demand_port(monitor, selection->at[j]->port, needs,
-				    selection->count <= LINKS_ON_DEMAND_MAX);
-	}
+	work->server->turn += TURN_STEP;
+	for (size_t i = 0; i < ARRAY_SIZE(indoms); i++)
+		demand_ports(work, &work->selected[indoms[i]], mad_needs_of(work, indoms[i]));
 	if (!monitor_demand_is_met(monitor))
 		agent_wake(work->agent);
 }
@@ -270,6 +297,9 @@ static bool copy_block(struct fetching *work, struct reply *reply, pmValueSet *s
 			out->value.lval = (int)value.number;
 		else if (type == PM_TYPE_STRING)
 			put_block(reply, out, type, value.text, strlen(value.text) + 1);
+		else if (type == PM_TYPE_EVENT)
+			put_block(reply, out, type, (const char *)value.records + PM_VAL_HDR_SIZE,
+				  (size_t)value.records->ea_len - PM_VAL_HDR_SIZE);
 		else
 			put_block(reply, out, type,
 				  type == PM_TYPE_DOUBLE ? (void *)&value.real : &value.number, 8);
@@ -332,6 +362,28 @@ static void gather(struct fetching *work)
 	feed_monitor(work);
 }
 
+static struct reply *answer(struct fetching *work, struct client *client)
+{
+	struct fetch *fetch = &work->fetch;
+	unsigned needs = needs_of(work, SINGLE);
+
+	fetch->answered_at = clock_now();
+	fetch->wall = clock_wall();
+	fetch->config_loaded = work->agent->loaded;
+	fetch->config_errors = work->agent->config_errors;
+	fetch->judge = monitor_judge(work->agent->monitor);
+	fetch->cursor = client->events;
+	if (needs & NEEDS_LINK_COUNTS)
+		fetch->links = judge_count_links(fetch->judge);
+
+	struct reply *reply = copy_out(work);
+
+	/* Before the history is restored, the client has not begun. */
+	if (reply && needs & MOVES_CURSOR && work->agent->restored)
+		client->events = history_end(fetch->judge);
+	return reply;
+}
+
 static void note_refusal(struct agent *agent, const char *cause)
 {
 	static struct complaint refused;
@@ -359,16 +411,14 @@ int fetch_values(int count, pmID *pmids, pmdaResult **result, pmdaExt *pmda)
 	work.fetch = (struct fetch){ .fabric = monitor_fabric(agent->monitor),
 				     .mads = &monitor_engine(agent->monitor)->count,
 				     .ports = server->services->ports,
+				     .domain = server->domain,
 				     .now = clock_now() };
 	select_instances(&work);
 	if (is_too_big(&work)) {
 		note_refusal(agent, "is over the limit of size");
 	} else {
 		gather(&work);
-		work.fetch.answered_at = clock_now();
-		work.fetch.config_loaded = agent->loaded;
-		work.fetch.config_errors = agent->config_errors;
-		reply = copy_out(&work);
+		reply = answer(&work, client_of(pmda->e_context));
 		if (!reply)
 			note_refusal(agent, "this host could not answer in time");
 	}

@@ -5,9 +5,13 @@
 
 #include "base/text.h"
 #include "fabric/naming.h"
+#include "pcp/finding_labels.h"
 
 /* libpcp_pmda's cache would take seconds to fill with more. */
 #define VLS_MAX 250000
+/* Each of the two sets is rebuilt by itself: findings come and go, and ports may be very many. */
+#define OF_FABRIC (BIT(HCAS) | BIT(PORTS) | BIT(LOCAL_PORTS) | BIT(VLS_OF_PORTS) | BIT(HW_COUNTERS))
+#define OF_LEDGER (BIT(FINDINGS) | BIT(ACKS))
 
 struct instances {
 	struct agent *agent; /* for the log */
@@ -16,7 +20,8 @@ struct instances {
 	unsigned domain;
 	ARRAY(struct instance) of[INDOMS]; /* by rising id */
 	/* As of the last instances_sync(). */
-	uint64_t monitor_generation, device_generation, name_digest, label_digest;
+	uint64_t monitor_generation, device_generation, name_digest, label_digest, ledger_digest;
+	struct finding_labels finding_labels;
 	unsigned unsaved; /* the BIT() of each indom that has new ids */
 	bool ids_loaded, labels_changed;
 	struct complaint unsavable, too_many_vls;
@@ -161,18 +166,29 @@ static bool names_changed(struct instances *instances)
 	return instances->name_digest != before;
 }
 
+/* Hidden, never culled: a name keeps its id, and culling corrupts the cache. */
+static void hide(struct instances *instances, unsigned indoms)
+{
+	BITS_FOREACH(indom, indoms) {
+		instances->of[indom].count = 0;
+		pmdaCacheOp(indom_id(instances, indom), PMDA_CACHE_INACTIVE);
+	}
+}
+
+static void sort(struct instances *instances, unsigned indoms)
+{
+	BITS_FOREACH(indom, indoms)
+		if (instances->of[indom].count)
+			qsort(instances->of[indom].at, instances->of[indom].count,
+			      sizeof(struct instance), by_id);
+}
+
 static void rebuild(struct instances *instances)
 {
 	const struct fabric *fabric = instances->fabric;
 	const struct device *device;
 
-	/* Hidden, never culled: a name keeps its id, and culling corrupts the cache. */
-	for (enum indom indom = 0; indom < INDOMS; indom++) {
-		if (indom != HIWATS) {
-			instances->of[indom].count = 0;
-			pmdaCacheOp(indom_id(instances, indom), PMDA_CACHE_INACTIVE);
-		}
-	}
+	hide(instances, OF_FABRIC);
 	naming_each(fabric, add_port, instances);
 	for (size_t i = 0; (device = devices_at(instances->devices, i)); i++)
 		add_device(instances, device);
@@ -180,13 +196,10 @@ static void rebuild(struct instances *instances)
 		if ((*local)->present && (*local)->facts.gsi)
 			add(instances, LOCAL_PORTS, (*local)->name,
 			    (struct instance){ .local = *local });
-	for (enum indom indom = 0; indom < INDOMS; indom++)
-		if (instances->of[indom].count)
-			qsort(instances->of[indom].at, instances->of[indom].count,
-			      sizeof(struct instance), by_id);
+	sort(instances, OF_FABRIC);
 }
 
-bool instances_sync(struct instances *instances)
+static bool sync_fabric(struct instances *instances)
 {
 	if (instances->monitor_generation == monitor_generation(instances->agent->monitor) &&
 	    instances->device_generation == devices_generation(instances->devices))
@@ -197,6 +210,58 @@ bool instances_sync(struct instances *instances)
 		rebuild(instances);
 	check_labels(instances);
 	return true;
+}
+
+/* The generation alone would miss a record that has moved, or a change of severity. */
+static uint64_t digest_ledger(const struct ledger *ledger)
+{
+	uint64_t digest = ledger_generation(ledger);
+	const struct finding *finding;
+	const struct ack *ack;
+
+	for (size_t i = 0; (finding = ledger_finding(ledger, i)); i++)
+		if (finding->open)
+			digest = hash_number(digest + (uintptr_t)finding) + finding->severity;
+	for (size_t i = 0; (ack = ledger_ack(ledger, i)); i++)
+		digest = hash_number(digest + (uintptr_t)ack);
+	return digest;
+}
+
+static bool sync_ledger(struct instances *instances)
+{
+	const struct ledger *ledger = judge_ledger(monitor_judge(instances->agent->monitor));
+	uint64_t digest = digest_ledger(ledger);
+	const struct finding *finding;
+	const struct ack *ack;
+
+	if (digest == instances->ledger_digest)
+		return false;
+	instances->ledger_digest = digest;
+	hide(instances, OF_LEDGER);
+	for (size_t i = 0; (finding = ledger_finding(ledger, i)); i++) {
+		if (!finding->open)
+			continue;
+
+		char *name = mem_format("%s::%s", finding->text[FINDING_SUBJECT],
+					cause_name(finding->cause));
+
+		add(instances, FINDINGS, name, (struct instance){ .finding = finding });
+		free(name);
+	}
+	for (size_t i = 0; (ack = ledger_ack(ledger, i)); i++)
+		add(instances, ACKS, ack->name, (struct instance){ .ack = ack });
+	sort(instances, OF_LEDGER);
+	instances->labels_changed |=
+		finding_labels_update(&instances->finding_labels, instances->of[FINDINGS].at,
+				      instances->of[FINDINGS].count);
+	return true;
+}
+
+bool instances_sync(struct instances *instances)
+{
+	bool fabric_changed = sync_fabric(instances);
+
+	return sync_ledger(instances) || fabric_changed;
 }
 
 void instances_save(struct instances *instances)
@@ -247,6 +312,11 @@ struct selection instances_select(const struct instances *instances, enum indom 
 			selection.at[selection.count++] = &all[i];
 	free(listed);
 	return selection;
+}
+
+const char *instances_finding_labels(const struct instances *instances, int id)
+{
+	return finding_labels_of(&instances->finding_labels, id);
 }
 
 bool instances_labels_changed(const struct instances *instances)

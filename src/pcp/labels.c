@@ -50,6 +50,20 @@ static void describe(struct json *json, const struct fabric *fabric, enum indom 
 		json_unsigned(json, "vl", instance->index);
 }
 
+/* Release with free(). */
+static char *labels_of(const struct server *server, enum indom indom,
+		       const struct instance *instance)
+{
+	struct json json = { 0 };
+
+	if (indom == FINDINGS)
+		return mem_string(instances_finding_labels(server->instances, instance->id));
+	json_open(&json, NULL, '{');
+	describe(&json, monitor_fabric(server->services->agent->monitor), indom, instance);
+	json_close(&json, '}');
+	return json_finish(&json);
+}
+
 /* Not pmdaLabel(), which searches the profile for each instance. */
 static int label_instances(struct server *server, enum indom indom, pmLabelSet **sets,
 			   const pmProfile *profile)
@@ -61,13 +75,7 @@ static int label_instances(struct server *server, enum indom indom, pmLabelSet *
 
 	*sets = selection.count ? mem_new(selection.count, sizeof(pmLabelSet)) : NULL;
 	for (size_t i = 0; i < selection.count; i++) {
-		struct json json = { 0 };
-
-		json_open(&json, NULL, '{');
-		describe(&json, monitor_fabric(server->services->agent->monitor), indom,
-			 selection.at[i]);
-		json_close(&json, '}');
-		texts[i] = json_finish(&json);
+		texts[i] = labels_of(server, indom, selection.at[i]);
 		(*sets)[i].inst = (unsigned)selection.at[i]->id;
 	}
 	server_leave(server);
@@ -96,7 +104,7 @@ int labels_get(int ident, int type, pmLabelSet **sets, pmdaExt *pmda)
 	if (!(type & PM_LABEL_INSTANCES))
 		return pmdaLabel(ident, type, sets, pmda);
 	if ((pmInDom)ident == PM_INDOM_NULL ||
-	    (indom != PORTS && indom != VLS_OF_PORTS && indom != HW_COUNTERS))
+	    (indom != PORTS && indom != VLS_OF_PORTS && indom != HW_COUNTERS && indom != FINDINGS))
 		return 0;
 	return label_instances(server_of(pmda), indom, sets, pmda->e_prof);
 }

@@ -22,6 +22,8 @@ static const struct {
 	[STATE_TEXT]         = { PM_TYPE_STRING, PM_SEM_INSTANT,  NO_UNITS },
 	[STATE_U32]          = { PM_TYPE_U32,    PM_SEM_INSTANT,  NO_UNITS },
 	[STATE_COUNT]        = { PM_TYPE_U32,    PM_SEM_INSTANT,  EVENTS },
+	[STATE_REAL]         = { PM_TYPE_DOUBLE, PM_SEM_INSTANT,  NO_UNITS },
+	[STATE_BYTES]        = { PM_TYPE_U32,    PM_SEM_INSTANT,  BYTES },
 	[STATE_BANDWIDTH]    = { PM_TYPE_U64,    PM_SEM_INSTANT,
 				 PMDA_PMUNITS(1, -1, 0, PM_SPACE_BYTE, PM_TIME_SEC, 0) },
 	[STATE_SECONDS]      = { PM_TYPE_DOUBLE, PM_SEM_INSTANT,  TIME(PM_TIME_SEC) },
@@ -31,6 +33,7 @@ static const struct {
 	[BYTES_64]           = { PM_TYPE_64,     PM_SEM_COUNTER,  BYTES },
 	[BYTES_U64]          = { PM_TYPE_U64,    PM_SEM_COUNTER,  BYTES },
 	[COUNT_MICROSECONDS] = { PM_TYPE_U64,    PM_SEM_COUNTER,  TIME(PM_TIME_USEC) },
+	[EVENT_RECORDS]      = { PM_TYPE_EVENT,  PM_SEM_INSTANT,  NO_UNITS },
 };
 
 const struct indom_info indom_table[INDOMS] = {
@@ -46,6 +49,10 @@ const struct indom_info indom_table[INDOMS] = {
 		"PORT::vlN for each operational data lane, with \"collect vl\" in the config." },
 	[HW_COUNTERS] = { "driver counters",
 		"HCA:PORT::NAME for each file in a hw_counters folder. Port 0 is the device as a whole." },
+	[FINDINGS] = { "open findings",
+		"SUBJECT::CAUSE for each, notes and acknowledged ones too. The labels are cause, subject, port, peer, host and text, in ASCII and of up to 252 bytes. The text stays as it is while the episode and its severity last." },
+	[ACKS] = { "acknowledgements",
+		"One instance for each name that has been acknowledged." },
 };
 /* clang-format on */
 
@@ -53,7 +60,8 @@ const struct indom_info indom_table[INDOMS] = {
 static const struct metric *part_at(size_t index)
 {
 	static const struct metric *const before[] = { metrics_hca, metrics_port, metrics_link };
-	static const struct metric *const after[] = { metrics_host, metrics_agent, NULL };
+	static const struct metric *const after[] = { metrics_host, metrics_health, metrics_history,
+						      metrics_agent, NULL };
 
 	if (index < ARRAY_SIZE(before))
 		return before[index];

@@ -33,6 +33,22 @@ GETTER(get_sm)
 	return local->sm_guid && value_text(value, value->buffer);
 }
 
+GETTER(get_sm_up)
+{
+	const struct sm_status *sm = &instance->local->sm;
+
+	return sm->asked_at && value_number(value, !sm->silent_since);
+}
+
+GETTER(get_sm_state)
+{
+	const struct sm_status *sm = &instance->local->sm;
+
+	/* A silent one leaves its last state behind, which is no longer known to hold. */
+	return sm->asked_at && (!sm->silent_since || (sm->state && sm->state != SM_STATE_MASTER)) &&
+	       value_number(value, sm->state);
+}
+
 GETTER(get_census)
 {
 	unsigned figures[CENSUS_FIGURES];
@@ -107,6 +123,12 @@ const struct metric metrics_agent[] = {
 	{ "subnet.sm.changes", 16, 2, LOCAL_PORTS, COUNT_U64, 0, get_sm, { .a = SM_CHANGES },
 	  "changes of master subnet manager, and client-reregister events",
 	  "It rises when the subnet manager fails over or restarts. A steady rise means one that keeps crashing, or two that compete." },
+	{ "subnet.sm.up", 16, 9, LOCAL_PORTS, STATE_U32, 0, get_sm_up, { 0 },
+	  "1 if a master subnet manager answers, 0 if none does",
+	  "From the latest SMInfo query, which is sent each interval. No value through a local port that cannot ask." },
+	{ "subnet.sm.state", 16, 10, LOCAL_PORTS, STATE_U32, 0, get_sm_state, { 0 },
+	  "state of the subnet manager that this port is told to use",
+	  "1 discovering, 2 standby, 3 master. No value once a master has fallen silent." },
 	{ "subnet.switches", 16, 3, CENSUS(SWITCHES),
 	  "switches found",
 	  "One that has gone counts until it is retired." PER_SUBNET },

@@ -1,51 +1,50 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* pmstore: who may, and what. A request applies whole or not at all. */
-#include "base/text.h"
+#include "config/instruction.h"
+#include "pcp/clients.h"
 #include "pcp/handlers.h"
 #include "pcp/server.h"
 
-#define CLUSTER_CONTROL 2
+_Static_assert(INSTRUCTION_NOTE_MAX == ACK_NOTE_MAX, "the judge keeps the whole of a note");
 
-struct client {
-	bool known;
-	uid_t uid;
-};
-
-/* By pmcd's number for the client. A global, since store_forget_client() is given no pmdaExt. */
-static ARRAY(struct client) clients;
-
-int store_note_client(int context, int attribute, const char *value, int length,
-		      UNUSED pmdaExt *pmda)
+static bool may_store(const struct server *server, const struct client *client)
 {
-	uint64_t uid;
-
-	if (attribute != PMDA_ATTR_USERID || context < 0 || length <= 0 || !value ||
-	    !memchr(value, '\0', (size_t)length) || !text_to_number(value, &uid) ||
-	    uid > UINT32_MAX)
-		return 0;
-	while (clients.count <= (size_t)context)
-		(void)ARRAY_ADD(clients);
-	clients.at[context] = (struct client){ true, (uid_t)uid };
-	return 0;
+	return monitor_fabric(server->services->agent->monitor)->config->anyone_stores ||
+	       (client->identified && (!client->uid || client->uid == geteuid()));
 }
 
-void store_forget_client(int context)
+/* NULL unless the set is of one string. */
+static const char *text_of(const pmValueSet *set)
 {
-	if (context >= 0 && (size_t)context < clients.count)
-		clients.at[context].known = false;
+	if (set->numval != 1 || set->valfmt == PM_VAL_INSITU)
+		return NULL;
+
+	const pmValueBlock *block = set->vlist[0].value.pval;
+	const char *text = (const char *)block + PM_VAL_HDR_SIZE;
+
+	if (block->vtype != PM_TYPE_STRING || block->vlen <= PM_VAL_HDR_SIZE)
+		return NULL;
+	return memchr(text, '\0', (size_t)block->vlen - PM_VAL_HDR_SIZE) ? text : NULL;
 }
 
-/* pmcd knows who a client is only on its Unix socket. */
-static bool may_store(const struct server *server, int context)
+static int instruct(struct agent *agent, enum control control, const char *text)
 {
-	if (monitor_fabric(server->services->agent->monitor)->config->anyone_stores)
-		return true;
-	if (context < 0 || (size_t)context >= clients.count)
-		return false;
+	struct instruction instruction;
+	usec_t now = clock_now();
+	int error;
 
-	const struct client *client = &clients.at[context];
-
-	return client->known && (!client->uid || client->uid == geteuid());
+	if (!text || !instruction_parse(text, control == CONTROL_ACK, &instruction))
+		return PM_ERR_BADSTORE;
+	monitor_set_wall_clock(agent->monitor, now, clock_wall());
+	if (control == CONTROL_ACK)
+		error = monitor_ack(agent->monitor, now, instruction.name, instruction.duration,
+				    instruction.note);
+	else if (control == CONTROL_UNACK)
+		error = monitor_unack(agent->monitor, now, instruction.name);
+	else
+		error = monitor_clear(agent->monitor, now, instruction.name);
+	agent_wake(agent);
+	return error == -ENOENT ? PM_ERR_INST : error == -ENOSPC ? PM_ERR_TOOBIG : error;
 }
 
 static int store_value(struct server *server, enum indom indom, const pmValue *value, bool apply)
@@ -77,6 +76,10 @@ static int store_all(struct server *server, pmdaResult *result, bool apply)
 
 		if (!metric)
 			return PM_ERR_PMID;
+		/* An instruction to the judge cannot be tried out or undone, so it must come alone.
+		 */
+		if (metric->cluster == CLUSTER_INSTRUCTIONS)
+			return PM_ERR_BADSTORE;
 		if (metric->cluster != CLUSTER_CONTROL)
 			return PM_ERR_PERMISSION;
 		if (sets[i]->numval < 1 || sets[i]->valfmt != PM_VAL_INSITU)
@@ -89,17 +92,28 @@ static int store_all(struct server *server, pmdaResult *result, bool apply)
 	return 0;
 }
 
+static int store(struct server *server, pmdaResult *result)
+{
+	const struct metric *only =
+		result->numpmid == 1 ? metric_find(result->vset[0]->pmid) : NULL;
+
+	if (only && only->cluster == CLUSTER_INSTRUCTIONS)
+		return instruct(server->services->agent, only->item, text_of(result->vset[0]));
+
+	int error = store_all(server, result, false);
+
+	return error ? error : store_all(server, result, true);
+}
+
 int store_values(pmdaResult *result, pmdaExt *pmda)
 {
 	struct server *server = server_of(pmda);
 
 	server_enter(server);
 
-	int error = may_store(server, pmda->e_context) ? store_all(server, result, false)
-						       : PM_ERR_PERMISSION;
+	int error = may_store(server, client_of(pmda->e_context)) ? store(server, result)
+								  : PM_ERR_PERMISSION;
 
-	if (!error)
-		store_all(server, result, true);
 	server_leave(server);
 	return error;
 }

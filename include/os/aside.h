@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Keeps a file that the agent cannot use, so that a person or a later release still can. */
+#pragma once
+
+/*
+ * Both take the first name PATH.unreadable.N that is free, and return it, or NULL on failure.
+ * Release it with free().
+ */
+char *aside_move(const char *path);
+/* fd is open on path. */
+char *aside_copy(const char *path, int fd);

@@ -1,0 +1,223 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The judge's verdicts: open findings, acknowledgements, and what it makes of each port. */
+#include "pcp/getter.h"
+
+enum { SEVERITY, EPISODES, ACKNOWLEDGED, LOCAL };
+
+GETTER(get_figure)
+{
+	const struct finding *finding = instance->finding;
+	const uint64_t figures[] = { finding->severity, finding->episodes, finding->acknowledged,
+				     finding->local };
+
+	return value_number(value, figures[metric->with.a]);
+}
+
+GETTER(get_since)
+{
+	value->real = usec_seconds(instance->finding->since);
+	return true;
+}
+
+GETTER(get_amount)
+{
+	value->real = instance->finding->amount[metric->with.a];
+	return true;
+}
+
+GETTER(get_part)
+{
+	return value_text(value, instance->finding->text[metric->with.a]) && *value->text;
+}
+
+GETTER(get_line)
+{
+	char *const *text = instance->finding->text;
+
+	snprintf(value->buffer, sizeof(value->buffer), "%s: %s%s%s", text[FINDING_WHERE],
+		 text[FINDING_WHAT], *text[FINDING_ADVICE] ? "; " : "", text[FINDING_ADVICE]);
+	return value_text(value, value->buffer);
+}
+
+/* It follows the severities. */
+enum { SILENCED = SEVERITY_CRITICAL + 1 };
+
+/* Until the history and the config are in, a count of 0 would pass for good health. */
+GETTER(get_open_count)
+{
+	const struct finding *finding;
+
+	value->number = 0;
+	for (size_t i = 0; (finding = ledger_finding(judge_ledger(fetch->judge), i)); i++)
+		value->number += finding->open &&
+				 metric->with.a == (finding->acknowledged ? SILENCED
+									  : (int)finding->severity);
+	return fetch->config_loaded;
+}
+
+enum { LINKS, UNJUDGED, UNUSED_PORTS };
+
+GETTER(get_link_count)
+{
+	const size_t counts[] = { fetch->links.links, fetch->links.unjudged, fetch->links.unused };
+
+	return fetch->config_loaded && value_number(value, counts[metric->with.a]);
+}
+
+GETTER(get_ack_time)
+{
+	usec_t time = metric->with.a ? instance->ack->until : instance->ack->since;
+
+	value->real = usec_seconds(time);
+	return time;
+}
+
+GETTER(get_ack_note)
+{
+	return value_text(value, instance->ack->note);
+}
+
+/* pmstore stores only in a metric that has a value. */
+GETTER(get_nothing)
+{
+	return value_text(value, "");
+}
+
+GETTER(get_judged)
+{
+	return value_number(value, judge_has_judged(fetch->judge, instance->port->index));
+}
+
+GETTER(get_is_local)
+{
+	return value_number(value, instance->port->target->self != NULL);
+}
+
+GETTER(get_host)
+{
+	return value_foreign_text(value, instance->port->target->host);
+}
+
+GETTER(get_tick_bytes)
+{
+	value->number = port_tick_bytes(instance->port);
+	return value->number;
+}
+
+/* clang-format off */
+#define FIGURE(shape, which) FINDINGS, shape, 0, get_figure, { .a = which }
+#define PART(which) FINDINGS, STATE_TEXT, 0, get_part, { .a = FINDING_##which }
+#define OPEN(which) SINGLE, STATE_COUNT, 0, get_open_count, { .a = which }
+#define LINK_COUNT(which) SINGLE, STATE_COUNT, NEEDS_LINK_COUNTS, get_link_count, { .a = which }
+#define CONTROL(item) CLUSTER_INSTRUCTIONS, item, SINGLE, LABEL_TEXT, 0, get_nothing, { 0 }
+
+const struct metric metrics_health[] = {
+	{ "finding.severity", 20, 0, FIGURE(STATE_U32, SEVERITY),
+	  "2 for a critical finding, 1 for a warning, 0 for a note",
+	  "This is the one to alert on, where infiniband.finding.acknowledged is 0. The instance goes when the finding closes." },
+	{ "finding.since", 20, 1, FINDINGS, STATE_SECONDS, 0, get_since, { 0 },
+	  "when the latest episode began",
+	  "In seconds since 1970." },
+	{ "finding.episodes", 20, 2, FIGURE(STATE_COUNT, EPISODES),
+	  "times that the finding has opened",
+	  "A fault that ends and returns is the same finding, for as long as \"history\" in the config keeps it." },
+	{ "finding.acknowledged", 20, 3, FIGURE(STATE_U32, ACKNOWLEDGED),
+	  "1 if an acknowledgement covers the finding",
+	  "It is still judged and logged, but should wake nobody." },
+	{ "finding.local", 20, 4, FIGURE(STATE_U32, LOCAL),
+	  "1 if the finding is about a port or a device of this host",
+	  "These are the ones that matter to a node health check." },
+	{ "finding.text", 20, 5, FINDINGS, STATE_TEXT, 0, get_line, { 0 },
+	  "the finding in one line",
+	  "As \"WHERE: WHAT; ADVICE\". It is for people, and its wording may change." },
+	{ "finding.where", 20, 6, PART(WHERE),
+	  "where the fault is",
+	  "For people: both ends of a link, or a switch, a host or a device, by their short names." },
+	{ "finding.what", 20, 7, PART(WHAT),
+	  "what is wrong",
+	  "For people, with the latest figures." },
+	{ "finding.advice", 20, 8, PART(ADVICE),
+	  "what to do about it",
+	  "For people. No value if there is nothing to do." },
+	{ "finding.port", 20, 9, PART(PORT),
+	  "the port at the first end of the link",
+	  "Its instance name, or NODE:PORT if it is no instance. No value unless the finding is about a link." },
+	{ "finding.peer", 20, 10, PART(PEER),
+	  "the port at the other end of the link",
+	  "As infiniband.finding.port. No value if that end is not known." },
+	{ "finding.node", 20, 11, PART(NODE),
+	  "the node at the first end of the link, or the switch",
+	  "As it stands in the names of discovered ports." },
+	{ "finding.peer_node", 20, 12, PART(PEER_NODE),
+	  "the node at the other end of the link",
+	  "As it stands in the names of discovered ports." },
+	{ "finding.host", 20, 13, PART(HOST),
+	  "the host, or the one at an end of the link",
+	  "As infiniband.port.host. No value if no host is concerned." },
+	{ "finding.absorbed", 20, 14, PART(ABSORBED),
+	  "the sick links that the finding stands for",
+	  "Three words for each, PORT PEER CAUSE, with \"-\" for a peer that is not known; 256 links at most. They have no findings of their own." },
+	{ "finding.at_port", 20, 15, FINDINGS, STATE_REAL, 0, get_amount, { .a = 0 },
+	  "size of the fault at the first end",
+	  "A rate a second for errors, discards and congested, a count for flapping and saturated, expected over actual bandwidth for degraded, and else 1. It is 0 at an end that does not show the fault." },
+	{ "finding.at_peer", 20, 16, FINDINGS, STATE_REAL, 0, get_amount, { .a = 1 },
+	  "size of the fault at the other end",
+	  "As infiniband.finding.at_port." },
+
+	{ "health.critical", 21, 0, OPEN(SEVERITY_CRITICAL),
+	  "critical findings that are open and not acknowledged",
+	  "infiniband.finding.text says what they are." },
+	{ "health.warning", 21, 1, OPEN(SEVERITY_WARNING),
+	  "warnings that are open and not acknowledged",
+	  "infiniband.finding.text says what they are." },
+	{ "health.acknowledged", 21, 2, OPEN(SILENCED),
+	  "open findings that are acknowledged",
+	  "Of any severity." },
+	{ "health.notes", 21, 3, OPEN(SEVERITY_NOTE),
+	  "notes that are open and not acknowledged",
+	  "They are worth knowing, but do not make a fabric unhealthy." },
+	{ "health.unjudged", 21, 4, LINK_COUNT(UNJUDGED),
+	  "links that have no warning or worse, and yet were not seen to be sound",
+	  "Their counters are stale or were read only once, an end is in another shard, or a fault is too young to be named. A fabric is healthy only if this is 0. infiniband.port.judged shows which they are." },
+	{ "health.links", 21, 5, LINK_COUNT(LINKS),
+	  "cables that the agent knows of",
+	  "Whatever their state. Each counts once, not once for each end." },
+	{ "health.unused", 21, 6, LINK_COUNT(UNUSED_PORTS),
+	  "ports that are down and expect no cable",
+	  "They are neither links nor faults." },
+
+	{ "ack.since", 23, 0, ACKS, STATE_SECONDS, 0, get_ack_time, { .a = false },
+	  "when the acknowledgement was made",
+	  "In seconds since 1970." },
+	{ "ack.until", 23, 1, ACKS, STATE_SECONDS, 0, get_ack_time, { .a = true },
+	  "when the acknowledgement ends",
+	  "In seconds since 1970. One with no value lasts until nothing that it covers has been open for a day." },
+	{ "ack.note", 23, 2, ACKS, STATE_TEXT, 0, get_ack_note, { 0 },
+	  "the note that came with the acknowledgement",
+	  "Empty if there was none. Any client can read it." },
+
+	{ "control.ack", CONTROL(CONTROL_ACK),
+	  "store \"NAME [SECONDS [NOTE...]]\" to acknowledge findings",
+	  "NAME is a port's instance, a NODE, a host, a finding's subject or SUBJECT::CAUSE. SECONDS is 0 for no end, and the note has up to 200 bytes. The value read is always empty." },
+	{ "control.unack", CONTROL(CONTROL_UNACK),
+	  "store a name to take back its acknowledgement",
+	  "The name is an instance of infiniband.ack.since. The value read is always empty." },
+	{ "control.clear", CONTROL(CONTROL_CLEAR),
+	  "store a name to have it judged afresh",
+	  "For after a repair: its findings end, and their evidence and acknowledgements are forgotten. Names are as for infiniband.control.ack. The value read is always empty." },
+
+	{ "port.judged", 24, 0, PORTS, STATE_U32, 0, get_judged, { 0 },
+	  "0 if the port's link could not be judged, else 1",
+	  "See infiniband.health.unjudged." },
+	{ "port.is_local", 24, 1, PORTS, LABEL_U32, 0, get_is_local, { 0 },
+	  "1 if the port is one of this host's",
+	  "Whatever its instance is named." },
+	{ "port.host", 24, 2, PORTS, LABEL_TEXT, 0, get_host, { 0 },
+	  "the host that the adapter is in",
+	  "The first word of its description, or of its name in the map. No value for a switch, or for an adapter that has only ever had the factory's description." },
+	{ "port.link.tick_bytes", 24, 3, PORTS, STATE_BYTES, 0, get_tick_bytes, { 0 },
+	  "what the link could have carried in one tick of waiting",
+	  "Times the rate of infiniband.port.out.wait, it is the bandwidth that congestion costs. No value where the size of a tick is not known." },
+	{ 0 }
+};
+/* clang-format on */

@@ -1,0 +1,202 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The ledger's events, as PCP event records, and the metrics that are their parameters. */
+#include "pcp/getter.h"
+
+#define CLUSTER 22
+/* A value's length has 24 bits. */
+#define RECORDS_BYTES_MAX ((size_t)15 << 20)
+/* A record's header, its parameters' headers and padding, its numbers, and its kind and cause. */
+#define RECORD_OVERHEAD 320
+#define FIRST_FETCH_REACH HOUR
+
+/* Their item numbers. The texts are in the order of enum event_text. */
+enum parameter { SERIAL = 2, KIND, CAUSE, SEVERITY, EPISODES, SINCE, DROPS, ERRORS, TEXTS };
+
+struct packer {
+	int array;
+	unsigned domain;
+	int error;
+};
+
+static void add_parameter(struct packer *packer, unsigned item, int type, pmAtomValue atom)
+{
+	pmID pmid = pmID_build(packer->domain, CLUSTER, item);
+
+	if (packer->error >= 0)
+		packer->error = pmdaEventAddParam(packer->array, pmid, type, &atom);
+}
+
+static void add_text(struct packer *packer, unsigned item, const char *text)
+{
+	if (*text)
+		add_parameter(packer, item, PM_TYPE_STRING, (pmAtomValue){ .cp = (char *)text });
+}
+
+static struct timeval to_timeval(usec_t wall)
+{
+	return (struct timeval){ .tv_sec = wall / SEC, .tv_usec = wall % SEC };
+}
+
+static void add_event(struct packer *packer, const struct event *event)
+{
+	struct timeval time = to_timeval(event->time);
+
+	packer->error = pmdaEventAddRecord(packer->array, &time, PM_EVENT_FLAG_POINT);
+	add_parameter(packer, SERIAL, PM_TYPE_U64, (pmAtomValue){ .ull = event->serial });
+	add_text(packer, KIND, happening_name(event->kind));
+	if (event->cause != FINDING_CAUSES) {
+		add_text(packer, CAUSE, cause_name(event->cause));
+		add_parameter(packer, SEVERITY, PM_TYPE_U32,
+			      (pmAtomValue){ .ul = event->severity });
+		add_parameter(packer, EPISODES, PM_TYPE_U32,
+			      (pmAtomValue){ .ul = event->episodes });
+		add_parameter(packer, SINCE, PM_TYPE_DOUBLE,
+			      (pmAtomValue){ .d = usec_seconds(event->since) });
+	}
+	if (event->drops || event->errors) {
+		add_parameter(packer, DROPS, PM_TYPE_U64, (pmAtomValue){ .ull = event->drops });
+		add_parameter(packer, ERRORS, PM_TYPE_U64, (pmAtomValue){ .ull = event->errors });
+	}
+	for (enum event_text text = 0; text < EVENT_TEXTS; text++)
+		add_text(packer, TEXTS + text, event->text[text]);
+}
+
+static size_t count_events(const struct ledger *ledger)
+{
+	size_t count = 0;
+
+	while (ledger_event(ledger, count))
+		count++;
+	return count;
+}
+
+/* The index of the first event that the client has not had, or is to start with. */
+static size_t first_unseen(const struct fetch *fetch, const struct ledger *ledger)
+{
+	const struct event *event;
+	size_t first = 0;
+
+	while ((event = ledger_event(ledger, first)) &&
+	       (fetch->cursor.begun ? event->serial <= fetch->cursor.serial
+				    : event->time < fetch->wall - FIRST_FETCH_REACH))
+		first++;
+	return first;
+}
+
+/* The index, from first on, at which the rest fits into one value. */
+static size_t first_that_fits(const struct ledger *ledger, size_t first, size_t end)
+{
+	for (size_t bytes = 0; end > first; end--) {
+		bytes += RECORD_OVERHEAD;
+		for (enum event_text text = 0; text < EVENT_TEXTS; text++)
+			bytes += strlen(ledger_event(ledger, end - 1)->text[text]);
+		if (bytes > RECORDS_BYTES_MAX)
+			break;
+	}
+	return end;
+}
+
+struct event_cursor history_end(const struct judge *judge)
+{
+	const struct ledger *ledger = judge_ledger(judge);
+	size_t count = count_events(ledger);
+
+	return (struct event_cursor){ true, count ? ledger_event(ledger, count - 1)->serial : 0 };
+}
+
+static int empty_array(void)
+{
+	static int array = -1;
+
+	/* Made anew, so that the memory of one large reply is not held for good. */
+	if (array >= 0)
+		pmdaEventReleaseArray(array);
+	return array = pmdaEventNewArray();
+}
+
+GETTER(get_records)
+{
+	const struct ledger *ledger = judge_ledger(fetch->judge);
+	bool unseen_only = metric->needs & MOVES_CURSOR;
+	size_t end = count_events(ledger), wanted = unseen_only ? first_unseen(fetch, ledger) : 0;
+	size_t first = first_that_fits(ledger, wanted, end);
+	uint64_t missed = first - wanted;
+	struct packer packer = { empty_array(), fetch->domain, 0 };
+
+	if (packer.array < 0 || first == end)
+		return false;
+	/* Serials have no gaps, but for the events that were pruned. */
+	if (unseen_only && fetch->cursor.serial)
+		missed = ledger_event(ledger, end - 1)->serial - fetch->cursor.serial -
+			 (end - first);
+	if (missed) {
+		struct timeval time = to_timeval(ledger_event(ledger, first)->time);
+
+		packer.error = pmdaEventAddMissedRecord(packer.array, &time,
+							missed < INT_MAX ? (int)missed : INT_MAX);
+	}
+	for (size_t i = first; i < end && packer.error >= 0; i++)
+		add_event(&packer, ledger_event(ledger, i));
+	value->records = pmdaEventGetAddr(packer.array);
+	return packer.error >= 0;
+}
+
+GETTER(get_parameter)
+{
+	return value_text(value, NULL);
+}
+
+/* clang-format off */
+#define PARAMETER(item, shape) CLUSTER, item, SINGLE, shape, 0, get_parameter, { 0 }
+#define ONLY " It has a value only inside an event record."
+#define OF_FINDING " Only for a finding that began, ended or changed." ONLY
+
+const struct metric metrics_history[] = {
+	{ "history.events", CLUSTER, 0, SINGLE, EVENT_RECORDS, MOVES_CURSOR, get_records, { 0 },
+	  "events that this client has not had yet",
+	  "This is the one to log: however rarely it is fetched, it misses no short fault. A client's first fetch, and its first after the agent has restarted, gives the last hour's. A \"missed\" record counts any that were pruned unseen. No value if there are none. Show it with pmevent." },
+	{ "history.all", CLUSTER, 1, SINGLE, EVENT_RECORDS, 0, get_records, { 0 },
+	  "all events that are kept",
+	  "Up to 20,000, and the newest 15 MiB of those, in every fetch; so do not log it. No value if there are none." },
+	{ "history.event.serial", PARAMETER(SERIAL, LABEL_U64),
+	  "number of the event",
+	  "It rises by one with each, across restarts too, so it tells an event that came twice." ONLY },
+	{ "history.event.kind", PARAMETER(KIND, LABEL_TEXT),
+	  "what kind of thing happened",
+	  "began, ended or changed, of a finding; counted, for a link's drops and errors; restarted, of a host or a switch; moved, of a cable; acknowledged, unacknowledged or cleared." ONLY },
+	{ "history.event.cause", PARAMETER(CAUSE, LABEL_TEXT),
+	  "cause of the finding",
+	  "As in the names of findings." OF_FINDING },
+	{ "history.event.severity", PARAMETER(SEVERITY, LABEL_U32),
+	  "severity of the finding",
+	  "As infiniband.finding.severity." OF_FINDING },
+	{ "history.event.episodes", PARAMETER(EPISODES, STATE_COUNT),
+	  "times that the finding had opened",
+	  "As infiniband.finding.episodes." OF_FINDING },
+	{ "history.event.since", PARAMETER(SINCE, STATE_SECONDS),
+	  "when that episode began",
+	  "In seconds since 1970." OF_FINDING },
+	{ "history.event.drops", PARAMETER(DROPS, LABEL_U64),
+	  "times that the link dropped",
+	  "Since the link's last event of the kind \"counted\". Left out if there are neither drops nor errors." ONLY },
+	{ "history.event.errors", PARAMETER(ERRORS, LABEL_U64),
+	  "errors on the link",
+	  "As infiniband.history.event.drops." ONLY },
+	{ "history.event.subject", PARAMETER(TEXTS + EVENT_SUBJECT, LABEL_TEXT),
+	  "what the event is about",
+	  "The subject of a finding, or the name that was acknowledged or cleared." ONLY },
+	{ "history.event.peer", PARAMETER(TEXTS + EVENT_PEER, LABEL_TEXT),
+	  "the port at the other end of the link",
+	  "As infiniband.finding.peer." ONLY },
+	{ "history.event.host", PARAMETER(TEXTS + EVENT_HOST, LABEL_TEXT),
+	  "the host concerned",
+	  "As infiniband.finding.host." ONLY },
+	{ "history.event.where", PARAMETER(TEXTS + EVENT_WHERE, LABEL_TEXT),
+	  "where it happened",
+	  "As infiniband.finding.where." ONLY },
+	{ "history.event.what", PARAMETER(TEXTS + EVENT_WHAT, LABEL_TEXT),
+	  "what happened",
+	  "For people. Left out if the event only carries counts that another has put in words." ONLY },
+	{ 0 }
+};
+/* clang-format on */
