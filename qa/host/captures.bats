@@ -64,7 +64,7 @@ capture() {
 	only port.link_layer Ethernet mlx5_bond_0:1
 	# Every port has excessive_buffer_overrun_errors at 15, and mlx5_1 has link_downed at 255 too.
 	eventually has_judged 9
-	eventually finds mlx5_{0,1,4,5,6,7,8,9,bond_0}:1::saturated=1
+	eventually finds mlx5_0:1::saturated=0 mlx5_1:1::saturated=1 mlx5_{4,5,6,7,8,9,bond_0}:1::saturated=0
 }
 
 @test "an iWARP device, and an mlx4 with counters_ext" {

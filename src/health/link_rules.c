@@ -16,10 +16,13 @@
 /* Many adapters have PortXmitWait stuck. A fabric of them must not bury the other findings. */
 #define SATURATION_NOTES_MAX 200
 
-/* While one of these is stuck, a bad cable would go unseen. */
+/*
+ * While one of these is stuck, a bad cable would go unseen. Buffer overruns are not among them: a
+ * cable that causes those causes these too, and sound adapters are found with all 4 bits set.
+ */
 #define CABLE_COUNTERS                                                                 \
 	(BIT(C_ERR_SYM) | BIT(C_LINK_RECOVERS) | BIT(C_LINK_DOWNED) | BIT(C_ERR_RCV) | \
-	 BIT(C_ERR_LOCALINTEG) | BIT(C_ERR_EXCESS_OVR))
+	 BIT(C_ERR_LOCALINTEG))
 
 static bool is_failing(const struct port_view *end)
 {
