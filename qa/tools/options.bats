@@ -37,6 +37,8 @@ warns() {
 	lab_init
 	for command in health events worst check ack unack clear top port node topology; do
 		for option in $(pcp-infiniband $command --help | grep -oE '^  -[A-Za-z]|^      --[a-z]+'); do
+			# From PCP 7.2, libpcp adds its own -D to every program's help.
+			[ "$option" != -D ] || continue
 			grep -qF -- "${option//-/\\-}" "$ROOT/man/pcp-infiniband.1" || fail "the manual lacks $option"
 		done
 	done
