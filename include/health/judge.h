@@ -139,6 +139,7 @@ struct link_counts {
 	size_t links; /* cables, whatever their state */
 	size_t unjudged; /* of those, with no warning or worse, and yet not seen to be sound */
 	size_t unused; /* ports that are down and expect no cable */
+	size_t unread; /* of the unjudged, all but those that only lack another shard's word */
 };
 
 /* This looks at every port. */

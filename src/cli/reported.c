@@ -333,9 +333,10 @@ static void take_sample(struct reader *reader)
 		(struct covered){ sample->time, sample->after_break, silent,
 				  count_in(reader, M_UNJUDGED) > 0 };
 	if (!silent && !(late && reader->answered))
-		reader->verdict->counts = (struct link_counts){ count_in(reader, M_LINKS),
-								count_in(reader, M_UNJUDGED),
-								count_in(reader, M_UNUSED) };
+		reader->verdict->counts =
+			(struct link_counts){ .links = count_in(reader, M_LINKS),
+					      .unjudged = count_in(reader, M_UNJUDGED),
+					      .unused = count_in(reader, M_UNUSED) };
 	reader->answered |= !silent;
 }
 

@@ -372,7 +372,10 @@ struct link_counts judge_count_links(const struct judge *judge)
 			continue;
 		}
 		counts.links++;
-		counts.unjudged += !is_judged(judge, &link);
+		if (is_judged(judge, &link))
+			continue;
+		counts.unjudged++;
+		counts.unread += link.end[1].role != PORT_ELSEWHERE || !link_is_read(&link);
 	}
 	/* The links that have yet to be found are at least one. */
 	counts.unjudged += !counts.unjudged && !sees_all(judge);

@@ -55,11 +55,12 @@ GETTER(get_open_count)
 	return fetch->config_loaded;
 }
 
-enum { LINKS, UNJUDGED, UNUSED_PORTS };
+enum { LINKS, UNJUDGED, UNUSED_PORTS, UNREAD };
 
 GETTER(get_link_count)
 {
-	const size_t counts[] = { fetch->links.links, fetch->links.unjudged, fetch->links.unused };
+	const size_t counts[] = { fetch->links.links, fetch->links.unjudged, fetch->links.unused,
+				  fetch->links.unread };
 
 	return fetch->config_loaded && value_number(value, counts[metric->with.a]);
 }
@@ -185,6 +186,9 @@ const struct metric metrics_health[] = {
 	{ "health.unused", 21, 6, LINK_COUNT(UNUSED_PORTS),
 	  "ports that are down and expect no cable",
 	  "They are neither links nor faults." },
+	{ "health.unread", 21, 7, LINK_COUNT(UNREAD),
+	  "unjudged links, less those that only have an end in another shard",
+	  "Without shards it equals infiniband.health.unjudged. Alert if it stays above 0." },
 
 	{ "ack.since", 23, 0, ACKS, STATE_SECONDS, 0, get_ack_time, { .a = false },
 	  "when the acknowledgement was made",
