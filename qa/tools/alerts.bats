@@ -5,59 +5,150 @@ load helpers
 
 teardown() { lab_end; }
 
+# The rules that pass findings on, by their titles.
 declare -gA TITLE=([link_down]='link down' [degraded]='link degraded' [flapping]='link flapping' [errors]='link errors'
-	[congestion]='link congested' [saturation]='counter saturated' [stale]='data stale' [damaged]='packets damaged')
+	[congestion]='link congested' [saturation]='counter saturated' [damaged]='packets damaged'
+	[sm_down]='subnet manager down' [other]=fault)
 
+control() { pmstore -h "unix:$PMCD_SOCKET" "infiniband.control.$1" "$2" >/dev/null; }
 modify() { pmieconf -r "$LAB/rules" -f "$LAB/pmie.conf" modify "$@"; }
 
-# Runs the rules as pmieconf writes them, printing in place of logging to syslog.
+# pmie_start [SETTING...]: runs the rules as pmieconf writes them, printing in place of logging to
+# syslog. A setting is a line that pmieconf has saved, such as "infiniband.errors threshold = 1".
 pmie_start() {
 	mkdir "$LAB/rules"
 	cp -rL /etc/pcp/pmieconf/global "$LAB/rules"
 	cp -r "$ROOT/share/pmieconf" "$LAB/rules/infiniband"
+	{
+		echo "// pmieconf-pmie 1 $LAB/rules"
+		printf '// 1 %s\n' 'infiniband.stale threshold = 10' "$@"
+		printf '// end\n//\n'
+	} >"$LAB/pmie.conf"
 	modify global delta 0.5sec
 	modify global holdoff 0sec
-	modify infiniband.stale threshold 5
-	sed -i 's/-> syslog /-> print /' "$LAB/pmie.conf"
-	echo 'delta = 0.5 sec; infiniband.agent.interval > 0 -> print "round";' >>"$LAB/pmie.conf"
-	spawn pmie stdbuf -oL pmie -c pmie.conf
+	same "$(grep -c deprecated "$LAB/pmie.conf")" 0
+	pmie_run
 }
 
-pmie_rounds() { (($(grep -c round "$LAB/pmie.out") >= $1)); }
-fired() { grep -q "InfiniBand ${TITLE[$1]}.*\\[$2\\]" "$LAB/pmie.out" || fail "no $1 at $2 in:" "$(tail "$LAB/pmie.out")"; }
+pmie_run() {
+	sed 's/-> syslog /-> print /' "$LAB/pmie.conf" >"$LAB/printing.conf"
+	echo 'delta = 0.5 sec; infiniband.agent.interval > 0 -> print "round";' >>"$LAB/printing.conf"
+	: >"$LAB/pmie.out"
+	spawn pmie stdbuf -oL pmie -c printing.conf
+	pmie_rounds 2
+}
 
-# fires RULE INSTANCE COMMAND...: only after the command.
+round_count() { grep -c ': round$' "$LAB/pmie.out" || true; }
+has_rounds() { (($(round_count) >= $1)); }
+pmie_rounds() { wait_for has_rounds $(($(round_count) + $1)); }
+
+# Each different alert so far, on one line.
+alerts() { sed -n 's/@[^ ]*//g; s/ *$//; s/.*: InfiniBand //p' "$LAB/pmie.out" | LC_ALL=C sort -u | paste -sd ';'; }
+has_alerts() { same "[$(alerts)]" "[$1]" "alerts, with $(grep -v 'InfiniBand\|round$' "$LAB/pmie.out")"; }
+
+# alerts_are TEXT: in the rounds from now on.
+alerts_are() {
+	pmie_rounds 2
+	: >"$LAB/pmie.out"
+	pmie_rounds 3
+	has_alerts "$1"
+}
+
+has_finding() { instances finding.severity | grep -qE "(^| )$1( |\$)"; }
+all_judged() { becomes health.unjudged '' 0; }
+
+# fires RULE FINDING COMMAND...: the command raises this one alert, which an acknowledgement ends.
 fires() {
-	same "$(grep -c "InfiniBand ${TITLE[$1]}" "$LAB/pmie.out")" 0 "$1 before its fault"
 	"${@:3}"
-	eventually fired "$1" "$2"
+	PATIENCE=120 wait_for has_finding "$2"
+	alerts_are "${TITLE[$1]} [$2]"
+	control ack "$2"
 }
 
-@test "each pmie rule is quiet until its own fault, and then names the port" {
+@test "each finding raises one pmie rule, until it is acknowledged" {
 	start --cable host4:1 leaf1:2 1xSDR
-	printf 'exclude %s\n' 'host4*' leaf1:2 >>"$CONFIG"
-	eventually has_count port.in.bytes 18
+	echo 'limit errors 100' >>"$CONFIG"
 	pmie_start
-	wait_for pmie_rounds 4
-	same "$(grep -c InfiniBand "$LAB/pmie.out")" 0 'alerts on a healthy fabric'
-	fires errors leaf0:3 keep_rising leaf0:3 SymbolErrorCounter 2
-	fires damaged leaf0:2 keep_rising leaf0:2 PortRcvErrors 1
-	fires congestion spine0:1 keep_rising spine0:1 PortXmitWait 5000000
-	fires flapping leaf1:4 keep_rising leaf1:4 LinkDownedCounter 1
-	fires saturation leaf1:1 inject leaf1:1 LocalLinkIntegrityErrors=15
-	fires degraded leaf1:2 sed -i /^exclude/d "$CONFIG"
-	fires link_down leaf1:5 sim 'Unlink "leaf1"[5]'
-	fires stale host5_mlx5_0:1 sim 'Error "host5"[1] 100'
+	fires degraded leaf1:2::degraded true
+	fires errors leaf0:3::errors inject leaf0:3 SymbolErrorCounter=900 PortRcvErrors=900
+	fires other leaf0:2::discards inject leaf0:2 PortXmitDiscards=900
+	fires flapping leaf1:4::flapping inject leaf1:4 LinkDownedCounter=3
+	fires saturation leaf1:1::saturated inject leaf1:1 LocalLinkIntegrityErrors=15
+	fires link_down leaf1:5::down sim 'Unlink "leaf1"[5]'
+	fires sm_down ibsim0:1::sm_down sm_stop
+	alerts_are ''
 }
 
-@test "pmlogconf logs errors and link state by default, and traffic on request" {
+@test "a dead leaf is one alert of pmie, and none once it is acknowledged" {
+	start
+	all_judged
+	pmie_start 'infiniband.stale threshold = 3'
+	has_alerts ''
+	sim 'Unlink "leaf1"'
+	wait_for has_finding leaf1::switch_down
+	# Long enough for the rule on unjudged links to have its two samples.
+	pmie_rounds 14
+	has_alerts 'link down [leaf1::switch_down]'
+	control ack leaf1
+	alerts_are ''
+	control unack leaf1
+	alerts_are 'link down [leaf1::switch_down]'
+}
+
+@test "thresholds that pmieconf has saved hold findings back, or turn on the second rule for errors" {
+	start
+	all_judged
+	inject leaf0:3 PortRcvErrors=900
+	inject leaf1:4 LinkDownedCounter=3
+	inject leaf0:5 LinkDownedCounter=9
+	becomes health.critical '' 2
+	wait_for has_finding leaf0:3::errors
+	# 600 drops a minute are 5 in a sample.
+	pmie_start 'infiniband.errors threshold = 100000' 'infiniband.damaged threshold = 0.033' \
+		'infiniband.flapping threshold = 600' 'infiniband.congestion threshold = 2e+07'
+	alerts_are 'link flapping [leaf0:5::flapping];packets damaged [leaf0:3::errors]'
+}
+
+@test "congestion is passed on, unless it is below pmie's threshold" {
+	start
+	echo 'limit congestion 1' >>"$CONFIG"
+	keep_rising spine0:1 PortXmitWait 5000000
+	PATIENCE=200 wait_for has_finding leaf0:4::congested
+	pmie_start
+	alerts_are 'link congested [leaf0:4::congested]'
+	stop pmie
+	modify infiniband.congestion threshold 900000000000
+	pmie_run
+	alerts_are ''
+}
+
+has_alert() { contains "$(alerts)" "$1"; }
+
+@test "pmie tells of links that stay unjudged, of an agent that has died, and of a pmcd that has" {
+	start
+	all_judged
+	pmie_start 'infiniband.stale threshold = 1'
+	# PortCounters
+	sim 'Error "host5"[1] 100 18'
+	eventually has_alert 'data stale'
+	kill -KILL "$(agent_pid)"
+	eventually has_alert 'agent gone'
+	same "$(grep -c 'collector gone' "$LAB/pmie.out")" 0
+	pmcd_stop
+	eventually has_alert 'collector gone'
+}
+
+@test "pmlogconf logs findings, history, errors and link state by default, and traffic on request" {
 	start
 	log_start
 	stop logger
 	pminfo -a "$LAB/archive" infiniband >"$LAB/names"
 	grep -q 'errors.symbol$' "$LAB/names"
 	grep -q 'peer.instance$' "$LAB/names"
-	same "$(grep -c bytes "$LAB/names")" 0
+	grep -q 'health.unjudged$' "$LAB/names"
+	grep -q 'history.events$' "$LAB/logger.conf"
+	grep -q 'infiniband.finding$' "$LAB/logger.conf"
+	same "$(grep -c '[.]bytes\|history.all' "$LAB/names")" 0
 	same "$(grep -ciE 'warning|error:' "$LAB/logger.log")" 0 "$(cat "$LAB/logger.log")"
 	grep -q '^#+ infiniband/traffic:n:' "$LAB/logger.conf"
 	sed -n 's/^\t//p' "$ROOT"/share/pmlogconf/* | xargs pminfo >/dev/null
@@ -87,37 +178,76 @@ fires() {
 	done
 }
 
-prometheus_has() {
+@test "pmrep shows the whole of a switch port's long name, in 120 columns" {
+	local view
+
+	PORTS=22 start --describe leaf1 'MF0;row9-leaf02:MQM9701/U1' --cable leaf1:17 spine1:3 4xHDR
+	for view in infiniband infiniband-errors; do
+		pmrep -c "$ROOT/share/pmrep/infiniband.conf" -s 1 ":$view" >"$LAB/view"
+		grep ' MF0_row9-leaf02_MQM9701_U1:17 ' "$LAB/view"
+		between 80 "$(wc -L <"$LAB/view")" 120
+	done
+}
+
+# prometheus_gives QUERY: a line of JSON for the labels of each result.
+prometheus_gives() {
 	python3 - "$PROMETHEUS" "$1" <<'END'
 import json, sys, urllib.parse, urllib.request
 url = f"http://{sys.argv[1]}/api/v1/query?" + urllib.parse.urlencode({"query": sys.argv[2]})
 reply = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url)
-sys.exit(not json.load(reply)["data"]["result"])
+for result in json.load(reply)["data"]["result"]:
+    print(json.dumps(result["metric"]))
 END
 }
 
-@test "Prometheus scrapes pmproxy, sees the peer labels, and raises an alert" {
-	local proxy name
+prometheus_has() { [ -n "$(prometheus_gives "$1")" ]; }
 
-	start
-	sim 'Unlink "leaf1"[2]'
-	becomes port.link.lost leaf1:2 1
+# prometheus_start [NAMES]: with the scrape config of the docs, or with these names in it.
+prometheus_start() {
+	local proxy
+
 	proxy=$(free_port) PROMETHEUS=127.0.0.1:$(free_port)
 	printf '[%s]\nenabled = false\n' redis keys discover pmsearch pmseries >"$LAB/pmproxy.conf"
 	spawn pmproxy pmproxy -f -A -U "$(id -un)" -c "$LAB/pmproxy.conf" -h 127.0.0.1 -r "$(free_port)" \
 		-i 127.0.0.1 -p "$proxy" -s "$LAB/pmproxy.socket" -l pmproxy.log
 	{
 		echo "rule_files: ['$ROOT/share/prometheus/infiniband.rules.yml']"
-		echo 'global: {scrape_interval: 1s, evaluation_interval: 1s}'
-		sed -n "/^    scrape_configs:/,/^\$/ { s/^    //; s/COLLECTOR:44322/127.0.0.1:$proxy/; p }" "$ROOT/docs/alerts.md"
+		echo 'global: {scrape_interval: 3s, evaluation_interval: 1s}'
+		sed -n "/^    scrape_configs:/,/^\$/ { s/^    //; s/COLLECTOR:44322/127.0.0.1:$proxy/; ${1:+s/names: .*/names: ['$1']/;} p }" \
+			"$ROOT/docs/alerts.md"
 	} >"$LAB/prometheus.yml"
 	spawn prometheus "$TOOLS/prometheus/usr/bin/prometheus" --config.file prometheus.yml \
 		--storage.tsdb.path tsdb --web.listen-address "$PROMETHEUS"
-	eventually prometheus_has 'ALERTS{alertname="InfiniBandLinkDown", instname="leaf1:2", peer_node="host4 mlx5_0", peer_port="1"}'
-	# On a busy machine a scrape may time out, and its series are gone until the next.
+}
+
+# On a busy machine a scrape may time out, and its series are gone until the next. So these are awaited.
+@test "a dead leaf is one alert of Prometheus, and none once it is acknowledged" {
+	local name
+
+	start
+	all_judged
+	sim 'Unlink "leaf1"'
+	wait_for has_finding leaf1::switch_down
+	prometheus_start
+	eventually prometheus_has 'ALERTS{alertname="InfiniBandLinkDown", instname="leaf1", cause="switch_down", severity="critical"}
+		and on () count(ALERTS) == 1'
 	while read -r name; do
 		wait_for prometheus_has "$name" || fail "the rules use $name, which the scrape lacks"
 	done < <(grep -o 'infiniband_[a-z_]*' "$ROOT/share/prometheus/infiniband.rules.yml" | sort -u)
+	control ack leaf1
+	eventually prometheus_has 'infiniband_finding_acknowledged == 1 unless on () ALERTS'
+
+	inject leaf0:3 PortRcvErrors=900
+	eventually prometheus_has 'ALERTS{alertname="InfiniBandLinkErrors", severity="warning", instname="leaf0:3", port="3",
+		peer_node="host2 mlx5_0", peer_port="1"}'
+}
+
+@test "a scrape of counters alone still raises an alert, with the peer's labels" {
+	start
+	sim 'Unlink "leaf1"[2]'
+	becomes port.link.lost leaf1:2 1
+	prometheus_start "$(echo infiniband.{port.{link,total,in,out,counters,age},subnet,agent} | tr ' ' ,)"
+	eventually prometheus_has 'ALERTS{alertname="InfiniBandLinkDown", instname="leaf1:2", peer_node="host4 mlx5_0", peer_port="1"}'
 }
 
 @test "promtool's tests of the rules pass" {

@@ -1,10 +1,115 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Each rule has one port that must fire it, and one that must not.
 rule_files:
   - ../../share/prometheus/infiniband.rules.yml
 tests:
+  # Each finding is one alert. A note, an acknowledged finding and the counters behind them are none.
   - interval: 1m
     input_series:
+      - {series: 'infiniband_finding_severity{instname="leaf1::switch_down",subject="leaf1",cause="switch_down"}', values: '2x20'}
+      - {series: 'infiniband_finding_acknowledged{instname="leaf1::switch_down",subject="leaf1",cause="switch_down"}', values: '0x20'}
+      - {series: 'infiniband_finding_severity{instname="gpu1::host_down",subject="gpu1",cause="host_down"}', values: '1x20'}
+      - {series: 'infiniband_finding_acknowledged{instname="gpu1::host_down",subject="gpu1",cause="host_down"}', values: '0x20'}
+      - {series: 'infiniband_finding_severity{instname="mlx5_1::vanished",subject="mlx5_1",cause="vanished"}', values: '2x20'}
+      - {series: 'infiniband_finding_acknowledged{instname="mlx5_1::vanished",subject="mlx5_1",cause="vanished"}', values: '0x20'}
+      - {series: 'infiniband_finding_severity{instname="a:1::flapping",subject="a:1",cause="flapping"}', values: '2x20'}
+      - {series: 'infiniband_finding_acknowledged{instname="a:1::flapping",subject="a:1",cause="flapping"}', values: '0x20'}
+      - {series: 'infiniband_finding_severity{instname="a:1::errors",subject="a:1",cause="errors"}', values: '1x20'}
+      - {series: 'infiniband_finding_acknowledged{instname="a:1::errors",subject="a:1",cause="errors"}', values: '0x20'}
+      - {series: 'infiniband_finding_severity{instname="a:2::degraded",subject="a:2",cause="degraded"}', values: '1x20'}
+      - {series: 'infiniband_finding_acknowledged{instname="a:2::degraded",subject="a:2",cause="degraded"}', values: '0x20'}
+      - {series: 'infiniband_finding_severity{instname="a:3::congested",subject="a:3",cause="congested"}', values: '1x20'}
+      - {series: 'infiniband_finding_acknowledged{instname="a:3::congested",subject="a:3",cause="congested"}', values: '0x20'}
+      - {series: 'infiniband_finding_severity{instname="a:4::saturated",subject="a:4",cause="saturated"}', values: '1x20'}
+      - {series: 'infiniband_finding_acknowledged{instname="a:4::saturated",subject="a:4",cause="saturated"}', values: '0x20'}
+      - {series: 'infiniband_finding_severity{instname="mlx5_0:1::sm_down",subject="mlx5_0:1",cause="sm_down"}', values: '2x20'}
+      - {series: 'infiniband_finding_acknowledged{instname="mlx5_0:1::sm_down",subject="mlx5_0:1",cause="sm_down"}', values: '0x20'}
+      - {series: 'infiniband_finding_severity{instname="a:5::unreachable",subject="a:5",cause="unreachable"}', values: '2x20'}
+      - {series: 'infiniband_finding_acknowledged{instname="a:5::unreachable",subject="a:5",cause="unreachable"}', values: '0x20'}
+      - {series: 'infiniband_finding_severity{instname="a:5::yet_to_come",subject="a:5",cause="yet_to_come"}', values: '1x20'}
+      - {series: 'infiniband_finding_acknowledged{instname="a:5::yet_to_come",subject="a:5",cause="yet_to_come"}', values: '0x20'}
+      - {series: 'infiniband_finding_severity{instname="a:6::saturated",subject="a:6",cause="saturated"}', values: '0x20'}
+      - {series: 'infiniband_finding_acknowledged{instname="a:6::saturated",subject="a:6",cause="saturated"}', values: '0x20'}
+      - {series: 'infiniband_finding_severity{instname="a:7::down",subject="a:7",cause="down"}', values: '2x20'}
+      - {series: 'infiniband_finding_acknowledged{instname="a:7::down",subject="a:7",cause="down"}', values: '1x20'}
+      - {series: infiniband_agent_interval, values: '10x20'}
+      - {series: 'infiniband_port_link_lost{instname="a:7"}', values: '1x20'}
+    promql_expr_test:
+      - expr: count by (alertname, instname, severity) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="InfiniBandLinkDown",instname="leaf1",severity="critical"}', value: 1}
+          - {labels: '{alertname="InfiniBandLinkDown",instname="gpu1",severity="warning"}', value: 1}
+          - {labels: '{alertname="InfiniBandLinkDown",instname="mlx5_1",severity="critical"}', value: 1}
+          - {labels: '{alertname="InfiniBandLinkFlapping",instname="a:1",severity="critical"}', value: 1}
+          - {labels: '{alertname="InfiniBandLinkErrors",instname="a:1",severity="warning"}', value: 1}
+          - {labels: '{alertname="InfiniBandLinkDegraded",instname="a:2",severity="warning"}', value: 1}
+          - {labels: '{alertname="InfiniBandLinkCongested",instname="a:3",severity="warning"}', value: 1}
+          - {labels: '{alertname="InfiniBandCounterSaturated",instname="a:4",severity="warning"}', value: 1}
+          - {labels: '{alertname="InfiniBandSubnetManagerDown",instname="mlx5_0:1",severity="critical"}', value: 1}
+          - {labels: '{alertname="InfiniBandFault",instname="a:5",severity="critical"}', value: 1}
+          - {labels: '{alertname="InfiniBandFault",instname="a:5",severity="warning"}', value: 1}
+  # A link's alert has its port's labels, and outlasts a change of words.
+  - interval: 1m
+    input_series:
+      - {series: 'infiniband_finding_severity{instname="a:1::down",instid="4",subject="a:1",port="a:1",cause="down",text="old"}', values: '2x9 stale'}
+      - {series: 'infiniband_finding_acknowledged{instname="a:1::down",instid="4",subject="a:1",port="a:1",cause="down",text="old"}', values: '0x9 stale'}
+      - {series: 'infiniband_finding_severity{instname="a:1::down",instid="5",subject="a:1",port="a:1",cause="down",text="new"}', values: '_x10 2'}
+      - {series: 'infiniband_finding_acknowledged{instname="a:1::down",instid="5",subject="a:1",port="a:1",cause="down",text="new"}', values: '_x10 0'}
+      - {series: 'infiniband_port_link_changes{instname="a:1",node="a",port="1",peer_node="gpu7",peer_port="2"}', values: '7x10'}
+    alert_rule_test:
+      - alertname: InfiniBandLinkDown
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: critical, cause: down, subject: 'a:1', instname: 'a:1', node: a, port: '1', peer_node: gpu7, peer_port: '2'}
+            exp_annotations: {summary: new}
+  # Counters are not judged while the agent has no findings, or when a scrape fails.
+  - interval: 1m
+    input_series:
+      - {series: infiniband_agent_interval, values: '10x18 stale 10'}
+      - {series: infiniband_health_links, values: '9x18 stale 9'}
+      - {series: 'infiniband_port_total_errors_link{instname="a:1"}', values: '0+1x18 stale 20'}
+    promql_expr_test:
+      - {expr: 'count_over_time(ALERTS{alertname!="InfiniBandAgentGone"}[20m])', eval_time: 20m, exp_samples: []}
+  - interval: 1m
+    input_series:
+      - {series: 'infiniband_health_unread{hostname="blind"}', values: '0x10 12x10'}
+      - {series: 'infiniband_health_unread{hostname="starting"}', values: '0x18 12 12'}
+    alert_rule_test:
+      - alertname: InfiniBandDataStale
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, cause: unjudged, hostname: blind}
+            exp_annotations: {summary: 'The InfiniBand agent on blind cannot judge 12 links'}
+  - interval: 1m
+    input_series:
+      - {series: 'infiniband_agent_interval{hostname="gone"}', values: '10x60'}
+      - {series: 'infiniband_agent_interval{hostname="well"}', values: '10x80'}
+    alert_rule_test:
+      - alertname: InfiniBandAgentGone
+        eval_time: 80m
+        exp_alerts:
+          - exp_labels: {severity: critical, hostname: gone}
+            exp_annotations: {summary: 'The InfiniBand agent on gone has stopped answering'}
+  # A silent target is one alert for as long as Prometheus has it.
+  - interval: 1m
+    input_series:
+      - {series: 'infiniband_agent_interval{job="infiniband",instance="died"}', values: '10x9'}
+      - {series: 'up{job="infiniband",instance="died"}', values: '1x9 0x190'}
+      - {series: 'infiniband_agent_interval{job="infiniband",instance="removed"}', values: '10x9'}
+      - {series: 'up{job="infiniband",instance="removed"}', values: '1x9'}
+      - {series: 'infiniband_agent_interval{job="infiniband",instance="well"}', values: '10x200'}
+      - {series: 'up{job="infiniband",instance="well"}', values: '1x200'}
+      - {series: 'up{job="infiniband",instance="never"}', values: '0x200'}
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 200m
+        exp_samples:
+          - {labels: '{alertname="InfiniBandAgentGone",instance="died"}', value: 1}
+          - {labels: '{alertname="InfiniBandCollectorSilent",instance="never"}', value: 1}
+  # With no findings in the scrape. Each rule has one port that must fire it, and one that must not.
+  - interval: 1m
+    input_series:
+      - {series: infiniband_agent_interval, values: '10x20'}
       - {series: 'infiniband_port_link_lost{instname="leaf1:2",peer_node="gpu7",peer_port="1"}', values: '0x10 1x10'}
       - {series: 'infiniband_port_link_lost{instname="well:1"}', values: '0x10 1 0x9'}
     alert_rule_test:
@@ -15,6 +120,7 @@ tests:
             exp_annotations: {summary: 'leaf1:2 to gpu7:1 is down'}
   - interval: 1m
     input_series:
+      - {series: infiniband_agent_interval, values: '10x20'}
       - {series: 'infiniband_port_total_errors_link{instname="leaf1:2",peer_node="gpu7",peer_port="1"}', values: '0x5 1x5 2x10'}
       - {series: 'infiniband_port_total_errors_link{instname="well:1"}', values: '7x5 8x15'}
     alert_rule_test:
@@ -25,6 +131,7 @@ tests:
             exp_annotations: {summary: 'leaf1:2 to gpu7:1 keeps going down'}
   - interval: 1m
     input_series:
+      - {series: infiniband_agent_interval, values: '10x20'}
       - {series: 'infiniband_port_total_errors_symbol{instname="leaf1:2",peer_node="gpu7",peer_port="1"}', values: '0+60x20'}
       - {series: 'infiniband_port_total_errors_symbol{instname="well:1"}', values: '500+1x20'}
       - {series: 'infiniband_port_in_errors_local{instname="leaf1:2",peer_node="gpu7",peer_port="1"}', values: '0x20'}
@@ -37,6 +144,7 @@ tests:
             exp_annotations: {summary: 'leaf1:2 to gpu7:1 has errors'}
   - interval: 1m
     input_series:
+      - {series: infiniband_agent_interval, values: '10x20'}
       - {series: 'infiniband_port_link_degraded{instname="leaf1:2",peer_node="gpu7",peer_port="1"}', values: '1x20'}
       - {series: 'infiniband_port_link_degraded{instname="well:1"}', values: '0x20'}
     alert_rule_test:
@@ -47,6 +155,7 @@ tests:
             exp_annotations: {summary: 'leaf1:2 to gpu7:1 is slower than it should be'}
   - interval: 1m
     input_series:
+      - {series: infiniband_agent_interval, values: '10x20'}
       - {series: 'infiniband_port_out_wait{instname="leaf1:2",peer_node="gpu7",peer_port="1"}', values: '0+1200000000x20'}
       - {series: 'infiniband_port_out_wait{instname="well:1"}', values: '0+6000000x20'}
     alert_rule_test:
@@ -57,6 +166,7 @@ tests:
             exp_annotations: {summary: 'leaf1:2 to gpu7:1 is congested'}
   - interval: 1m
     input_series:
+      - {series: infiniband_agent_interval, values: '10x20'}
       - {series: 'infiniband_port_counters_saturated{instname="leaf1:2",peer_node="gpu7",peer_port="1"}', values: '1x20'}
       - {series: 'infiniband_port_counters_saturated{instname="well:1"}', values: '0x18 1 0'}
     alert_rule_test:
@@ -67,6 +177,7 @@ tests:
             exp_annotations: {summary: 'leaf1:2 to gpu7:1 has a counter stuck at its maximum'}
   - interval: 1m
     input_series:
+      - {series: infiniband_agent_interval, values: '10x20'}
       - {series: 'infiniband_port_age{instname="leaf1:2",peer_node="gpu7",peer_port="1"}', values: '0+60x20'}
       - {series: 'infiniband_port_age{instname="well:1"}', values: '0+60x20'}
       - {series: 'infiniband_port_link_up{instname="leaf1:2",peer_node="gpu7",peer_port="1"}', values: '1x20'}
@@ -77,13 +188,3 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, instname: 'leaf1:2', peer_node: gpu7, peer_port: '1'}
             exp_annotations: {summary: 'leaf1:2 to gpu7:1 is not being read'}
-  - interval: 1m
-    input_series:
-      - {series: 'infiniband_agent_interval{hostname="gone"}', values: '10x60'}
-      - {series: 'infiniband_agent_interval{hostname="well"}', values: '10x80'}
-    alert_rule_test:
-      - alertname: InfiniBandAgentGone
-        eval_time: 80m
-        exp_alerts:
-          - exp_labels: {severity: critical, hostname: gone}
-            exp_annotations: {summary: 'The InfiniBand agent on gone has stopped answering'}
