@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# What discovery finds, against ibnetdiscover. PMDAIB_TEST_DATA may name a folder whose
-# fabrics/*.ibnd are dumps of real clusters.
+# What discovery finds, against ibnetdiscover, and what the judge makes of it.
+# PMDAIB_TEST_DATA may name a folder whose fabrics/*.ibnd are dumps of real clusters.
 
 load helpers
 
@@ -35,6 +35,13 @@ all_have_counters() {
 	eventually has_count port.in.bytes "$1"
 	eventually has_count port.total.errors.symbol "$1"
 	never_dropped
+}
+
+# finds_only FINDING...: once every link has been judged. No other has come and gone.
+finds_only() {
+	PATIENCE=200 becomes health.unjudged '' 0
+	same "[$(instances finding.severity)]" "[$*]" "findings: $(values finding.text | head)"
+	same "$(pminfo -fx infiniband.history.all | grep -c '"began"')" $# 'findings that have begun'
 }
 
 # dump NAME PORTS: the agent and the SM are on the dump's first node.
@@ -93,10 +100,21 @@ dump() {
 	all_have_counters 16
 }
 
-@test "a small lab's dump" { dump ufm-small-lab 32; }
-@test "an NDR cluster's dump" { dump topograph-ndr 2228; }
+# It mixes speeds, but none is a fault: no host's link is below the FDR of most, and the one at FDR10 is
+# among just three between switches, too few for an odd one out.
+@test "a small lab's dump" {
+	dump ufm-small-lab 32
+	finds_only
+}
+
+# In the next two, every link is 4x at the one speed. It is SDR where ibsim knows no NDR.
+@test "an NDR cluster's dump" {
+	dump topograph-ndr 2228
+	finds_only
+}
 
 @test "Selene's dump" {
 	! is_sanitized || skip 'too large for a sanitized build'
 	dump selene-compute 25704
+	finds_only
 }
