@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# The lab that demo and shell share: a small discovered fabric with traffic and four sick links.
+# The lab that demo and shell share: a small discovered fabric with traffic, a dead switch, a
+# flapping link, a link with errors, and a slow one that has been acknowledged.
 # shellcheck source=lab.sh
 . "$(dirname "${BASH_SOURCE[0]}")/lab.sh"
 
@@ -21,7 +22,7 @@ play() {
 			echo "PerformanceSet \"$from PortCountersExtended.PortXmitData=${words[$from]}"
 			echo "PerformanceSet \"$to PortCountersExtended.PortRcvData=${words[$from]}"
 		done
-		wait=$(((wait + step * (12000 + swell * swell / 30)) % 4000000000))
+		wait=$(((wait + step * (2000 + swell * swell / 200)) % 4000000000))
 		errors=$(((errors + RANDOM % 2 + (RANDOM % 60 ? 0 : 15)) % 60000))
 		echo "PerformanceSet \"leaf0\"[4] PortCounters.PortXmitWait=$wait"
 		echo "PerformanceSet \"leaf2\"[2] PortCounters.SymbolErrorCounter=$errors"
@@ -34,17 +35,36 @@ pcp() { if [ "${1:-}" = infiniband ]; then pcp-infiniband "${@:2}"; else command
 # have COUNT METRIC VALUE
 have() { [ "$(pminfo -f "infiniband.$2" 2>&1 | grep -c "value $3\$")" = "$1" ]; }
 
+# found FINDING
+found() { pminfo -f infiniband.finding.severity | grep -qF "\"$1\""; }
+
+# Pulls a cable between two switches, and puts it back once the agent has noticed.
+drop_link() {
+	sim 'Unlink "leaf1"[6]'
+	wait_for found leaf1:6::down
+	sim 'ReLink "leaf1"[6]'
+	wait_for eval '! found leaf1:6::down'
+	wait_for have 48 port.link.state 4
+}
+
 scene_start() {
 	# A second Ctrl-C must not cut the clean-up short.
 	trap 'trap "" INT TERM HUP PIPE; lab_end' EXIT
 	trap 'exit 130' INT TERM HUP PIPE
 	echo "Starting a simulated fabric, OpenSM and a private pmcd."
 	lab_init
-	fabric 3 2 4 --cable host5:1 leaf1:2 1xHDR
-	configure discover 'interval 2s'
+	fabric 4 2 4 --cable host5:1 leaf1:2 1xHDR
+	configure discover 'interval 1s'
 	agent_start
-	wait_for have 36 port.reachable 1
-	sim 'Unlink "leaf2"[6]'
-	wait_for have 2 port.link.lost 1
+	wait_for have 48 port.judged 1
+	echo "Breaking some of it."
+	pcp infiniband ack host5 --for 3d --note 'new cable ordered' >/dev/null
+	drop_link
+	drop_link
+	wait_for found leaf1:6::flapping
+	sim 'Unlink "leaf3"'
 	spawn play bash -c "$(declare -f play); play"
+	wait_for found leaf3::switch_down
+	wait_for found leaf2:2::errors
+	wait_for have 1 health.unjudged 0
 }
