@@ -37,7 +37,7 @@ warns() {
 	lab_init
 	for command in health events worst check ack unack clear top port node topology; do
 		for option in $(pcp-infiniband $command --help | grep -oE '^  -[A-Za-z]|^      --[a-z]+'); do
-			# From PCP 7.2, libpcp adds its own -D to every program's help.
+			# The manual leaves PCP's -D to PCPIntro(1), and only newer PCP lists it in the help.
 			[ "$option" != -D ] || continue
 			grep -qF -- "${option//-/\\-}" "$ROOT/man/pcp-infiniband.1" || fail "the manual lacks $option"
 		done
