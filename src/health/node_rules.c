@@ -13,6 +13,8 @@
 #define HOST_FALLS_WITHIN 2
 /* The longest that a link's finding waits for news of its nodes. */
 #define PATIENCE(judge) (3 * (judge)->settings.interval + 5 * SEC)
+/* Less than PATIENCE, so that the links of a dead switch get no findings meanwhile. */
+#define REROUTE_TIME (3 * SEC)
 /* A node that is back has this long to bring up all its links. */
 #define BOOT_TIME (2 * MINUTE)
 /* A node that was down for this long was restarted; a link that flaps is back much sooner. */
@@ -118,6 +120,10 @@ static bool is_down(const struct judge *judge, const struct node_watch *node,
 		return false;
 	if (node->subject.kind == SUBJECT_HOST)
 		return tally->down + tally->hidden == tally->links;
+	/* A sound switch is silent too, until the subnet manager has routed around a lost link. */
+	if (tally->down < tally->links && !judge->concluding &&
+	    judge_now(judge) - node->fell_at < REROUTE_TIME)
+		return false;
 	/* Of a switch, only the links that lead towards us can be seen to be down. */
 	return !tally->up && tally->heard_at <= node->fell_at &&
 	       (tally->failing || (tally->elsewhere && is_out_of_patience(judge, node)));
