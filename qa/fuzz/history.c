@@ -16,7 +16,8 @@ static void seal(char *line, const char *end)
 	char digits[CHECKSUM_CHARS];
 
 	for (char *next; (next = memchr(line, '\n', (size_t)(end - line))); line = next + 1) {
-		if (next - line <= CHECKSUM_CHARS || line[CHECKSUM_CHARS - 1] != '\t' || *line == 'f')
+		if (next - line <= CHECKSUM_CHARS || line[CHECKSUM_CHARS - 1] != '\t' ||
+		    *line == 'f')
 			continue;
 		snprintf(digits, sizeof(digits), "%08x",
 			 history_checksum(line + CHECKSUM_CHARS,
