@@ -4,8 +4,7 @@
  * ibsim lacks. Each socket is host0's port, and only its owner may connect. host2 has XDR,
  * Reed-Solomon FEC and 64-bit error counters; host3 has EDR, and FEC by lane; the rest is NDR.
  * Counter number N of those two hosts and host0 holds N + 1. The last three arguments are
- * descriptions. With $MOCK_SLOW there are 256 hosts, and while that file exists each MAD takes 2
- * ms.
+ * descriptions. With $MOCK_SLOW there are 256 hosts, and while that file exists it is slow.
  */
 #include <endian.h>
 #include <infiniband/umad.h>
@@ -15,6 +14,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "../sim/sim.h"
@@ -58,6 +58,21 @@ static int listen_at(const char *path)
 	return fd;
 }
 
+/* One MAD in 2.5 ms. It makes up for a short delay, so a busy host does not slow it further. */
+static void keep_pace(void)
+{
+	static usec_t due;
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+
+	usec_t now = time.tv_sec * SEC + time.tv_nsec / 1000;
+
+	due = usec_max(due, now - 100 * MSEC) + 2500;
+	if (due > now)
+		usleep((useconds_t)(due - now));
+}
+
 static bool serve(struct sim *sim, int fd)
 {
 	struct ib_user_mad header;
@@ -69,7 +84,7 @@ static bool serve(struct sim *sim, int fd)
 	if (recvmsg(fd, &message, 0) <= 0)
 		return false;
 	if (slow && !access(slow, F_OK))
-		usleep(2000);
+		keep_pace();
 	packet.to = (struct address){ be16toh(header.addr.lid), 0, be32toh(header.addr.qpn) };
 	if (sim_answer(sim, &packet)) {
 		packet.mad[3] = 0x81;
