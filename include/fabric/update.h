@@ -52,6 +52,8 @@ void fabric_note_smi_failure(struct fabric *fabric, const struct local_port *loc
 /* The answer to a query for SMInfo at that time; NULL if there was none. */
 void fabric_set_sm(struct fabric *fabric, const struct local_port *local,
 		   const struct sm_info *info, usec_t asked_at);
+/* A port with no link cannot ask, so its manager's silence must not be dated from then. */
+void fabric_forget_sm_status(struct fabric *fabric, const struct local_port *local);
 void fabric_doubt_local_port(struct fabric *fabric, const struct local_port *local);
 void fabric_note_sa_back(struct fabric *fabric, const struct local_port *local);
 

@@ -101,7 +101,7 @@ struct judge_settings {
 
 /* How far a port's counters rose between two readings. */
 struct rises {
-	usec_t from, to; /* when the two were taken */
+	usec_t from, to; /* when the two were taken; from is 0 if that was in an earlier run */
 	uint64_t symbol_errors;
 	uint64_t cable_errors; /* damaged packets, retrainings, integrity, overruns, FEC failures */
 	uint64_t link_downs, discards, wait, retries;

@@ -22,6 +22,9 @@
 #include "health/judge.h"
 #include "health/window.h"
 
+/* In intervals: how long a node must be silent to be unreachable. */
+#define SILENT_FOR 3
+
 /* A link as it is now. Its first end is always the same one, and is its subject. */
 struct link_ends {
 	unsigned count; /* 1 if the peer is not known */
@@ -50,6 +53,7 @@ struct watch {
 
 	/* Since when each has been so; 0 if it is not. */
 	usec_t down_since, inactive_since, silent_since, slow_since, pegged_since;
+	usec_t unwitnessed_at; /* when both ends last failed to answer */
 	usec_t up_at; /* when it last came back */
 	uint64_t megabits; /* when it was last up */
 
@@ -87,6 +91,7 @@ struct node_watch {
 	usec_t judged_at, used_at;
 	usec_t fell_at; /* when one of its links last went down */
 	usec_t dropped_at, restarted_at, back_since;
+	usec_t booted_at; /* when it was heard again after a silence, with its counters zeroed */
 	enum node_standing {
 		NODE_ALIVE,
 		NODE_UNDECIDED, /* a link is down, and it is too soon to know about the others */
@@ -237,7 +242,10 @@ bool link_decide(struct judge *judge, struct watch *watch, enum finding_cause ca
 /* Whether it is active, and every monitored end has been counted. */
 bool link_is_read(const struct link_ends *link);
 
-/* node_rules.c: at most once in a run for each node. */
+/* node_rules.c */
+/* Whether the end's node has just restarted, and may not have brought up all its links yet. */
+bool node_is_booting(const struct judge *judge, const struct port_view *end);
+/* At most once in a run for each node. */
 enum node_standing node_rules(struct judge *judge, struct node_watch *node);
 
 /* drop_rules.c */

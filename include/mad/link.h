@@ -34,6 +34,7 @@ struct link {
 	uint8_t state, phys_state;
 	bool inferred; /* down, by the word of the other end; nothing else is current */
 	uint8_t lanes, speed; /* 0 when down or unknown */
+	bool maybe_fdr10; /* it shows as QDR, and only an attribute that was not read could tell */
 	uint8_t vls;
 	enum __attribute__((packed)) { FEC_UNKNOWN, FEC_LANES, FEC_RS } fec;
 	uint32_t megabits; /* a second, where there are no lanes and speed to tell it, as on

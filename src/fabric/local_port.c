@@ -129,6 +129,11 @@ void fabric_set_sm(UNUSED struct fabric *fabric, const struct local_port *local,
 	}
 }
 
+void fabric_forget_sm_status(UNUSED struct fabric *fabric, const struct local_port *local)
+{
+	edit_local(local)->sm = (struct sm_status){ 0 };
+}
+
 void fabric_doubt_local_port(struct fabric *fabric, const struct local_port *local)
 {
 	queue_local_change(fabric, CHANGE_LOCAL_DOUBTED, local);

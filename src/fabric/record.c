@@ -123,7 +123,16 @@ uint64_t port_expected_bandwidth(const struct port *port)
 	/* A slow link may be the only kind that we have ever seen here. */
 	if (!enabled && link_is_up(&port->link) && seen <= link_bandwidth(&port->link))
 		return 0;
-	return enabled > seen ? enabled : seen;
+
+	uint64_t expected = enabled > seen ? enabled : seen;
+	struct link fdr10 = { .state = LINK_ACTIVE,
+			      .lanes = port->link.lanes,
+			      .speed = SPEED_FDR10 };
+
+	if (port->link.maybe_fdr10 && port->link.speed == SPEED_QDR &&
+	    expected == link_bandwidth(&fdr10))
+		return 0;
+	return expected;
 }
 
 bool port_is_degraded(const struct port *port)

@@ -44,7 +44,7 @@ static void add_rises(struct counted *counted, const struct port *port, const st
 		if (bank->tally[i].total != old->tally[i].total &&
 		    port->read_at[counter_table[first + i].group])
 			add_rise(counted, first + i, bank->tally[i].total - old->tally[i].total);
-	if (old && bank->id == BANK_MAIN && port->read_at[GROUP_TRAFFIC])
+	if (old && bank->id == BANK_MAIN)
 		counted->restarted = bank->tally[C_XMT_BYTES].last < old->tally[C_XMT_BYTES].last &&
 				     !(old->clearing & BIT(C_XMT_BYTES)) && bank->wide == old->wide;
 }

@@ -87,6 +87,24 @@ void judge_touch(struct judge *judge, usec_t now, uint32_t port)
 	}
 }
 
+/* Another tool may zero the counters too, but the node then misses no reading. */
+static void note_cleared(struct judge *judge, struct watch *watch, const struct port_view *end,
+			 const struct rises *rises)
+{
+	struct subject subject;
+
+	watch->cleared_from = rises->from ? rises->from : judge->created_at;
+	watch->cleared_to = rises->to;
+	if (rises->to - rises->from <= settling_time(judge) || node_is_booting(judge, end) ||
+	    !node_subject(end, &subject))
+		return;
+
+	struct node_watch *node = node_watch_get(judge, subject);
+
+	node->booted_at = judge_now(judge);
+	drops_excuse_node(judge, node, watch->cleared_from);
+}
+
 void judge_count(struct judge *judge, usec_t now, uint32_t port, const struct rises *rises)
 {
 	bool news = rises->symbol_errors || rises->cable_errors || rises->link_downs ||
@@ -106,10 +124,8 @@ void judge_count(struct judge *judge, usec_t now, uint32_t port, const struct ri
 	struct watch *watch = watch_get(judge, &link);
 
 	link_follow(judge, watch, &link);
-	if (rises->restarted) {
-		watch->cleared_from = rises->from;
-		watch->cleared_to = rises->to;
-	}
+	if (rises->restarted)
+		note_cleared(judge, watch, &link.end[end], rises);
 	/* Over a long gap, nothing would show the restart that explains a drop. */
 	if (rises->to - rises->from <= 4 * judge->settings.interval + MINUTE) {
 		watch->counted_drops[end] += rises->link_downs;
@@ -178,7 +194,7 @@ static void scan(struct judge *judge)
 			watch_restore(judge, finding->subject);
 		else if (finding->open && finding->subject.kind != SUBJECT_LINK &&
 			 finding->subject.kind <= SUBJECT_HOST)
-			node_watch_get(judge, finding->subject);
+			node_watch_get(judge, finding->subject)->judged_at = 0;
 	}
 }
 

@@ -7,7 +7,6 @@
 #include "health/rules.h"
 
 /* In intervals: how long each state must last. A link that comes up passes through most of them. */
-#define SILENT_FOR 3
 #define INACTIVE_FOR 3
 #define SLOW_FOR 1
 /* The agent's own reset of a counter takes one visit. */
@@ -100,7 +99,12 @@ static void follow_fall(struct judge *judge, struct watch *watch, const struct l
 			node_watch_get(judge, subject)->fell_at = judge_now(judge);
 	/* A link that was down when the agent started has not dropped. */
 	if (*seen_up) {
-		watch->seen_drops++;
+		struct drop *last =
+			watch->drops.count ? &watch->drops.at[watch->drops.count - 1] : NULL;
+
+		/* A counter has told of this drop already, while the link was thought to be up. */
+		if (++watch->seen_drops <= watch->known_drops && last && !last->settled)
+			last->back_at = 0;
 		drops_note(judge, watch, link);
 	}
 	*seen_up = false;
@@ -126,6 +130,8 @@ void link_follow(struct judge *judge, struct watch *watch, const struct link_end
 	}
 	follow(&watch->inactive_since, link->state == STATE_UP, now);
 	follow(&watch->silent_since, !down && (is_silent(end) || is_silent(end + 1)), now);
+	if (is_failing(end) && is_failing(end + 1))
+		watch->unwitnessed_at = now;
 	follow(&watch->slow_since, !down && (is_slow(end) || is_slow(end + 1)), now);
 	follow(&watch->pegged_since, is_pegged(judge, link, watch->pegged_since), now);
 }
@@ -151,13 +157,23 @@ static void absorb(struct judge *judge, struct watch *watch, enum finding_cause 
 		ledger_close(&judge->ledger, entry, judge_now(judge), "is part of a wider fault");
 }
 
+/* A walk shows links that no visit can reach, and only visits tell whether their nodes are alive.
+ */
+static bool is_beyond_visits(const struct judge *judge, const struct link_ends *link)
+{
+	for (const struct port_view *end = link->end; end < link->end + link->count; end++)
+		if (!end->is_discovered || end->is_local || !(end->cut_off || is_failing(end)))
+			return false;
+	return !judge->concluding;
+}
+
 static void rule_down(struct judge *judge, struct watch *watch, const struct link_ends *link,
 		      enum node_standing ends)
 {
 	enum verdict_of_rule verdict = link->state > STATE_DOWN ? SOUND : CANNOT_TELL;
 	struct draft draft;
 
-	if (link->state == STATE_DOWN && ends == NODE_ALIVE)
+	if (link->state == STATE_DOWN && ends == NODE_ALIVE && !is_beyond_visits(judge, link))
 		verdict = SICK;
 	if (!link_decide(judge, watch, CAUSE_DOWN, verdict, watch->up_at))
 		return;
@@ -184,7 +200,8 @@ static bool is_witnessed(const struct judge *judge, const struct watch *watch,
 
 	if (!silent->is_discovered)
 		return other->reach != REACH_ANSWERS || steady;
-	return other->heard_at >= watch->silent_since && other->state == STATE_ACTIVE && steady;
+	return other->heard_at >= watch->silent_since && other->state == STATE_ACTIVE && steady &&
+	       (!watch->unwitnessed_at || has_lasted(judge, watch->unwitnessed_at, SILENT_FOR));
 }
 
 int link_silent_end(const struct judge *judge, const struct watch *watch,
@@ -203,6 +220,19 @@ int link_silent_end(const struct judge *judge, const struct watch *watch,
 	return -1;
 }
 
+static bool is_heard(const struct port_view *end)
+{
+	return end->role <= PORT_ELSEWHERE || end->reach == REACH_ANSWERS ||
+	       (end->is_local && end->reach == REACH_UNKNOWN);
+}
+
+/* A far end that discovery has not met may still be mute, even if no probe has failed yet. */
+static bool is_heard_at_both_ends(const struct link_ends *link)
+{
+	return (link->count == 2 || !link->end->is_discovered) && is_heard(link->end) &&
+	       is_heard(link->end + 1);
+}
+
 static void rule_unreachable(struct judge *judge, struct watch *watch, const struct link_ends *link)
 {
 	const struct port_view *end = link->end;
@@ -213,8 +243,8 @@ static void rule_unreachable(struct judge *judge, struct watch *watch, const str
 	enum verdict_of_rule verdict = silent >= 0 || mute ? SICK : CANNOT_TELL;
 	struct draft draft;
 
-	if (link->state == STATE_DOWN || (!watch->silent_since && link->state && !is_failing(end) &&
-					  !is_failing(end + 1) && link_is_read(link)))
+	if (link->state == STATE_DOWN ||
+	    (!watch->silent_since && link->state && is_heard_at_both_ends(link)))
 		verdict = SOUND;
 	if (!link_decide(judge, watch, CAUSE_UNREACHABLE, verdict, 0))
 		return;

@@ -26,7 +26,9 @@ struct tally_of_links {
 	unsigned links, sound, down, silent;
 	unsigned witnessed_down; /* as read from a far end that answers, and is not our own port */
 	unsigned up; /* as read since the node's last fall, and since it was last heard */
-	unsigned hidden; /* behind a switch that has a finding */
+	unsigned hidden; /* behind a switch that is down, silent or booting */
+	unsigned stale; /* not read since the node's last fall, from a far end that could tell */
+	bool down_behind; /* one of the hidden is seen to be down */
 	bool local, failing, cut_off, discovered, elsewhere, ripe_silence;
 	usec_t heard_at, down_since, all_down_since, silent_since;
 	uint32_t port; /* one of its own */
@@ -47,13 +49,18 @@ static bool is_up_since(const struct port_view *end, usec_t since)
 	return end->state > STATE_DOWN && (!end->state_at || end->state_at > since);
 }
 
+static bool is_answering(const struct port_view *end)
+{
+	return !end->cut_off && end->heard_at && end->reach <= REACH_ANSWERS;
+}
+
 static void count_fall(struct tally_of_links *tally, const struct link_ends *link,
 		       const struct port_view *far, usec_t since)
 {
 	tally->down++;
 	tally->down_since = tally->down_since ? usec_min(tally->down_since, since) : since;
 	tally->all_down_since = usec_max(tally->all_down_since, since);
-	if (link->count == 2 && !far->is_local && far->heard_at && far->reach <= REACH_ANSWERS) {
+	if (link->count == 2 && !far->is_local && is_answering(far)) {
 		tally->witnessed_down++;
 		tally->witness = *link;
 	}
@@ -66,6 +73,26 @@ static bool is_absorbing(const struct judge *judge, const struct port_view *end)
 	return end->is_switch && node_subject(end, &subject) &&
 	       (open_entry(judge, subject, CAUSE_SWITCH_DOWN) ||
 		open_entry(judge, subject, CAUSE_UNREACHABLE));
+}
+
+static bool is_booting(const struct judge *judge, const struct node_watch *node)
+{
+	return node && node->booted_at && judge_now(judge) - node->booted_at < BOOT_TIME &&
+	       !judge->concluding;
+}
+
+bool node_is_booting(const struct judge *judge, const struct port_view *end)
+{
+	struct subject subject;
+
+	return node_subject(end, &subject) &&
+	       is_booting(judge, map_get(&judge->node_by_key, subject_key(subject)));
+}
+
+/* The links of such a switch are down for its own reasons, and say nothing of their far ends. */
+static bool hides(const struct judge *judge, const struct port_view *end)
+{
+	return is_absorbing(judge, end) || (end->is_switch && node_is_booting(judge, end));
 }
 
 static void count_links(struct judge *judge, const struct node_watch *node,
@@ -93,14 +120,20 @@ static void count_links(struct judge *judge, const struct node_watch *node,
 		tally->heard_at = usec_max(tally->heard_at, own->heard_at);
 		tally->sound += link.state == STATE_ACTIVE && own->reach <= REACH_ANSWERS;
 		tally->silent += link.state != STATE_DOWN && own->reach == REACH_SILENT;
-		if (link.state == STATE_DOWN)
+		if (link.state == STATE_DOWN && hides(judge, far)) {
+			tally->hidden++;
+			tally->down_behind = true;
+		} else if (link.state == STATE_DOWN) {
 			count_fall(tally, &link, far,
 				   watch && watch->down_since ? watch->down_since
 							      : judge_now(judge));
-		else if (is_up_since(own, since) || is_up_since(far, since))
+		} else if (is_up_since(own, since) || is_up_since(far, since)) {
 			tally->up++;
-		else
-			tally->hidden += is_absorbing(judge, far);
+		} else if (link.count == 2 && is_answering(far)) {
+			tally->stale++;
+		} else if (own->reach != REACH_ANSWERS) {
+			tally->hidden += is_absorbing(judge, far) || far->reach >= REACH_FAILING;
+		}
 		if (watch && link_silent_end(judge, watch, &link) == (int)i) {
 			tally->ripe_silence = true;
 			tally->silent_since = watch->silent_since;
@@ -116,7 +149,15 @@ static bool is_out_of_patience(const struct judge *judge, const struct node_watc
 static bool is_down(const struct judge *judge, const struct node_watch *node,
 		    const struct tally_of_links *tally)
 {
-	if (!tally->discovered || tally->local || tally->cut_off || !tally->witnessed_down)
+	if (!tally->discovered || tally->local || !tally->witnessed_down)
+		return false;
+	/* It may be only our way to the node that is cut, so its other neighbours must speak too.
+	 */
+	if (tally->stale && (tally->cut_off || !is_out_of_patience(judge, node)))
+		return false;
+	/* What is out of sight may come into it with the next round of readings. */
+	if (tally->hidden && !judge->concluding &&
+	    judge_now(judge) - node->fell_at < judge->settings.interval + 2 * SEC)
 		return false;
 	if (node->subject.kind == SUBJECT_HOST)
 		return tally->down + tally->hidden == tally->links;
@@ -136,8 +177,11 @@ static enum node_standing standing_of(const struct judge *judge, const struct no
 			       ? HOST_FALLS_WITHIN * judge->settings.interval
 			       : 0;
 
-	if (!tally->down || !tally->discovered || tally->local || tally->cut_off ||
-	    tally->heard_at > node->fell_at + grace || is_out_of_patience(judge, node))
+	if ((tally->down || tally->down_behind) && !tally->local && is_booting(judge, node))
+		return NODE_UNDECIDED;
+	if (!tally->down || !tally->discovered || tally->local ||
+	    (tally->cut_off && !tally->witnessed_down) || tally->heard_at > node->fell_at + grace ||
+	    is_out_of_patience(judge, node))
 		return NODE_ALIVE;
 	return NODE_UNDECIDED;
 }
@@ -247,6 +291,11 @@ static void word_down(struct judge *judge, struct draft *draft, const struct tal
 		draft_say(draft, FINDING_WHAT, "the switch is down, with its %s",
 			  phrase_count(tally->links, "link").text);
 		draft_say(draft, FINDING_ADVICE, "check its power");
+	} else if (tally->hidden) {
+		draft_say(draft, FINDING_WHAT,
+			  "may be off: %u of its %u links %s down, and the rest out of sight",
+			  tally->down, tally->links, tally->down == 1 ? "is" : "are");
+		draft_say(draft, FINDING_ADVICE, "check its power, then its cables");
 	} else {
 		draft_say(draft, FINDING_WHAT, "is off or rebooting: its %u links are down",
 			  tally->links);
@@ -301,6 +350,7 @@ static bool rule_silent(struct judge *judge, const struct node_watch *node,
 
 	/* A node of one link is left to that link's rule, which names both ends. */
 	if (!down && tally->ripe_silence && tally->links > 1 &&
+	    (!tally->heard_at || has_lasted(judge, tally->heard_at, SILENT_FOR)) &&
 	    tally->silent + tally->down == tally->links)
 		verdict = SICK;
 	else if (verdict == SOUND && !down && !tally->heard_at)
@@ -325,6 +375,9 @@ enum node_standing node_rules(struct judge *judge, struct node_watch *node)
 	count_links(judge, node, &tally);
 	if (!tally.links)
 		return node->standing = NODE_ALIVE;
+	/* A host's time to show that it is alive begins when its switch stops standing for it. */
+	if (tally.down_behind && !tally.down && node->subject.kind == SUBJECT_HOST)
+		node->fell_at = judge_now(judge);
 
 	bool down = rule_down(judge, node, &tally), silent = rule_silent(judge, node, &tally, down);
 

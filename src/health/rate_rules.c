@@ -89,7 +89,7 @@ static double stalled_share(const struct port_view *end, double rate)
 bool port_is_stalled(const struct judge *judge, const struct port_view *end,
 		     const struct rises *rises)
 {
-	if (!end->tick_bytes || !end->bandwidth)
+	if (!end->tick_bytes)
 		return wait_rate(rises) > judge_limit(judge, LIMIT_WAIT_RATE);
 	return 100 * stalled_share(end, wait_rate(rises)) >= judge_limit(judge, LIMIT_CONGESTION);
 }
@@ -97,6 +97,9 @@ bool port_is_stalled(const struct judge *judge, const struct port_view *end,
 static void take_wait(const struct judge *judge, struct stall *stall, const struct port_view *end,
 		      const struct rises *rises)
 {
+	/* Without the link's rate, there is no telling what share the ticks are. */
+	if (end->tick_bytes && !end->bandwidth)
+		return;
 	if (!port_is_stalled(judge, end, rises)) {
 		stall->calm_at = rises->to;
 		return;
@@ -113,7 +116,8 @@ void rates_take(struct judge *judge, struct watch *watch, const struct link_ends
 	/* A link that goes down or trains makes errors, and discards what was queued for it. */
 	bool disturbed = rises->link_downs || rises->restarted || link->state == STATE_DOWN ||
 			 (watch->dropped_at && watch->dropped_at >= rises->from) ||
-			 (watch->up_at && watch->up_at >= rises->from);
+			 (watch->up_at && watch->up_at >= rises->from) ||
+			 node_is_booting(judge, link->end) || node_is_booting(judge, link->end + 1);
 	uint64_t errors = rises->symbol_errors + rises->cable_errors;
 
 	add_count(judge, watch, COUNT_RETRIES, end, rises->from, rises->retries);

@@ -51,9 +51,15 @@ struct entry *open_entry(const struct judge *judge, struct subject subject,
 	return entry && entry->finding.open ? entry : NULL;
 }
 
-static char *ending_of(const struct entry *entry, usec_t at)
+static char *ending_of(const struct judge *judge, const struct entry *entry, usec_t at)
 {
-	struct phrase lasted = phrase_duration(at - entry->changed_at);
+	usec_t length = at - entry->changed_at;
+
+	/* Our own clock misses the time for which the agent was not running. */
+	if (entry->changed_at <= judge->created_at)
+		length = usec_max(length, at + judge->ledger.wall_offset - entry->finding.since);
+
+	struct phrase lasted = phrase_duration(length);
 
 	switch (entry->finding.cause) {
 	case CAUSE_DOWN:
@@ -89,7 +95,7 @@ bool decide(struct judge *judge, struct subject subject, enum finding_cause caus
 	if (verdict == SOUND) {
 		at = at > entry->changed_at ? at : now;
 
-		char *what = ending_of(entry, at);
+		char *what = ending_of(judge, entry, at);
 
 		ledger_close(&judge->ledger, entry, at, what);
 		free(what);

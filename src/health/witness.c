@@ -44,9 +44,9 @@ static bool link_is_current(const struct fabric *fabric, const struct port *port
 	usec_t at = port->read_at[GROUP_LINK], since = swept_since(fabric);
 
 	if (port->link.inferred) {
-		/* It was down by the word of its peer, which may have taken that back. */
-		if (port_is_cabled(port) && link_is_up(&port->peer->link) &&
-		    port->peer->read_at[GROUP_LINK] > at)
+		/* It was down by the word of its peer, which may have moved or taken that back. */
+		if (!port_is_cabled(port) ||
+		    (link_is_up(&port->peer->link) && port->peer->read_at[GROUP_LINK] > at))
 			return false;
 	} else if (target->failures && at < target->failed_since) {
 		return false;
@@ -75,7 +75,6 @@ static void look_at_link(const struct fabric *fabric, const struct port *port,
 	view->megabits = link_megabits(link);
 	view->bandwidth = link_bandwidth(link);
 	view->expected = port_expected_bandwidth(port);
-	view->tick_bytes = port_tick_bytes(port);
 }
 
 static bool has_trouble_of_its_own(const struct local_port *local)
@@ -101,10 +100,13 @@ static void look_at_reach(const struct port *port, struct port_view *view)
 	} else if (!target->failures) {
 		view->reach = target->seen ? REACH_ANSWERS : REACH_UNKNOWN;
 	} else {
-		/* Only the subnet manager can say where a listed port has gone, or give a port a
-		 * LID. */
+		/* A node from the state file has no LID because it has not answered the walk. */
+		bool no_lid = target->error == -EADDRNOTAVAIL &&
+			      (target->described_at || !target->subnet);
+		/* Only the subnet manager can say where a listed port has gone, or give it a LID.
+		 */
 		bool excused = target->self || view->cut_off || target->error == -EHOSTDOWN ||
-			       target->error == -EADDRNOTAVAIL || target->error == -ENETDOWN ||
+			       no_lid || target->error == -ENETDOWN ||
 			       (!target->subnet && via->sm.failures);
 
 		view->reach = excused ? REACH_FAILING : REACH_SILENT;
@@ -163,6 +165,7 @@ static void look(void *context, uint32_t index, struct port_view *view)
 		view->role = PORT_ELSEWHERE;
 	view->is_switch = target->node.type == NODE_SWITCH;
 	view->is_local = target->self;
+	view->tick_bytes = port_tick_bytes(port);
 	view->is_discovered = target->subnet;
 	view->host = target->host ? hash_bytes(target->host, strlen(target->host)) : 0;
 	look_at_link(fabric, port, view);
@@ -326,7 +329,7 @@ static void take_counts(struct witness *witness, const struct change *change)
 			       .retries = counted->retries,
 			       .restarted = counted->restarted };
 
-	if (rises.from)
+	if (rises.from || rises.restarted)
 		judge_count(witness->judge, now, port->index, &rises);
 	if (counted->wait_from)
 		judge_count(witness->judge, now, port->index,

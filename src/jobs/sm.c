@@ -82,10 +82,12 @@ static usec_t sm_run(struct job *job)
 {
 	usec_t next = NEVER;
 
-	ARRAY_FOREACH(local, job->fabric->locals)
-		if (local_port_has_link(*local) &&
-		    local_port_speaker(job->fabric, *local) == *local)
+	ARRAY_FOREACH(local, job->fabric->locals) {
+		if (!local_port_has_link(*local))
+			fabric_forget_sm_status(job->fabric, *local);
+		else if (local_port_speaker(job->fabric, *local) == *local)
 			next = usec_min(next, inquire(job, *local));
+	}
 	return next;
 }
 

@@ -168,9 +168,10 @@ static void take_port_info(struct link_reading *reading, const struct node_info 
 	reading->valid = link->state != LINK_UNKNOWN;
 	if (link->speed >= SPEED_FDR && !(end->capmask2 & CAP2_PORT_INFO_EXT))
 		link->fec = FEC_LANES;
+	link->maybe_fdr10 = link->speed == SPEED_QDR && may_be_fdr10(node);
 	if (reading->plain)
 		return;
-	if (link->speed == SPEED_QDR && may_be_fdr10(node)) {
+	if (link->maybe_fdr10) {
 		link->speed = was_fdr10 ? SPEED_FDR10 : SPEED_QDR;
 		reading->next = ATTR_MLNX_EXT_PORT_INFO;
 	} else if (link->speed >= SPEED_FDR && reading->want_fec && !link->fec) {
@@ -192,6 +193,7 @@ void link_take(struct link_reading *reading, const struct node_info *node, struc
 	} else if (asked == ATTR_MLNX_EXT_PORT_INFO) {
 		bool active = wire_field(data, IB_MLNX_EXT_PORT_LINK_SPEED_ACTIVE_F) & 1;
 
+		link->maybe_fdr10 = false;
 		link->speed = active ? SPEED_FDR10 : SPEED_QDR;
 		if (wire_field(data, IB_MLNX_EXT_PORT_LINK_SPEED_SUPPORTED_F) & 1)
 			link->speeds_supported |= BIT(SPEED_FDR10);
