@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Stands in for the agent's system layer: local ports, the config, the state file and fetches. */
+/* Stands in for the agent's system layer: local ports, the config, its files and fetches. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "fabric/naming.h"
 #include "sim.h"
+
+#define APPENDS_MAX 50
 
 struct sim_local *sim_attach(struct sim_port *port)
 {
@@ -43,17 +45,64 @@ static void publish(struct sim *sim, const struct sim_local *local)
 	const struct sim_port *port = local->port, *manager = sim->manager[port->node->subnet].port;
 	struct local_facts facts = {
 		.guid = port->guid,
+		.node_guid = port->node->guid,
+		.pcie = local->pcie,
 		.gsi = true,
 		.smi = true,
 		.smi_port = local->smi_port,
 		.pkey_index = local->pkey_index,
-		.active = port->peer && port->lid,
+		.active = port->peer && port->lid && !port->inactive,
 		.end = { .prefix = SIM_PREFIX + port->node->subnet,
 			 .lid = port->lid,
 			 .sm_lid = manager ? manager->lid : 0 },
 	};
 
-	monitor_set_local_facts(sim->monitor, sim->now, local->known_as, &facts);
+	monitor_set_local_facts(sim->monitor, sim->now, local->known_as,
+				local->gone ? NULL : &facts);
+	sim->wake = sim->now;
+}
+
+void sim_save_history(struct sim *sim)
+{
+	if (!monitor_history_is_unsaved(sim->monitor))
+		return;
+
+	bool whole = sim->history_file.saves++ % APPENDS_MAX == 0;
+	size_t kept = whole ? 0 : sim->history_file.length, length;
+	char *text = monitor_save_history(sim->monitor, whole, &length);
+
+	sim->history_file.text = mem_resize(sim->history_file.text, kept + length + 1, 1);
+	if (length)
+		memcpy(sim->history_file.text + kept, text, length);
+	sim->history_file.length = kept + length;
+	free(text);
+}
+
+static void restore_history(struct sim *sim)
+{
+	sim->history_file.saves = 0;
+	if (!sim->history_file.text)
+		return;
+
+	struct history_reading reading = monitor_restore_history(
+		sim->monitor, sim->history_file.text, sim->history_file.length);
+
+	if (reading.state != HISTORY_GOOD || reading.damaged)
+		sim_violate(sim, "the agent cannot read its own history file");
+	if (sim_ledger_digest(sim) != sim->history_file.digest)
+		sim_violate(sim, "the findings, events or acknowledgements differ after a restart");
+}
+
+usec_t sim_wall_clock(const struct sim *sim)
+{
+	return SIM_WALL_EPOCH + sim->wall_jumps + sim->now - SIM_EPOCH;
+}
+
+void sim_jump_wall_clock(struct sim *sim, usec_t by)
+{
+	sim->wall_jumps += by;
+	if (sim->monitor)
+		monitor_set_wall_clock(sim->monitor, sim->now, sim_wall_clock(sim));
 	sim->wake = sim->now;
 }
 
@@ -61,8 +110,13 @@ static void start(struct sim *sim)
 {
 	sim->monitor = monitor_create(&(struct monitor_io){ sim, sim_send, save, take_log },
 				      sim->now, (uint32_t)sim_random(sim, UINT32_MAX));
+	monitor_set_wall_clock(sim->monitor, sim->now, sim_wall_clock(sim));
 	for (uint32_t i = 0; i < sim->disk.count; i++)
 		monitor_restore(sim->monitor, sim->disk.at[i].bytes, i + 1);
+	restore_history(sim);
+	ARRAY_FOREACH(node, sim->nodes)
+		SIM_FOREACH_PORT(port, *node)
+			port->error_readings = 0;
 	for (size_t i = 0; i < sim->locals.count; i++) {
 		struct sim_local *local = sim->locals.at[i];
 		struct via via = { .port = local->port->number };
@@ -96,8 +150,11 @@ void sim_configure(struct sim *sim, const char *text)
 
 void sim_kill(struct sim *sim)
 {
-	if (sim->monitor)
+	if (sim->monitor) {
+		sim_save_history(sim);
+		sim->history_file.digest = sim_ledger_digest(sim);
 		monitor_destroy(sim->monitor);
+	}
 	sim->monitor = NULL;
 	sim->flights.count = 0;
 	map_clear(&sim->last_method);

@@ -8,6 +8,8 @@
 /* How long a clear on one port of a switch may hide an equal rise on another. */
 #define HIDDEN_INTERVALS 7
 #define IN_FLIGHT_AT_MOST (5 * SEC)
+/* How long a reading of the error counters vouches for a link. */
+#define VOUCHES_INTERVALS 4
 
 void sim_violate(struct sim *sim, const char *format, ...)
 {
@@ -172,4 +174,66 @@ void sim_check_totals(struct sim *sim)
 				check_port(port, record);
 		}
 	}
+}
+
+static bool was_read(struct sim_port *port)
+{
+	const struct sim *sim = port->node->sim;
+	const struct port *record = sim_record(port);
+	usec_t interval = monitor_fabric(sim->monitor)->config->interval;
+	usec_t since = sim->now - VOUCHES_INTERVALS * interval - IN_FLIGHT_AT_MOST;
+
+	/* A port that was lately seen to be unused is no link until it is seen again. */
+	if (record->link.state == LINK_DOWN && !record->link.inferred && !port_is_lost(record) &&
+	    port->link_changed_at >= since)
+		return true;
+	return port->error_readings >= 2 && port->errors_read_at >= since;
+}
+
+/* Whether a warning or worse stands for the link: its own, an end's, or one that absorbs it. */
+static bool is_reported(const struct sim *sim, struct sim_port *port)
+{
+	const struct finding *finding;
+
+	for (size_t i = 0; (finding = ledger_finding(sim_ledger(sim), i)); i++) {
+		const struct sim_port *subject = sim_subject(sim, finding);
+
+		if (!finding->open || finding->severity == SEVERITY_NOTE)
+			continue;
+		if (finding->subject.kind != SUBJECT_LINK || subject == port)
+			return true;
+		/* The agent may not know yet that the cable has moved. */
+		ARRAY_FOREACH(peer, port->peers)
+			if (subject == *peer)
+				return true;
+	}
+	return false;
+}
+
+void sim_check_judged(struct sim *sim)
+{
+	ARRAY_FOREACH(node, sim->nodes) {
+		SIM_FOREACH_PORT(port, *node) {
+			const struct port *record = sim_record(port);
+
+			if (!record || !record->roles || !port->peer || was_read(port))
+				continue;
+			if (judge_has_judged(monitor_judge(sim->monitor), record->index) &&
+			    !is_reported(sim, port))
+				sim_violate(sim, "%s:%u counts as judged, but was not read",
+					    port->node->description, port->number);
+		}
+	}
+}
+
+void sim_expect_no_state_finding(struct sim *sim)
+{
+	unsigned of_state = BIT(CAUSE_SM_DOWN) | BIT(CAUSE_SWITCH_DOWN) | BIT(CAUSE_HOST_DOWN) |
+			    BIT(CAUSE_DOWN) | BIT(CAUSE_UNREACHABLE) | BIT(CAUSE_INACTIVE);
+	const struct finding *finding;
+
+	for (size_t i = 0; (finding = ledger_finding(sim_ledger(sim), i)); i++)
+		if (finding->open && of_state & BIT(finding->cause))
+			sim_violate(sim, "still open: %s: %s: %s", cause_name(finding->cause),
+				    finding->text[FINDING_WHERE], finding->text[FINDING_WHAT]);
 }

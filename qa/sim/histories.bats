@@ -69,3 +69,18 @@ with_bug() {
 	set.clear |= worker->attribute == ATTR_PORT_COUNTERS ? 0xf000 : 0;'
 	[[ $output == *"has a 64-bit twin"* ]]
 }
+
+@test "caught: counting the drops of a host that reboots" {
+	with_bug src/health/drop_rules.c 'if (now >= watch->excused_until)' 'if (true)'
+	[[ $output == *"a false alarm: flapping"* ]]
+}
+
+@test "caught: closing a finding for want of evidence" {
+	with_bug src/health/report.c 'if (verdict == SOUND) {' 'if (verdict != SICK) {'
+	[[ $output == *"a missed fault"*"has closed"* ]]
+}
+
+@test "caught: taking a link that was not read for sound" {
+	with_bug src/health/link_rules.c ' && !link->end[i].counted)' ' && false)'
+	[[ $output == *"counts as judged, but was not read"* ]]
+}

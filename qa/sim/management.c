@@ -76,7 +76,7 @@ static void put_port_info(uint8_t *data, const struct sim_port *port)
 		data[34] = node->lmc;
 	}
 	put_speeds(data, port);
-	data[32] |= !up ? 1 : end->lid ? 4 : 2;
+	data[32] |= !up ? 1 : end->lid && !port->inactive ? 4 : 2;
 	data[33] = up ? 0x50 : 0x20;
 	data[36] = 5 << 4;
 	data[41] = 5;

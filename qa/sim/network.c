@@ -221,7 +221,12 @@ bool sim_step(struct sim *sim, usec_t until)
 	}
 	/* A real clock always moves on. */
 	sim->wake = usec_max(monitor_advance(sim->monitor, sim->now), sim->now + 1);
-	sim_check_totals(sim);
+	if (sim->unchecked)
+		return true;
+	sim_save_history(sim);
+	sim_watch_findings(sim);
+	if (!sim->totals_unchecked)
+		sim_check_totals(sim);
 	return true;
 }
 

@@ -126,13 +126,50 @@ void sim_count(struct sim_port *port, enum counter counter, uint64_t amount)
 	c->narrow = c->narrow > max ? max : c->narrow;
 }
 
+void sim_catch_up(struct sim_port *port)
+{
+	double seconds = usec_seconds(port->node->sim->now - port->flowed_at);
+
+	port->flowed_at = port->node->sim->now;
+	BITS_FOREACH(c, port->peer && !port->inactive ? port->flowing : 0) {
+		struct sim_counter *counter = &port->counter[c];
+		double due = counter->fraction + counter->rate * seconds;
+		uint64_t whole = (uint64_t)due;
+
+		counter->fraction = due - (double)whole;
+		if (whole)
+			sim_count(port, c, whole);
+	}
+}
+
+void sim_flow(struct sim_port *port, enum counter counter, double rate)
+{
+	sim_catch_up(port);
+	port->counter[counter].rate = rate;
+	port->flowing |= BIT(counter);
+}
+
 void sim_clear(struct sim_port *port, enum counter counter)
 {
 	struct sim_counter *c = &port->counter[counter];
 
+	sim_catch_up(port);
 	c->narrow = c->wide = 0;
 	c->spoilt = true;
 	port->node->cleared_at = port->node->sim->now;
+}
+
+void sim_clear_node(struct sim_node *node)
+{
+	SIM_FOREACH_PORT(port, node)
+		for (enum counter c = 0; c < COUNTERS; c++)
+			sim_clear(port, c);
+}
+
+static void note_error_reading(struct sim_port *port)
+{
+	port->error_readings++;
+	port->errors_read_at = port->node->sim->now;
 }
 
 static void put_narrow(uint8_t *data, enum counter counter, uint64_t value)
@@ -169,6 +206,10 @@ static void serve(struct sim_port *port, unsigned attribute, uint8_t *data, bool
 
 static void serve_sums(struct sim_node *node, uint8_t *data)
 {
+	SIM_FOREACH_PORT(port, node) {
+		sim_catch_up(port);
+		note_error_reading(port);
+	}
 	for (enum counter c = 0; c <= C_QP1_DROP; c++) {
 		uint64_t sum = 0;
 
@@ -246,6 +287,9 @@ static unsigned serve_port(struct sim_port *port, unsigned attribute, struct sim
 		if (node->optional == OPTIONAL_AS_PORT_COUNTERS)
 			attribute = BASIC;
 	}
+	sim_catch_up(port);
+	if (attribute == BASIC || (attribute == WIDE && sim_is_wide(port, C_ERR_SYM)))
+		note_error_reading(port);
 	if (!is_get)
 		set(port, attribute, packet);
 	port->gets += is_get;

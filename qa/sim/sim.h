@@ -12,6 +12,7 @@
 
 #define SIM_PREFIX 0xfe80000000000000
 #define SIM_EPOCH DAY
+#define SIM_WALL_EPOCH (1800000000 * SEC)
 
 /* Bits of ClassPortInfo's CapabilityMask, and of CapabilityMask2 above them. */
 enum {
@@ -41,6 +42,8 @@ struct sim_counter {
 	uint64_t shown; /* the highest total that the agent has had */
 	usec_t changed_at;
 	bool spoilt; /* so the total may fall short */
+	double rate,
+		fraction; /* a second, while the link is active; what is not yet a whole count */
 };
 
 struct sim_port {
@@ -51,9 +54,16 @@ struct sim_port {
 	uint8_t lanes, speed, best_speed;
 	uint8_t lane_limit, speed_limit; /* the most that is enabled; 0 for all that is supported */
 	bool rs_fec;
+	bool bad_lane; /* so the link trains at 1x */
+	bool inactive; /* up, but left in Initialize, where only directed routes pass */
 	usec_t link_changed_at;
+	unsigned holds; /* see sim_hold() */
+	uint32_t flowing; /* the counters that have a rate */
+	usec_t flowed_at;
+	usec_t errors_read_at;
 	struct sim_counter counter[COUNTERS];
 	unsigned gets, sets;
+	unsigned error_readings; /* that it has given since the agent started */
 	bool may_be_reset;
 	uint64_t digest; /* of the agent's record, when last checked */
 
@@ -70,12 +80,13 @@ struct sim_node {
 	uint16_t device;
 	uint8_t type, port_count, subnet, lmc;
 	char description[DESCRIPTION_MAX + 1];
+	char host[DESCRIPTION_MAX + 1]; /* that an adapter is in, whatever it says of itself */
 	struct sim_port *port; /* by number */
 
 	uint32_t pm_caps;
 	bool no_class_info; /* refuses ClassPortInfo */
 	bool one_register; /* a narrow clear zeroes the wide counter too */
-	bool ignores_sets, redirects, silent;
+	bool ignores_sets, redirects, silent, was_silent;
 	enum { OPTIONAL_SERVED, OPTIONAL_REFUSED, OPTIONAL_AS_PORT_COUNTERS } optional;
 	unsigned glitches; /* how many counter replies will hold only zeros */
 	unsigned optional_gets, mads;
@@ -88,6 +99,8 @@ struct sim_local {
 	const struct local_port *known_as;
 	bool no_smi; /* a virtual function: its SMPs fail */
 	bool no_events;
+	bool gone; /* its device has left the host */
+	struct pcie_link pcie;
 	uint8_t smi_port; /* its number on the device that takes its SMPs */
 	uint16_t pkey_index;
 };
@@ -111,11 +124,16 @@ struct sim {
 	unsigned racing; /* the chance that counts fall between a Get and its Set */
 	bool disturbed; /* faults may cost counts around a reset, or hide FDR10 */
 	bool unchecked; /* for benchmarks */
+	bool totals_unchecked; /* for long runs, in which that check would take most of the time */
 	FILE *trace;
+	/* Is shown each finding as it opens. */
+	void (*opened)(void *context, const struct finding *finding);
+	void *context;
 
 	struct monitor *monitor; /* NULL while the agent is dead */
 	char *config;
 	uint64_t mkey;
+	usec_t wall_jumps; /* their sum */
 	uint64_t sent[MAD_KINDS];
 	unsigned log_lines;
 	char last_log[512], violation[512];
@@ -134,6 +152,14 @@ struct sim {
 	})
 	flights;
 	ARRAY(struct sim_saved { uint8_t bytes[RECORD_BYTES]; }) disk;
+	struct {
+		char *text;
+		size_t length;
+		unsigned saves; /* since the agent started */
+		uint64_t digest; /* of the findings, when the agent was killed */
+	} history_file;
+	uint64_t last_event; /* the serial number of the latest that was seen, plus 1 */
+	size_t events_seen;
 };
 
 struct sim_packet {
@@ -167,7 +193,13 @@ uint8_t sim_enabled_lanes(const struct sim_port *port);
 /* The link trains at the most that both ends have enabled. */
 void sim_plug(struct sim_port *a, struct sim_port *b);
 void sim_pull(struct sim_port *port);
-/* Both ends. */
+/* The port at the other end of its cable, even while the link is down; or NULL. */
+struct sim_port *sim_far_end(const struct sim_port *port);
+/* A link is down while anything holds it so at either end, such as a lack of power. */
+void sim_hold(struct sim_port *port);
+void sim_release(struct sim_port *port);
+/* Both ends, as are the next. */
+void sim_set_inactive(struct sim_port *port, bool inactive);
 void sim_train(struct sim_port *port, uint8_t lanes, uint8_t speed, bool rs_fec);
 void sim_set_lid(struct sim_port *end, uint16_t lid);
 uint16_t sim_new_lid(struct sim *sim);
@@ -182,8 +214,14 @@ bool sim_has(const struct sim_port *port, enum counter counter);
 bool sim_is_wide(const struct sim_port *port, enum counter counter);
 uint64_t sim_narrow_max(enum counter counter);
 void sim_count(struct sim_port *port, enum counter counter, uint64_t amount);
+/* From now on a counter of PortCounters rises this much a second, while the link is active. */
+void sim_flow(struct sim_port *port, enum counter counter, double rate);
+/* Counts what has flowed until now. */
+void sim_catch_up(struct sim_port *port);
 /* As another tool would. */
 void sim_clear(struct sim_port *port, enum counter counter);
+/* As a loss of power does. */
+void sim_clear_node(struct sim_node *node);
 /* Turns a query into its reply. */
 void sim_answer_pma(struct sim_port *end, struct sim_packet *packet);
 
@@ -210,6 +248,10 @@ struct sim_local *sim_attach(struct sim_port *port);
 /* Starts the agent if it is not running, from what it saved. */
 void sim_configure(struct sim *sim, const char *text);
 void sim_kill(struct sim *sim);
+/* Appends to the history file whatever the agent has for it. */
+void sim_save_history(struct sim *sim);
+usec_t sim_wall_clock(const struct sim *sim);
+void sim_jump_wall_clock(struct sim *sim, usec_t by);
 /* Tells the agent what sysfs would, and passes on the event where there are any. */
 void sim_notify(struct sim *sim, enum local_event event);
 /* Demands these groups of every instance. */
@@ -219,6 +261,23 @@ usec_t sim_fetch(struct sim *sim, unsigned groups);
 /* The agent's record, or NULL. */
 const struct port *sim_record(struct sim_port *port);
 
+/* findings.c. Subjects are told by GUID, or by a host's true name. */
+
+const struct ledger *sim_ledger(const struct sim *sim);
+/* An end of its link, port 0 of its switch, or a port of its host. NULL for other subjects. */
+struct sim_port *sim_subject(const struct sim *sim, const struct finding *finding);
+/*
+ * The finding, open or closed, about this port's link, or about its host or switch for the causes
+ * that only those have. Port 0 always stands for its switch, and NULL for the subnet.
+ */
+const struct finding *sim_finding(const struct sim *sim, enum finding_cause cause,
+				  struct sim_port *port);
+bool sim_is_open(const struct sim *sim, enum finding_cause cause, struct sim_port *port);
+/* Of all that must outlive the agent: findings, events and acknowledgements. */
+uint64_t sim_ledger_digest(const struct sim *sim);
+/* Traces new events, and calls sim->opened. */
+void sim_watch_findings(struct sim *sim);
+
 /* checks.c */
 
 /* Keeps the first, which stops time. */
@@ -226,3 +285,7 @@ void sim_violate(struct sim *sim, const char *format, ...) __attribute__((format
 void sim_check_send(struct sim *sim, const struct packet *packet);
 void sim_check_landing(struct sim *sim, const struct sim_packet *packet);
 void sim_check_totals(struct sim *sim);
+/* No link passes for sound unless both its ends have lately given their error counters. */
+void sim_check_judged(struct sim *sim);
+/* For when all is up, and has been for long enough. */
+void sim_expect_no_state_finding(struct sim *sim);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Nodes, cables and LIDs. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "sim.h"
 
@@ -32,6 +33,7 @@ void sim_destroy(struct sim *sim)
 	free(sim->heap.at);
 	free(sim->flights.at);
 	free(sim->disk.at);
+	free(sim->history_file.text);
 	free(sim->config);
 	map_clear(&sim->by_lid);
 	free(sim);
@@ -65,6 +67,8 @@ struct sim_node *sim_add(struct sim *sim, uint8_t type, uint8_t ports, const cha
 				   .port = mem_new(ports + 1U, sizeof(struct sim_port)),
 				   .pm_caps = PM_USUAL };
 	snprintf(node->description, sizeof(node->description), "%s", description);
+	if (type != NODE_SWITCH)
+		memcpy(node->host, node->description, strcspn(node->description, " "));
 	for (unsigned number = 0; number <= ports; number++) {
 		struct sim_port *port = &node->port[number];
 
@@ -120,7 +124,9 @@ static void set_peer(struct sim_port *port, struct sim_port *peer)
 {
 	struct sim *sim = port->node->sim;
 
+	sim_catch_up(port);
 	port->peer = peer;
+	port->inactive = false;
 	port->link_changed_at = sim->now;
 	if (peer)
 		*ARRAY_ADD(port->peers) = peer;
@@ -148,12 +154,13 @@ static uint8_t least(uint8_t a, uint8_t b)
 void sim_plug(struct sim_port *a, struct sim_port *b)
 {
 	uint8_t speed = least(sim_enabled_speed(a), sim_enabled_speed(b));
+	uint8_t lanes = least(sim_enabled_lanes(a), sim_enabled_lanes(b));
 
 	sim_pull(a);
 	sim_pull(b);
 	set_peer(a, b);
 	set_peer(b, a);
-	sim_train(a, least(sim_enabled_lanes(a), sim_enabled_lanes(b)), speed, speed >= SPEED_HDR);
+	sim_train(a, a->bad_lane || b->bad_lane ? 1 : lanes, speed, speed >= SPEED_HDR);
 }
 
 void sim_pull(struct sim_port *port)
@@ -162,6 +169,35 @@ void sim_pull(struct sim_port *port)
 		set_peer(port->peer, NULL);
 		set_peer(port, NULL);
 	}
+}
+
+struct sim_port *sim_far_end(const struct sim_port *port)
+{
+	return port->peers.count ? port->peers.at[port->peers.count - 1] : NULL;
+}
+
+void sim_hold(struct sim_port *port)
+{
+	port->holds++;
+	sim_pull(port);
+}
+
+void sim_release(struct sim_port *port)
+{
+	struct sim_port *far_end = sim_far_end(port);
+
+	if (!--port->holds && far_end && !far_end->holds)
+		sim_plug(port, far_end);
+}
+
+void sim_set_inactive(struct sim_port *port, bool inactive)
+{
+	if (!port->peer)
+		return;
+	sim_catch_up(port);
+	sim_catch_up(port->peer);
+	port->inactive = port->peer->inactive = inactive;
+	port->node->sim->routes_stale = true;
 }
 
 void sim_train(struct sim_port *port, uint8_t lanes, uint8_t speed, bool rs_fec)
@@ -193,7 +229,7 @@ static void flood(struct sim_port *end, unsigned island)
 		return;
 	end->island = island;
 	SIM_FOREACH_PORT(port, end->node)
-		if (port->peer && sim_end(port) == end)
+		if (port->peer && !port->inactive && sim_end(port) == end)
 			flood(sim_end(port->peer), island);
 }
 

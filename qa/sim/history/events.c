@@ -40,6 +40,7 @@ static void change_weather(struct history *history)
 	unsigned *chances[] = { &sim->faults.loss, &sim->faults.delay, &sim->faults.duplicate,
 				&sim->faults.busy, &sim->faults.mangle };
 
+	history->obstructed = true;
 	for (size_t i = 0; i < ARRAY_SIZE(chances); i++)
 		*chances[i] = sim_chance(sim, 400) ? (unsigned)sim_random(sim, 300) : 0;
 }
@@ -49,6 +50,7 @@ static void silence(struct history *history)
 	struct sim_node *node = PICK(history, history->sim->nodes);
 
 	node->silent = !node->silent;
+	node->was_silent = true;
 }
 
 static bool has_had(const struct history *history, const struct sim_port *end, uint16_t lid)
@@ -84,6 +86,7 @@ static void move_lids(struct history *history)
 static void stop_manager(struct history *history)
 {
 	history->sim->manager[0].running = false;
+	history->obstructed = true;
 }
 
 static void fail_over(struct history *history)
@@ -91,6 +94,7 @@ static void fail_over(struct history *history)
 	struct sim *sim = history->sim;
 
 	sim->manager[0] = (struct sim_manager){ sim_end(PICK(history, history->cables).a), true };
+	history->obstructed = true;
 	sim_notify(sim, EVENT_REREGISTER);
 }
 
@@ -115,10 +119,16 @@ static void reload(struct history *history)
 	sim_configure(history->sim, history->sim->config);
 }
 
+static void set_clock(struct history *history)
+{
+	sim_jump_wall_clock(history->sim, (usec_t)sim_random(history->sim, 80 * DAY) - 40 * DAY);
+}
+
 static void toggle_cable(struct history *history)
 {
 	struct cable cable = PICK(history, history->cables);
 
+	history->obstructed = true;
 	if (cable.a->peer)
 		sim_pull(cable.a);
 	else
@@ -180,7 +190,7 @@ void event_happen(struct history *history)
 		EVENT(change_weather), EVENT(change_weather), EVENT(move_lids),
 		EVENT(stop_manager),   EVENT(fail_over),      EVENT(rekey),
 		EVENT(restart_agent),  EVENT(reload),	      EVENT(toggle_cable),
-		EVENT(swap_cables),    EVENT(retrain),
+		EVENT(swap_cables),    EVENT(retrain),	      EVENT(set_clock),
 	};
 	struct sim *sim = history->sim;
 	size_t i = sim_random(sim, history->calm ? 4 : ARRAY_SIZE(events));

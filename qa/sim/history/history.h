@@ -22,6 +22,7 @@ struct history {
 	usec_t interval, timeout;
 	bool calm; /* nothing but counts ever happens, so resets must be exact too */
 	bool discovers;
+	bool obstructed; /* something has stood between the agent and nodes that were sound */
 };
 
 #define PICK(history, array) ((array).at[sim_random((history)->sim, (array).count)])
@@ -32,3 +33,6 @@ void setting_draw(struct history *history);
 /* events.c */
 void event_happen(struct history *history);
 void events_heal(struct history *history);
+
+/* findings.c: for sim->opened. */
+void findings_opened(void *history, const struct finding *finding);

@@ -5,8 +5,11 @@
 
 #include "base/text.h"
 #include "history.h"
+#include "site.h"
 
 #define EVENTS 30
+/* Every fourth seed is a site's history. */
+#define SITE_EVERY 4
 #define FAILURES_SHOWN 10
 
 /* Often only a few MADs long, so that the next event falls inside a visit. */
@@ -56,9 +59,14 @@ static void play(struct history *history)
 {
 	struct sim *sim = history->sim;
 
+	sim->opened = findings_opened;
+	sim->context = history;
 	setting_draw(history);
+	/* So that whatever has changed since the setting can be told by its time. */
+	sim_run(sim, 1);
 	for (unsigned i = 0; i < EVENTS && !sim->violation[0]; i++) {
 		pause_between_events(sim);
+		sim_check_judged(sim);
 		event_happen(history);
 	}
 	if (sim->trace)
@@ -76,6 +84,7 @@ static void play(struct history *history)
 	expect_recovery(history, healed_at);
 	if (history->discovers)
 		expect_cables(history);
+	sim_expect_no_state_finding(sim);
 }
 
 static bool passes(uint64_t seed, FILE *trace)
@@ -83,7 +92,10 @@ static bool passes(uint64_t seed, FILE *trace)
 	struct history history = { .sim = sim_create(seed) };
 
 	history.sim->trace = trace;
-	play(&history);
+	if (seed % SITE_EVERY)
+		play(&history);
+	else
+		site_play(history.sim);
 
 	bool passed = !history.sim->violation[0];
 
