@@ -338,10 +338,11 @@ static bool rule_congested(struct judge *judge, struct watch *watch, const struc
 static void word_counts(const struct judge *judge, const struct watch *watch, struct draft *draft)
 {
 	const struct entry *down = ledger_find(&judge->ledger, watch->subject, CAUSE_DOWN);
-	bool single = watch->untold_drops == 1 && watch->outage;
+	bool once = watch->untold_drops == 1, single = once && watch->outage;
 
-	/* The end of the link's finding has put that outage in words. */
-	if (single && down && down->changed_at >= watch->untold_at)
+	/* The link's own finding has put that outage in words. */
+	if ((single && down && down->changed_at >= watch->untold_at) ||
+	    (once && open_entry(judge, watch->subject, CAUSE_DOWN)))
 		draft_say(draft, FINDING_WHAT, "%s", "");
 	else if (single)
 		draft_say(draft, FINDING_WHAT, "was down for %s",
