@@ -49,6 +49,32 @@ SCENE(the_state_file_shows_that_a_switch_has_booted)
 	assert_string_equal(causes_of(sim, false), "down");
 }
 
+SCENE(a_drop_waits_for_a_booted_switch_that_cannot_be_read_yet)
+{
+	lose_own_leaf(sim);
+	sim_clear_node(LEAF(0, 0)->node);
+	power(LEAF(0, 0), sim_release);
+	sim_set_inactive(HOST(0), true);
+	sim_notify(sim, EVENT_CHANGE);
+	sim_run(sim, 28 * SEC);
+	sim_set_inactive(HOST(0), false);
+	sim_notify(sim, EVENT_CHANGE);
+	sim_run(sim, 5 * MINUTE);
+	assert_null(sim_finding(sim, CAUSE_FLAPPING, HOST(0)));
+}
+
+SCENE(a_listed_port_that_is_back_before_its_peer_is_read_is_not_unused)
+{
+	LIST("", HOST(5));
+	sim_run(sim, SOON);
+	sim_hold(HOST(5));
+	sim_run(sim, SOON);
+	sim_release(HOST(5));
+	for (usec_t until = sim->now + SOON; sim_step(sim, until);)
+		assert_int_equal(judge_count_links(monitor_judge(sim->monitor)).unused, 0);
+	assert_closed(DOWN, HOST(5));
+}
+
 SCENE(a_second_local_port_sees_that_the_first_ones_leaf_is_dead)
 {
 	sim_attach(HOST(4));
@@ -208,6 +234,8 @@ int main(void)
 		SCENE_TEST(a_switch_that_boots_slowly_puts_no_blame_on_its_hosts),
 		SCENE_TEST(the_agents_own_leaf_is_seen_to_have_booted),
 		SCENE_TEST(the_state_file_shows_that_a_switch_has_booted),
+		SCENE_TEST(a_drop_waits_for_a_booted_switch_that_cannot_be_read_yet),
+		SCENE_TEST(a_listed_port_that_is_back_before_its_peer_is_read_is_not_unused),
 		SCENE_TEST(a_second_local_port_sees_that_the_first_ones_leaf_is_dead),
 		SCENE_TEST(a_switch_that_a_second_local_port_reaches_is_not_down),
 		SCENE_TEST(a_host_that_is_off_with_one_link_out_of_sight_is_no_cable),

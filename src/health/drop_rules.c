@@ -156,6 +156,17 @@ static bool explain(struct judge *judge, struct watch *watch, const struct link_
 	return true;
 }
 
+/* An end that has not answered since the link came back may yet show that it restarted. */
+static bool awaits_signs(const struct judge *judge, const struct link_ends *link, usec_t back_at)
+{
+	usec_t wait = settling_time(judge);
+
+	for (const struct port_view *end = link->end; end < link->end + link->count; end++)
+		if (end->is_discovered && (end->cut_off || end->reach >= REACH_FAILING))
+			wait = usec_max(wait, TOGETHER);
+	return !judge->concluding && judge_now(judge) - back_at < wait;
+}
+
 static void settle(struct judge *judge, struct watch *watch, const struct link_ends *link)
 {
 	usec_t now = judge_now(judge);
@@ -168,8 +179,7 @@ static void settle(struct judge *judge, struct watch *watch, const struct link_e
 
 		if (drop.settled)
 			continue;
-		if (!drop.back_at ||
-		    !(judge->concluding || now - drop.back_at >= settling_time(judge)) ||
+		if (!drop.back_at || awaits_signs(judge, link, drop.back_at) ||
 		    explain(judge, watch, link, drop))
 			return;
 		watch->drops.at[i].settled = true;

@@ -45,7 +45,8 @@ bool link_look(const struct judge *judge, uint32_t port, struct link_ends *link)
 	link->state = (int)(!end[1].state || (end[0].state && end[0].state < end[1].state)
 				    ? end[0].state
 				    : end[1].state);
-	link->lost = end[0].lost || (end[1].lost && (end[1].role > PORT_IGNORED || !end[0].state));
+	link->lost = end[0].lost ||
+		     (end[1].lost && (end[1].role > PORT_IGNORED || end[0].state != STATE_DOWN));
 	/* An exclude leaves out the whole link, unless the config also names an end of it. */
 	return end->role == PORT_NAMED || (end->role > PORT_IGNORED && end[1].role != PORT_IGNORED);
 }
