@@ -21,7 +21,11 @@ struct history_reading {
 			 */
 };
 
-/* Before the judge has run, and after its wall clock is set. Takes any bytes. */
+/*
+ * After the judge's wall clock is set. Takes any bytes. If the judge has run already, the file's
+ * findings and evidence replace its own about the same things, and its own acknowledgements stay.
+ * So do its events, but for those that the file tells of too.
+ */
 struct history_reading history_restore(struct judge *judge, const char *text, size_t length);
 /* Whether anything has changed that is due to be saved. */
 bool history_is_unsaved(const struct judge *judge);

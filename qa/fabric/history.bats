@@ -275,7 +275,7 @@ as_agent() {
 	logs 0 'history file'
 }
 
-@test "a second agent leaves the file alone, and has its contents once the first has gone" {
+@test "a second agent leaves the file alone, and adds its own to it once the first has gone" {
 	local first=$HISTORY
 
 	start
@@ -285,16 +285,24 @@ as_agent() {
 	ln -s "$(dirname "$first")" "$(dirname "$HISTORY")"
 	restart
 	tell ack "$B 0 of the second"
-	rounds 2
+	unplug "$B"
+	becomes finding.severity "$B::down" 2
 	run ! is_saved 'of the second'
 
 	use_pcp pcp
+	becomes finding.severity "$B::down" 2
 	pmcd_stop
 	use_pcp second
 	becomes ack.note "$A" 'of the first'
+	same "$(value ack.note "$B")" 'of the second'
+	# Both saw the link down, which is told once.
+	same "$(events subject)" "$A $B $B"
+	same "$(events kind)" 'acknowledged began acknowledged'
+	plug "$B"
 	unplug "$A"
 	becomes finding.acknowledged "$A::down" 1
 	is_saved 'of the first'
+	is_saved 'of the second'
 }
 
 @test "a jump of the time of day neither opens nor closes a finding" {

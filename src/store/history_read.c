@@ -260,6 +260,68 @@ static void forget_stale_evidence(struct judge *judge, usec_t absence)
 	}
 }
 
+/* Moves out what the file's lines would empty, or be held back by. Release it with ledger_clear().
+ */
+static struct ledger set_aside(struct ledger *ledger)
+{
+	struct ledger own = { .events = ledger->events,
+			      .serial = ledger->serial,
+			      .acks = ledger->acks,
+			      .ack_by_name = ledger->ack_by_name };
+
+	memset(&ledger->events, 0, sizeof(ledger->events));
+	memset(&ledger->acks, 0, sizeof(ledger->acks));
+	ledger->ack_by_name = (struct map){ 0 };
+	ledger->serial = 0;
+	return own;
+}
+
+static uint64_t matter_of(const struct event *event)
+{
+	const char *subject = event->text[EVENT_SUBJECT];
+
+	return hash_bytes(subject, strlen(subject)) + event->cause;
+}
+
+/*
+ * The agent that wrote the file may have watched the same fabric meanwhile. So an event of ours is
+ * news only if it came after the file's last word on the matter, and does not repeat that.
+ */
+static void put_back(struct judge *judge, struct ledger *own)
+{
+	struct ledger *ledger = &judge->ledger;
+	struct map last_word = { 0 }, continued = { 0 };
+	ARRAY(struct kept_event *) news = { 0 };
+
+	ARRAY_FOREACH(kept, own->acks)
+		ledger_put_ack(ledger, &kept->ack);
+	ARRAY_FOREACH(kept, ledger->events)
+		map_put(&last_word, matter_of(&kept->event), &kept->event);
+	ARRAY_FOREACH(kept, own->events) {
+		const struct event *ours = &kept->event,
+				   *last = map_get(&last_word, matter_of(ours));
+		bool repeats = last && last->kind == ours->kind &&
+			       (ours->kind == HAPPENING_BEGAN ||
+				ours->time - last->time <= settling_time(judge));
+
+		if (map_get(&continued, matter_of(ours)) || !last ||
+		    (ours->time > last->time && !repeats)) {
+			*ARRAY_ADD(news) = kept;
+			map_put(&continued, matter_of(ours), kept);
+		}
+	}
+	/* Clients that have read our events take only higher serials for new. */
+	ledger->serial = own->serial > ledger->serial ? own->serial : ledger->serial;
+	ARRAY_FOREACH(kept, news) {
+		(*kept)->event.serial = ledger->serial + 1;
+		ledger_put_event(ledger, &(*kept)->event, (*kept)->at);
+	}
+	free(news.at);
+	map_clear(&last_word);
+	map_clear(&continued);
+	ledger_clear(own);
+}
+
 struct history_reading history_restore(struct judge *judge, const char *text, size_t length)
 {
 	struct history_reading reading = { HISTORY_GOOD, 0 };
@@ -276,10 +338,13 @@ struct history_reading history_restore(struct judge *judge, const char *text, si
 	if (strtol(text + magic, NULL, 10) != HISTORY_VERSION)
 		return (struct history_reading){ HISTORY_NEWER, 0 };
 
+	struct ledger own = set_aside(ledger);
+
 	/* All other times are relative to the last clock, so that is found first. */
 	read_lines(&reader, first_end + 1, text + length, true);
 	reading.damaged = read_lines(&reader, first_end + 1, text + length, false);
 	ledger->serial = reader.serial > ledger->serial ? reader.serial : ledger->serial;
+	put_back(judge, &own);
 	ledger_reapply_acks(ledger);
 	forget_stale_evidence(judge, ledger->now + ledger->wall_offset - reader.wall);
 	judge_reconsider(judge);
