@@ -95,6 +95,24 @@ set_width() {
 	same "$(pcp-infiniband topology -s 1 --json | json '[l["cause"] for l in r["links"]].count("down")')" 3
 }
 
+@test "with the collector's own cable out, listed ports are unjudged and not unreachable" {
+	local port ports=(host2:1 host4:1 spine0:2)
+
+	lab_init
+	fabric 2 2 3
+	configure 'interval 500ms' local "$(listed "${ports[@]}")"
+	agent_start
+	eventually has_count port.in.bytes 4
+	log_ports
+	sim 'Unlink "host0"'
+	for port in "${ports[@]}"; do
+		becomes port.reachable "$port" 0
+	done
+	samples 5
+	stop logger
+	finds "1 ([('down', 'ibsim0:1')], 3)" "$FINDINGS, r['unjudged']" -a "$LAB/archive"
+}
+
 @test "the rates that the user gives are the limits" {
 	start
 	keep_rising leaf0:3 SymbolErrorCounter 2

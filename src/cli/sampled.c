@@ -374,6 +374,33 @@ static void view_port(struct sampled *sampled, struct port *port, usec_t now)
 			       port->view.guid != before.guid;
 }
 
+/*
+ * Silence says nothing of a node while the agent's own way to it is broken. The metrics do not tell
+ * which local port leads where, so while another still works, all must be silent to be excused.
+ */
+static void excuse_cut_off(struct sampled *sampled)
+{
+	bool broken = false, working = false, heard = false;
+
+	ARRAY_FOREACH(port, sampled->by_row) {
+		const struct port_view *view = &(*port)->view;
+
+		broken |= view->is_local && (view->lost || view->state == STATE_UP);
+		working |= view->is_local && view->state == STATE_ACTIVE;
+		heard |= !view->is_local && view->reach == REACH_ANSWERS;
+	}
+	if (!broken || (working && heard))
+		return;
+	ARRAY_FOREACH(port, sampled->by_row) {
+		struct port_view *view = &(*port)->view;
+
+		if (!view->is_local && view->reach == REACH_SILENT) {
+			view->reach = REACH_FAILING;
+			view->cut_off = true;
+		}
+	}
+}
+
 void sampled_update(struct sampled *sampled, struct judge *judge, usec_t now)
 {
 	const struct window *window = sampled->window;
@@ -390,6 +417,7 @@ void sampled_update(struct sampled *sampled, struct judge *judge, usec_t now)
 		before[(*port)->row->index] = (*port)->view;
 		view_port(sampled, *port, now);
 	}
+	excuse_cut_off(sampled);
 	if (sampled->rearranged)
 		judge_reconsider(judge);
 	sampled->rearranged = false;
