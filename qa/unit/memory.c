@@ -187,6 +187,23 @@ SCENE(clear_does_not_hide_a_fault_that_is_still_there)
 	assert_string_equal(open_causes(sim), "host_down degraded");
 }
 
+/* The two clocks are never read at quite the same moment, so their offset wavers. */
+SCENE(a_fault_that_outlasts_clear_does_not_begin_before_it_was_cleared)
+{
+	watch(sim, "");
+	sim_hold(HOST(5));
+	sim_run(sim, SOON);
+	assert_int_equal(monitor_clear(sim->monitor, sim->now, "host5"), 0);
+
+	usec_t cleared = finding_of(sim, CAUSE_HOST_DOWN, HOST(5))->until;
+
+	sim_jump_wall_clock(sim, -3);
+	sim->wake = sim->now;
+	sim_run(sim, SOON);
+	assert_only(HOST_DOWN, HOST(5));
+	assert_int_equal(finding_of(sim, CAUSE_HOST_DOWN, HOST(5))->since, cleared);
+}
+
 SCENE(history_keeps_what_is_closed_for_a_time_and_what_is_open_for_good)
 {
 	watch(sim, "history 2h");
@@ -240,6 +257,7 @@ int main(void)
 		SCENE_TEST(an_acknowledgement_with_no_end_lasts_a_day_longer_than_the_fault),
 		SCENE_TEST(clear_forgets_the_evidence_and_the_acknowledgement_of_one_link),
 		SCENE_TEST(clear_does_not_hide_a_fault_that_is_still_there),
+		SCENE_TEST(a_fault_that_outlasts_clear_does_not_begin_before_it_was_cleared),
 		SCENE_TEST(history_keeps_what_is_closed_for_a_time_and_what_is_open_for_good),
 		SCENE_TEST(a_storm_on_one_link_pushes_out_only_its_own_events),
 	};

@@ -143,6 +143,19 @@ static void tell(struct ledger *ledger, const struct finding *finding, enum happ
 	ledger_add_event(ledger, event, at);
 }
 
+/*
+ * The evidence for a new episode may reach back into the last one, but the episode does not. That
+ * must hold by the wall clock too, whose offset wavers, or the events would be shown out of order.
+ */
+static usec_t after_last_episode(const struct ledger *ledger, const struct entry *entry,
+				 usec_t since)
+{
+	usec_t ended = entry->finding.until - ledger->wall_offset;
+
+	since = usec_max(since, entry->changed_at);
+	return since < ended && ended - since < SEC ? ended : since;
+}
+
 void ledger_report(struct ledger *ledger, const struct finding *finding, usec_t since)
 {
 	struct entry *entry = ledger_find(ledger, finding->subject, finding->cause);
@@ -150,9 +163,8 @@ void ledger_report(struct ledger *ledger, const struct finding *finding, usec_t 
 	bool changes = !opens && entry->finding.severity != finding->severity;
 	struct finding next = *finding;
 
-	/* The evidence for a new episode may reach back into the last one. */
 	if (opens && entry)
-		since = usec_max(since, entry->changed_at);
+		since = after_last_episode(ledger, entry, since);
 	next.open = true;
 	next.until = 0;
 	next.episodes = (entry ? entry->finding.episodes : 0) + opens;
