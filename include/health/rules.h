@@ -54,6 +54,8 @@ struct watch {
 	/* Since when each has been so; 0 if it is not. */
 	usec_t down_since, inactive_since, silent_since, slow_since, pegged_since;
 	usec_t unwitnessed_at; /* when both ends last failed to answer */
+	usec_t cut_off_at; /* when no local port could last reach either end */
+	usec_t unmanaged_at; /* when it last waited for a subnet that had no manager */
 	usec_t up_at; /* when it last came back */
 	uint64_t megabits; /* when it was last up */
 

@@ -63,7 +63,8 @@ void drops_note_up(struct judge *judge, struct watch *watch, const struct link_e
 	/* If the other links of an end's node are out of sight, only the length can tell. */
 	for (unsigned i = 0; i < 2 && watch->outage >= REBOOT_TIME; i++)
 		if (!link->end[i].is_local &&
-		    !(link->end[i].is_discovered && node_subject(&link->end[i], &subject)))
+		    (link->end[i].cut_off || !link->end[i].is_discovered ||
+		     !node_subject(&link->end[i], &subject)))
 			drops_excuse(judge, watch, watch->down_since);
 }
 
@@ -157,10 +158,13 @@ static bool explain(struct judge *judge, struct watch *watch, const struct link_
 }
 
 /* An end that has not answered since the link came back may yet show that it restarted. */
-static bool awaits_signs(const struct judge *judge, const struct link_ends *link, usec_t back_at)
+static bool awaits_signs(const struct judge *judge, const struct watch *watch,
+			 const struct link_ends *link, usec_t back_at)
 {
 	usec_t wait = settling_time(judge);
 
+	/* Walks go on while no counters can be read, and it is the counters that show a restart. */
+	back_at = usec_max(back_at, watch->cut_off_at);
 	for (const struct port_view *end = link->end; end < link->end + link->count; end++)
 		if (end->is_discovered && (end->cut_off || end->reach >= REACH_FAILING))
 			wait = usec_max(wait, TOGETHER);
@@ -179,7 +183,7 @@ static void settle(struct judge *judge, struct watch *watch, const struct link_e
 
 		if (drop.settled)
 			continue;
-		if (!drop.back_at || awaits_signs(judge, link, drop.back_at) ||
+		if (!drop.back_at || awaits_signs(judge, watch, link, drop.back_at) ||
 		    explain(judge, watch, link, drop))
 			return;
 		watch->drops.at[i].settled = true;

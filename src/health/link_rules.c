@@ -132,6 +132,8 @@ void link_follow(struct judge *judge, struct watch *watch, const struct link_end
 	follow(&watch->silent_since, !down && (is_silent(end) || is_silent(end + 1)), now);
 	if (is_failing(end) && is_failing(end + 1))
 		watch->unwitnessed_at = now;
+	if (end[0].cut_off && end[1].cut_off)
+		watch->cut_off_at = now;
 	follow(&watch->slow_since, !down && (is_slow(end) || is_slow(end + 1)), now);
 	follow(&watch->pegged_since, is_pegged(judge, link, watch->pegged_since), now);
 }
@@ -270,11 +272,14 @@ static void rule_inactive(struct judge *judge, struct watch *watch, const struct
 	struct draft draft;
 
 	if (watch->inactive_since && judge->sm_silent_since) {
+		watch->unmanaged_at = judge_now(judge);
 		if (has_lasted(judge, judge->sm_silent_since, INACTIVE_FOR)) {
 			absorb(judge, watch, CAUSE_INACTIVE);
 			absorbed_add(judge, &judge->without_sm, link, CAUSE_INACTIVE);
 		}
-	} else if (has_lasted(judge, watch->inactive_since, INACTIVE_FOR)) {
+	} else if (has_lasted(judge, watch->inactive_since, INACTIVE_FOR) &&
+		   /* A manager that is back needs time for the links that have waited for it. */
+		   (!watch->unmanaged_at || has_lasted(judge, watch->unmanaged_at, 1))) {
 		verdict = SICK;
 	}
 	if (!link_decide(judge, watch, CAUSE_INACTIVE, verdict, 0))

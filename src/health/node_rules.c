@@ -348,8 +348,12 @@ static bool rule_silent(struct judge *judge, const struct node_watch *node,
 	enum verdict_of_rule verdict = down || tally->sound ? SOUND : CANNOT_TELL;
 	struct draft draft;
 
-	/* A node of one link is left to that link's rule, which names both ends. */
+	/*
+	 * A node of one link is left to that link's rule, which names both ends. So is a host whose
+	 * other adapters may be silent only because their switch is.
+	 */
 	if (!down && tally->ripe_silence && tally->links > 1 &&
+	    !(tally->hidden && node->subject.kind == SUBJECT_HOST) &&
 	    (!tally->heard_at || has_lasted(judge, tally->heard_at, SILENT_FOR)) &&
 	    tally->silent + tally->down == tally->links)
 		verdict = SICK;

@@ -219,7 +219,10 @@ static bool hides(const struct site *site, const struct sim_port *end, usec_t la
 {
 	const struct box *box = site_box(site, end);
 
-	return box->restarting || (box->restarted_at && site->sim->now - box->restarted_at < lasts);
+	/* An agent that was dead learns of the restart when it starts, and not when that was. */
+	usec_t known_at = usec_max(box->restarted_at, box->unseen ? site->agent_started_at : 0);
+
+	return box->restarting || (box->restarted_at && site->sim->now - known_at < lasts);
 }
 
 static bool seems_restarted(const struct site *site, const struct sim_port *end, usec_t lasts)
@@ -297,6 +300,22 @@ static bool is_in_sight(const struct site *site, const struct owed *expected)
 	       (expected->cause == CAUSE_SWITCH_DOWN || !hides(site, expected->port, ABSORBS));
 }
 
+/*
+ * While the agent turns to another local port, the witnesses to a silence time out too. It needs
+ * the subnet manager for that, and without one it cannot finish.
+ */
+static usec_t failed_over_at(const struct site *site)
+{
+	usec_t at = 0;
+
+	ARRAY_FOREACH(local, site->sim->locals) {
+		at = usec_max(at, (*local)->port->link_changed_at);
+		if (!(*local)->port->peer)
+			at = usec_max(at, site->manager_lost_at);
+	}
+	return at;
+}
+
 /* Once it is open, neither a restart of the agent, lost MADs nor the clock may close it. */
 static void check_expectation(struct site *site, struct owed *expected)
 {
@@ -307,6 +326,8 @@ static void check_expectation(struct site *site, struct owed *expected)
 
 	if (!in_sight || !sim->monitor || sim->faults.loss)
 		expected->from = sim->now;
+	if (expected->cause == CAUSE_UNREACHABLE)
+		expected->from = usec_max(expected->from, failed_over_at(site));
 	if (!in_sight)
 		expected->met = false;
 	if (!in_sight || !sim->monitor)
