@@ -9,14 +9,15 @@ TOOLS=$ROOT/build/tools
 
 # wait_for COMMAND...: until it succeeds. The limit only ends a test that has already failed.
 wait_for() {
-	local give_up=$((SECONDS + ${PATIENCE:-60}))
+	local give_up=$((SECONDS + ${PATIENCE:-60})) tries=0
 
 	until "$@"; do
 		if ((SECONDS >= give_up)); then
 			echo "lab: gave up waiting for: $*" >&2
 			return 1
 		fi
-		sleep 0.05
+		# Each try starts programs, so a long wait would keep a processor busy.
+		if ((++tries < 6)); then sleep 0.05; else sleep 0.2; fi
 	done
 }
 
