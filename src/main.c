@@ -130,6 +130,7 @@ static void give_up_root(struct settings *settings, int domain)
 		hand_over(mem_format("%s/config/pmda/%d.%u", pmGetConfig("PCP_VAR_DIR"), domain,
 				     indom),
 			  user);
+	hand_over(mem_format("%s/config/pmda/%d.ids", pmGetConfig("PCP_VAR_DIR"), domain), user);
 	hand_over(mem_string(settings->agent.state_path), user);
 	hand_over(mem_string(settings->agent.history_path), user);
 	settings->agent.keeper = keeper_start(settings->agent.config_path,

@@ -9,7 +9,9 @@
 
 /* Empty when zeroed. */
 struct finding_labels {
+	ARRAY(struct labelled *) all;
 	struct map by_id;
+	int highest_forgotten;
 };
 
 /* Takes all open findings. Returns whether an instance has other labels than it had before. */

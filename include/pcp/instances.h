@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The instance domains: keeps libpcp_pmda's caches of names and ids in step with the monitor, its
+ * The instance domains: keeps their names and ids in step with the monitor, its
  * ledger and the devices, and applies a client's profile. For the main thread only.
  */
 #pragma once
@@ -19,12 +19,15 @@ struct instances *instances_create(unsigned domain, struct agent *agent,
 void instances_load(struct instances *instances);
 /*
  * Needs the lock, and the instances are good only while it is held. Returns whether any may have
- * changed, in which case earlier selections are void.
+ * changed, in which case earlier selections are void, and the lock may have been let go meanwhile.
  */
 bool instances_sync(struct instances *instances);
 /* Writes any new ids to disk, so the lock must not be held. */
 void instances_save(struct instances *instances);
 const struct instance *instances_find(const struct instances *instances, enum indom indom, int id);
+/* Not for HIWATS, whose names libpcp_pmda has. */
+const struct instance *instances_named(const struct instances *instances, enum indom indom,
+				       const char *name);
 /* The instances that the profile lets through, in linear time. Release `at` with free(). */
 struct selection instances_select(const struct instances *instances, enum indom indom,
 				  const pmProfile *profile);

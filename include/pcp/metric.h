@@ -34,6 +34,7 @@ enum indom {
 
 struct instance {
 	int id;
+	const char *name; /* NULL in HIWATS */
 	unsigned index; /* the counter, the virtual lane, or the device's hw_counter */
 	union {
 		const struct port *port; /* PORTS, VLS_OF_PORTS */

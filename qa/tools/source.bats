@@ -49,10 +49,12 @@ pmcd.agent.status[pmcd]=0 pmcd.agent.status[infiniband]=0 pmcd.version[]=$(pmpro
 @test "across a mark record, a number that has passed to another port brings that port's values" {
 	lab_init
 	fabric 1 1 3
+	printf '2 0 2147483647\n0 1 leaf0:1\n' >"${STATE%state}1"
 	watch leaf0:1
 	record first
 	pmcd_stop
 	rm "${STATE%state}"*
+	printf '2 0 2147483647\n0 1 leaf0:2\n' >"${STATE%state}1"
 	sim_free_slots
 	watch leaf0:2
 	record second

@@ -5,11 +5,50 @@
 #include "pcp/handlers.h"
 #include "pcp/server.h"
 
+/* libpcp_pmda frees the result. */
+static pmInResult *list_instances(pmInDom indom, const struct instance *const *instances,
+				  size_t count, bool ids, bool names)
+{
+	pmInResult *result = mem_new(1, sizeof(*result));
+
+	result->indom = indom;
+	result->numinst = (int)count;
+	result->instlist = ids && count ? mem_new(count, sizeof(int)) : NULL;
+	result->namelist = names && count ? mem_new(count, sizeof(char *)) : NULL;
+	for (size_t i = 0; i < count; i++) {
+		if (ids)
+			result->instlist[i] = instances[i]->id;
+		if (names)
+			result->namelist[i] = mem_string(instances[i]->name);
+	}
+	return result;
+}
+
 static int get_instances(pmInDom indom, int id, char *name, pmInResult **result, pmdaExt *pmda)
 {
-	server_enter(server_of(pmda));
-	server_leave(server_of(pmda));
-	return pmdaInstance(indom, id, name, result, pmda);
+	struct server *server = server_of(pmda);
+	unsigned serial = pmInDom_serial(indom);
+
+	if (serial >= INDOMS || serial == HIWATS)
+		return pmdaInstance(indom, id, name, result, pmda);
+	/* Ids and names belong to this thread, so they can be read without the lock. */
+	server_enter(server);
+	server_leave(server);
+	if (!name && id == (int)PM_IN_NULL) {
+		struct selection all = instances_select(server->instances, serial, NULL);
+
+		*result = list_instances(indom, all.at, all.count, true, true);
+		free(all.at);
+		return 0;
+	}
+
+	const struct instance *one = name ? instances_named(server->instances, serial, name)
+					  : instances_find(server->instances, serial, id);
+
+	if (!one)
+		return PM_ERR_INST;
+	*result = list_instances(indom, &one, 1, name, !name);
+	return 0;
 }
 
 static int get_text(int ident, int type, char **text, UNUSED pmdaExt *pmda)

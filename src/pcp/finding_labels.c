@@ -1,37 +1,29 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "pcp/finding_labels.h"
 
-#include "base/json.h"
-#include "base/text.h"
+#include "pcp/label_text.h"
 
-/* libpcp refuses the whole set if one value is longer, with its quotes and escapes. */
-#define VALUE_MAX 254
+/* How many closed findings have their labels remembered. */
+#define CLOSED_MAX 10000
 
 /* It outlasts its finding, since a client may remember the labels of an instance that has gone. */
 struct labelled {
+	int id;
+	bool open;
 	uint64_t episode; /* a digest of what `text` was taken for */
 	char *text, *json;
 };
 
-/* In ASCII, and cut to fit. An empty one is left out. */
+/* An empty one is left out. */
 static void add_label(struct json *json, const char *name, const char *text)
 {
-	char value[VALUE_MAX];
-	size_t length = 0, quoted = 2;
-
-	while (*text && (quoted += strchr("\"\\", *text) ? 2 : 1) <= VALUE_MAX) {
-		size_t bytes = text_character(text);
-
-		value[length++] = (char)(bytes == 1 ? *text : '?');
-		text += bytes ? bytes : 1;
-	}
-	value[length] = '\0';
-	if (length)
-		json_text(json, name, value);
+	if (*text)
+		label_text_add(json, name, text);
 }
 
-static char *describe(const struct finding *finding, const char *text)
+static char *describe(const struct instance *instance, const char *text)
 {
+	const struct finding *finding = instance->finding;
 	struct json json = { 0 };
 
 	json_open(&json, NULL, '{');
@@ -41,12 +33,14 @@ static char *describe(const struct finding *finding, const char *text)
 	add_label(&json, "peer", finding->text[FINDING_PEER]);
 	add_label(&json, "host", finding->text[FINDING_HOST]);
 	add_label(&json, "text", text);
+	label_text_add_instance(&json, instance->name);
 	json_close(&json, '}');
 	return json_finish(&json);
 }
 
-static bool update(struct labelled *labelled, const struct finding *finding)
+static bool update(struct labelled *labelled, const struct instance *instance)
 {
+	const struct finding *finding = instance->finding;
 	const char *where = finding->text[FINDING_WHERE];
 	uint64_t episode =
 		hash_number(hash_bytes(where, strlen(where)) + (uint64_t)finding->since) +
@@ -58,7 +52,7 @@ static bool update(struct labelled *labelled, const struct finding *finding)
 		labelled->episode = episode;
 	}
 
-	char *json = describe(finding, labelled->text);
+	char *json = describe(instance, labelled->text);
 	bool changed = labelled->json && strcmp(labelled->json, json) != 0;
 
 	free(labelled->json);
@@ -66,20 +60,52 @@ static bool update(struct labelled *labelled, const struct finding *finding)
 	return changed;
 }
 
+static void forget_closed(struct finding_labels *labels)
+{
+	size_t kept = 0;
+
+	map_clear(&labels->by_id);
+	ARRAY_FOREACH(each, labels->all) {
+		struct labelled *labelled = *each;
+
+		if (labelled->open) {
+			labels->all.at[kept++] = labelled;
+			map_put(&labels->by_id, (uint64_t)labelled->id, labelled);
+			continue;
+		}
+		if (labelled->id > labels->highest_forgotten)
+			labels->highest_forgotten = labelled->id;
+		free(labelled->text);
+		free(labelled->json);
+		free(labelled);
+	}
+	labels->all.count = kept;
+}
+
 bool finding_labels_update(struct finding_labels *labels, const struct instance *instances,
 			   size_t count)
 {
 	bool changed = false;
 
+	ARRAY_FOREACH(labelled, labels->all)
+		(*labelled)->open = false;
 	for (size_t i = 0; i < count; i++) {
 		struct labelled *labelled = map_get(&labels->by_id, (uint64_t)instances[i].id);
 
 		if (!labelled) {
 			labelled = mem_new(1, sizeof(*labelled));
-			map_put(&labels->by_id, (uint64_t)instances[i].id, labelled);
+			labelled->id = instances[i].id;
+			*ARRAY_ADD(labels->all) = labelled;
+			map_put(&labels->by_id, (uint64_t)labelled->id, labelled);
+			/* It may have had other labels, which a client still remembers. */
+			changed |= labels->highest_forgotten &&
+				   labelled->id <= labels->highest_forgotten;
 		}
-		changed |= update(labelled, instances[i].finding);
+		labelled->open = true;
+		changed |= update(labelled, &instances[i]);
 	}
+	if (labels->all.count > count + CLOSED_MAX)
+		forget_closed(labels);
 	return changed;
 }
 

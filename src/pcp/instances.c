@@ -6,9 +6,12 @@
 #include "base/text.h"
 #include "fabric/naming.h"
 #include "pcp/finding_labels.h"
+#include "pcp/id_table.h"
 
-/* libpcp_pmda's cache would take seconds to fill with more. */
+/* More would take too long to list, and leave the table of ids no room for absent names. */
 #define VLS_MAX 250000
+/* Ids are reserved this far ahead, so that few new names have to wait for the disk. */
+#define SPARE_IDS 1024U
 /* Each of the two sets is rebuilt by itself: findings come and go, and ports may be very many. */
 #define OF_FABRIC (BIT(HCAS) | BIT(PORTS) | BIT(LOCAL_PORTS) | BIT(VLS_OF_PORTS) | BIT(HW_COUNTERS))
 #define OF_LEDGER (BIT(FINDINGS) | BIT(ACKS))
@@ -22,7 +25,10 @@ struct instances {
 	/* As of the last instances_sync(). */
 	uint64_t monitor_generation, device_generation, name_digest, label_digest, ledger_digest;
 	struct finding_labels finding_labels;
-	unsigned unsaved; /* the BIT() of each indom that has new ids */
+	struct id_source id_source;
+	struct id_table ids[INDOMS];
+	uint32_t lacking; /* how many names were left out for want of a reserved id */
+	usec_t save_after;
 	bool ids_loaded, labels_changed;
 	struct complaint unsavable, too_many_vls;
 };
@@ -48,27 +54,43 @@ struct instances *instances_create(unsigned domain, struct agent *agent,
 	return instances;
 }
 
+static char *path_of(const struct instances *instances, const char *suffix)
+{
+	return mem_format("%s/config/pmda/%u.%s", pmGetConfig("PCP_VAR_DIR"), instances->domain,
+			  suffix);
+}
+
 void instances_load(struct instances *instances)
 {
-	for (enum indom indom = 0; indom < INDOMS && !instances->ids_loaded; indom++)
-		if (indom != HIWATS)
-			pmdaCacheOp(indom_id(instances, indom), PMDA_CACHE_LOAD);
+	if (instances->ids_loaded)
+		return;
 	instances->ids_loaded = true;
+	BITS_FOREACH(indom, OF_FABRIC | OF_LEDGER) {
+		char serial[16];
+
+		snprintf(serial, sizeof(serial), "%u", (unsigned)indom);
+		instances->ids[indom].path = path_of(instances, serial);
+		id_table_load(&instances->ids[indom]);
+	}
+	instances->id_source.path = path_of(instances, "ids");
+	id_source_reserve(&instances->id_source, SPARE_IDS);
 }
 
 static void add(struct instances *instances, enum indom indom, const char *name,
 		struct instance instance)
 {
-	pmInDom id = indom_id(instances, indom);
-	int state = pmdaCacheLookupName(id, name, &instance.id, NULL);
+	const struct named_id *named = id_table_find(&instances->ids[indom], name);
 
-	if (state == PMDA_CACHE_ACTIVE)
+	if (named && named->present)
 		return;
-	if (state != PMDA_CACHE_INACTIVE)
-		instances->unsaved |= BIT(indom);
-	instance.id = pmdaCacheStore(id, PMDA_CACHE_ADD, name, NULL);
-	if (instance.id >= 0)
-		*ARRAY_ADD(instances->of[indom]) = instance;
+	named = id_table_show(&instances->ids[indom], name, &instances->id_source);
+	if (!named) {
+		instances->lacking++;
+		return;
+	}
+	instance.id = named->id;
+	instance.name = named->name;
+	*ARRAY_ADD(instances->of[indom]) = instance;
 }
 
 static unsigned vls_of(const struct instances *instances, const struct port *port)
@@ -153,7 +175,7 @@ static void digest_name(void *context, const char *name, const struct port *port
 				 vls_of(instances, port);
 }
 
-/* Most changes to a fabric leave the names alone, and this is far cheaper than the cache. */
+/* Most changes to a fabric leave the names alone, and this is far cheaper than a rebuild. */
 static bool names_changed(struct instances *instances)
 {
 	uint64_t before = instances->name_digest;
@@ -166,12 +188,11 @@ static bool names_changed(struct instances *instances)
 	return instances->name_digest != before;
 }
 
-/* Hidden, never culled: a name keeps its id, and culling corrupts the cache. */
 static void hide(struct instances *instances, unsigned indoms)
 {
 	BITS_FOREACH(indom, indoms) {
 		instances->of[indom].count = 0;
-		pmdaCacheOp(indom_id(instances, indom), PMDA_CACHE_INACTIVE);
+		id_table_hide(&instances->ids[indom]);
 	}
 }
 
@@ -199,14 +220,15 @@ static void rebuild(struct instances *instances)
 	sort(instances, OF_FABRIC);
 }
 
-static bool sync_fabric(struct instances *instances)
+static bool sync_fabric(struct instances *instances, bool anew)
 {
-	if (instances->monitor_generation == monitor_generation(instances->agent->monitor) &&
+	if (!anew &&
+	    instances->monitor_generation == monitor_generation(instances->agent->monitor) &&
 	    instances->device_generation == devices_generation(instances->devices))
 		return false;
 	instances->monitor_generation = monitor_generation(instances->agent->monitor);
 	instances->device_generation = devices_generation(instances->devices);
-	if (names_changed(instances))
+	if (names_changed(instances) || anew)
 		rebuild(instances);
 	check_labels(instances);
 	return true;
@@ -227,14 +249,14 @@ static uint64_t digest_ledger(const struct ledger *ledger)
 	return digest;
 }
 
-static bool sync_ledger(struct instances *instances)
+static bool sync_ledger(struct instances *instances, bool anew)
 {
 	const struct ledger *ledger = judge_ledger(monitor_judge(instances->agent->monitor));
 	uint64_t digest = digest_ledger(ledger);
 	const struct finding *finding;
 	const struct ack *ack;
 
-	if (digest == instances->ledger_digest)
+	if (!anew && digest == instances->ledger_digest)
 		return false;
 	instances->ledger_digest = digest;
 	hide(instances, OF_LEDGER);
@@ -259,22 +281,60 @@ static bool sync_ledger(struct instances *instances)
 
 bool instances_sync(struct instances *instances)
 {
-	bool fabric_changed = sync_fabric(instances);
+	bool changed = sync_fabric(instances, false);
 
-	return sync_ledger(instances) || fabric_changed;
+	changed |= sync_ledger(instances, false);
+	/* More names may come while the lock is let go, so each try reserves further ahead. */
+	for (uint32_t spare = SPARE_IDS; instances->lacking; spare *= 4) {
+		agent_unlock(instances->agent);
+		id_source_reserve(&instances->id_source, instances->lacking + spare);
+		agent_lock(instances->agent);
+		instances->lacking = 0;
+		sync_fabric(instances, true);
+		sync_ledger(instances, true);
+	}
+	return changed;
 }
 
 void instances_save(struct instances *instances)
 {
-	BITS_FOREACH(indom, instances->unsaved) {
-		int error = pmdaCacheOp(indom_id(instances, indom), PMDA_CACHE_SAVE);
+	if (clock_now() < instances->save_after)
+		return;
+	if (instances->id_source.error)
+		id_source_reserve(&instances->id_source, SPARE_IDS);
 
-		if (error < 0 && complaint_raise(&instances->unsavable, clock_now()))
-			pmNotifyErr(LOG_WARNING,
-				    "instance ids cannot be saved in %s/config/pmda: %s",
-				    pmGetConfig("PCP_VAR_DIR"), pmErrStr(error));
+	int error = instances->id_source.error;
+
+	BITS_FOREACH(indom, OF_FABRIC | OF_LEDGER) {
+		int result =
+			instances->ids[indom].unsaved ? id_table_save(&instances->ids[indom]) : 0;
+
+		error = error ? error : result;
 	}
-	instances->unsaved = 0;
+	if (error)
+		instances->save_after = clock_now() + SEC;
+	if (error && complaint_raise(&instances->unsavable, clock_now()))
+		pmNotifyErr(
+			LOG_WARNING,
+			"instance ids cannot be saved in %s/config/pmda: %s; until they can, a restart gives new names other ids",
+			pmGetConfig("PCP_VAR_DIR"), strerror(-error));
+	else if (!error && complaint_clear(&instances->unsavable))
+		pmNotifyErr(LOG_INFO, "instance ids are saved again");
+}
+
+const struct instance *instances_named(const struct instances *instances, enum indom indom,
+				       const char *name)
+{
+	const struct named_id *named = id_table_find(&instances->ids[indom], name);
+	size_t length = strlen(name);
+
+	if (named && named->present)
+		return instances_find(instances, indom, named->id);
+	/* PCP lets a name be given by its first word. */
+	ARRAY_FOREACH(instance, instances->of[indom])
+		if (!strncmp(instance->name, name, length) && instance->name[length] == ' ')
+			return instance;
+	return NULL;
 }
 
 const struct instance *instances_find(const struct instances *instances, enum indom indom, int id)

@@ -6,13 +6,14 @@
 #include "fabric/naming.h"
 #include "pcp/getter.h"
 #include "pcp/handlers.h"
+#include "pcp/label_text.h"
 #include "pcp/server.h"
 
 /* What is not known has no label, rather than a null one. */
 static void add_text(struct json *json, const char *name, const char *text)
 {
 	if (text)
-		json_text(json, name, text);
+		label_text_add(json, name, text);
 }
 
 static void add_end(struct json *json, bool peer, const struct fabric *fabric,
@@ -38,6 +39,8 @@ static void describe(struct json *json, const struct fabric *fabric, enum indom 
 		add_text(json, "counter", counter->name);
 		return;
 	}
+	if (indom != PORTS && indom != VLS_OF_PORTS)
+		return;
 
 	const struct port *port = instance->port;
 	unsigned type = port->target->node.type;
@@ -60,6 +63,7 @@ static char *labels_of(const struct server *server, enum indom indom,
 		return mem_string(instances_finding_labels(server->instances, instance->id));
 	json_open(&json, NULL, '{');
 	describe(&json, monitor_fabric(server->services->agent->monitor), indom, instance);
+	label_text_add_instance(&json, instance->name);
 	json_close(&json, '}');
 	return json_finish(&json);
 }
@@ -84,7 +88,7 @@ static int label_instances(struct server *server, enum indom indom, pmLabelSet *
 		pmLabelSet *set = NULL;
 		unsigned id = (*sets)[i].inst;
 
-		if (pmdaAddLabels(&set, "%s", texts[i]) > 0) {
+		if (strcmp(texts[i], "{}") != 0 && pmdaAddLabels(&set, "%s", texts[i]) > 0) {
 			pmdaAddLabelFlags(set, PM_LABEL_INSTANCES);
 			(*sets)[i] = *set;
 			(*sets)[i].inst = id;
@@ -103,8 +107,7 @@ int labels_get(int ident, int type, pmLabelSet **sets, pmdaExt *pmda)
 
 	if (!(type & PM_LABEL_INSTANCES))
 		return pmdaLabel(ident, type, sets, pmda);
-	if ((pmInDom)ident == PM_INDOM_NULL ||
-	    (indom != PORTS && indom != VLS_OF_PORTS && indom != HW_COUNTERS && indom != FINDINGS))
+	if ((pmInDom)ident == PM_INDOM_NULL || indom >= INDOMS || indom == HIWATS)
 		return 0;
 	return label_instances(server_of(pmda), indom, sets, pmda->e_prof);
 }
