@@ -18,6 +18,13 @@ struct agent_options {
 	void (*log)(bool bad, const char *message);
 };
 
+/* See errands.h. */
+struct errands {
+	ARRAY(struct errand *) queue;
+	size_t next; /* the first of the queue that no thread has taken */
+	size_t threads, working;
+};
+
 struct agent {
 	/* These never change once a thread runs. */
 	struct agent_options options;
@@ -31,6 +38,8 @@ struct agent {
 	bool restored; /* the saved totals and history are in, or are not to be had */
 	bool loaded; /* the first config and the devices are in */
 	unsigned config_errors;
+	/* Private to errands.c. */
+	struct errands errands;
 };
 
 /* Monotonic, and always above zero. */

@@ -28,7 +28,12 @@ int keeper_start(const char *config_path, const char *sysfs_prefix, pid_t *pid);
 
 /* The rest are for one thread only. Their error is -ECONNRESET if the keeper has ended. */
 
-int keeper_open_port(int keeper, struct umad_handle *handle, const struct via *via);
+/*
+ * Opening a port can block in firmware, so a child of the keeper does it. This returns at once with
+ * a ticket, a descriptor. Any thread may wait for the port with it, which closes the ticket.
+ */
+int keeper_ask_port(int keeper, const struct via *via);
+int keeper_await_port(int ticket, struct umad_handle *handle);
 /* Returns a descriptor for reading the PCI vital product data of this RDMA device. */
 int keeper_open_vpd(int keeper, const char *device);
 /*

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * mock-fabric SOCKET... [-- HOST0 HOST1 SPINE]: serves the modelled fabric to umad.c, for what
- * ibsim lacks. Each socket is host0's port, and only its owner may connect. host2 has XDR,
+ * ibsim lacks. Only its owner may connect to a socket. Each is host0's port, but for one whose name
+ * starts with "second", which is host1's. host2 has XDR,
  * Reed-Solomon FEC and 64-bit error counters; host3 has EDR, and FEC by lane; the rest is NDR.
  * Counter number N of those two hosts and host0 holds N + 1. The last three arguments are
  * descriptions. With $MOCK_SLOW there are 256 hosts, and while that file exists it is slow.
@@ -32,6 +33,7 @@ static struct sim *build(void)
 
 	struct sim_node **host = sim->nodes.at;
 
+	sim_attach(&host[1]->port[1]);
 	host[2]->pm_caps |= PM_RS_FEC | PM_WIDE_ERRORS | PM_QP1;
 	ARRAY_FOREACH(node, sim->nodes)
 		SIM_FOREACH_PORT(port, *node)
@@ -73,10 +75,18 @@ static void keep_pace(void)
 		usleep((useconds_t)(due - now));
 }
 
+static bool is_second(int fd)
+{
+	struct sockaddr_un address = { 0 };
+
+	getsockname(fd, (struct sockaddr *)&address, &(socklen_t){ sizeof(address) });
+	return !strncmp(address.sun_path, "second", strlen("second"));
+}
+
 static bool serve(struct sim *sim, int fd)
 {
 	struct ib_user_mad header;
-	struct sim_packet packet = { .local = sim->locals.at[0] };
+	struct sim_packet packet = { .local = sim->locals.at[is_second(fd)] };
 	struct iovec parts[] = { { &header, sizeof(header) }, { packet.mad, MAD_BYTES } };
 	struct msghdr message = { .msg_iov = parts, .msg_iovlen = 2 };
 	const char *slow = getenv("MOCK_SLOW");

@@ -64,6 +64,7 @@ void agent_destroy(struct agent *agent)
 	pthread_cond_destroy(&agent->lock->work);
 	pthread_mutex_destroy(&agent->lock->mutex);
 	free(agent->lock);
+	free(agent->errands.queue.at);
 	free(agent);
 }
 

@@ -3,11 +3,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "os/errands.h"
 #include "privsep/keeper.h"
 
 #define BRIDGE_MARK "SMDL=SW_MNG"
@@ -16,14 +16,16 @@
 #define PATIENCE (3 * SEC)
 
 struct probe {
+	struct errand errand;
 	struct agent *agent;
 	char *name, *vpd_path;
 	uint64_t inode;
 	char *chip; /* the PCI function's folder less its ".N", or NULL */
-	int fd; /* from the keeper, or negative if the thread is to open the file itself */
+	int fd; /* from the keeper, or negative if the errand is to open the file itself */
 	usec_t give_up_at;
 	bool seen; /* by the scan that is under way */
-	/* The probe's thread uses these too, under the lock. */
+	bool found; /* the errand's result */
+	/* The errand uses these too, under the lock. */
 	bool reading, marked, forgotten;
 };
 
@@ -65,28 +67,30 @@ static bool holds_mark(int fd)
 	return marked;
 }
 
-static void *read_vpd(void *context)
+static void read_vpd(struct errand *errand)
 {
-	struct probe *probe = context;
-	struct agent *agent = probe->agent;
+	struct probe *probe = CONTAINER_OF(errand, struct probe, errand);
 	int fd = probe->fd >= 0 ? probe->fd : open(probe->vpd_path, O_RDONLY | O_CLOEXEC);
-	bool marked = fd >= 0 && holds_mark(fd);
 
+	probe->found = fd >= 0 && holds_mark(fd);
 	if (fd >= 0)
 		close(fd);
-	agent_lock(agent);
+}
+
+static void take_vpd(struct errand *errand)
+{
+	struct probe *probe = CONTAINER_OF(errand, struct probe, errand);
+	struct agent *agent = probe->agent;
+
 	probe->reading = false;
 	/* Once it is in use as an adapter, taking it away would look as if it had vanished. */
-	probe->marked = marked && clock_now() < probe->give_up_at;
+	probe->marked = probe->found && clock_now() < probe->give_up_at;
 	if (probe->marked)
 		agent_log(
 			agent, false,
 			"device %s is an NVSwitch bridge; its chip's ports are monitored only if the config names them",
 			probe->name);
 	free_if_unused(probe);
-	agent_announce_readings(agent);
-	agent_unlock(agent);
-	return NULL;
 }
 
 static char *chip_of(const char *path)
@@ -106,7 +110,6 @@ static char *chip_of(const char *path)
 static void start_reading(struct probe *probe)
 {
 	int keeper = probe->agent->options.keeper;
-	pthread_t thread;
 
 	if (access(probe->vpd_path, R_OK)) {
 		if (errno == EACCES && keeper >= 0)
@@ -116,13 +119,10 @@ static void start_reading(struct probe *probe)
 	}
 	probe->give_up_at = clock_now() + PATIENCE;
 	probe->reading = true;
-	if (!pthread_create(&thread, NULL, read_vpd, probe)) {
-		pthread_detach(thread);
-		return;
-	}
-	probe->reading = false;
-	if (probe->fd >= 0)
-		close(probe->fd);
+	probe->errand = (struct errand){ read_vpd, take_vpd };
+	agent_lock(probe->agent);
+	errand_start(probe->agent, &probe->errand);
+	agent_unlock(probe->agent);
 }
 
 void bridges_note_device(struct bridges *bridges, const char *name, uint64_t inode,

@@ -13,28 +13,16 @@
 #define POLL_TIME (10 * MSEC)
 /* Closing with a reply on its way crashes ibsim's shim. */
 #define CLOSE_DELAY (3 * SEC)
+/* Nor can the return of a lent channel, so poll() is brief while that is likely. */
+#define LOAN_POLL_TIME MSEC
+#define LOAN_USUAL (20 * MSEC)
 #define INBOX_MAX 1024
 #define FLUSH_BATCH 1000
-
-struct channel {
-	struct umad_handle handle;
-	const struct local_port *local; /* whose replies arrive here */
-	bool broken;
-	usec_t retired_at;
-};
 
 /* See collector_connect(). */
 struct connection {
 	const struct local_port *local;
 	struct channel *gsi, *smi;
-};
-
-/* The monitor runs under the lock and I/O does not, so MADs wait in an outbox and an inbox. */
-struct letter {
-	struct channel *channel;
-	int length; /* received */
-	bool lost;
-	struct umad_message message;
 };
 
 struct collector {
@@ -45,7 +33,7 @@ struct collector {
 	struct state_file *state; /* or NULL */
 
 	/* Only the collector's own thread uses these, so they need no lock. */
-	ARRAY(struct letter) outbox, inbox;
+	struct letters outbox, inbox; /* the monitor runs under the lock, and I/O does not */
 	ARRAY(struct state_write) writes;
 	ARRAY(struct pollfd) fds;
 	ARRAY(struct channel *) polled;
@@ -70,14 +58,8 @@ static void on_send(void *context, const struct packet *packet)
 									       : way->gsi;
 
 	/* The monitor treats a MAD that never left like one that was lost: it times out. */
-	if (!channel || channel->broken)
-		return;
-
-	struct letter *letter = ARRAY_ADD(collector->outbox);
-
-	letter->channel = channel;
-	umad_message_fill(&letter->message, &channel->handle, packet,
-			  packet->via->facts.pkey_index);
+	if (channel && !channel->broken)
+		channel_post(channel, packet, &collector->outbox);
 }
 
 static uint32_t on_save(void *context, const struct port *port, enum bank_id bank, uint32_t place)
@@ -102,11 +84,11 @@ void collector_take_state_file(struct collector *collector, struct state_file *f
 	collector->state = file;
 }
 
-struct channel *collector_add_channel(struct collector *collector, const struct umad_handle *handle)
+struct channel *collector_add_channel(struct collector *collector, const struct umad_handle *handle,
+				      const struct via *via)
 {
-	struct channel *channel = mem_new(1, sizeof(*channel));
+	struct channel *channel = channel_create(collector->agent, handle, via);
 
-	channel->handle = *handle;
 	*ARRAY_ADD(collector->channels) = channel;
 	return channel;
 }
@@ -139,53 +121,93 @@ void collector_connect(struct collector *collector, const struct local_port *loc
 		smi->local = local;
 }
 
-const struct umad_handle *channel_handle(const struct channel *channel)
+/*
+ * Tells the monitor at once, so that it turns to another local port and blames no remote node. The
+ * host thread says when the port is back. Returns whether there was anything to tell.
+ */
+static bool withdraw_hung(struct collector *collector, usec_t now)
 {
-	return &channel->handle;
+	bool any = false;
+
+	ARRAY_FOREACH(way, collector->connections) {
+		if (!way->smi || !way->smi->hung || !way->local->facts.smi)
+			continue;
+
+		struct local_facts facts = way->local->facts;
+
+		facts.gsi = facts.smi = false;
+		monitor_set_local_facts(collector->agent->monitor, now, way->local, &facts);
+		any = true;
+	}
+	return any;
 }
 
-bool channel_is_broken(const struct channel *channel)
+/* Closes the channels whose time has come, and lists those to poll. Returns when to come back. */
+static usec_t tend_channels(struct collector *collector, usec_t now)
 {
-	return channel->broken;
-}
-
-/* Lists the channels to poll, and picks one that is ready to be closed. */
-static struct channel *sort_channels(struct collector *collector, usec_t now, usec_t *next)
-{
-	struct channel *closing = NULL;
+	usec_t next = NEVER;
 	size_t kept = 0;
 
 	collector->fds.count = collector->polled.count = 0;
 	ARRAY_FOREACH(each, collector->channels) {
 		struct channel *channel = *each;
 
-		if (channel->retired_at && !closing && now >= channel->retired_at + CLOSE_DELAY) {
-			closing = channel;
-			continue;
+		if (channel->retired_at && !channel->lent_at) {
+			if (now >= channel->retired_at + CLOSE_DELAY) {
+				channel_close(channel);
+				continue;
+			}
+			next = usec_min(next, channel->retired_at + CLOSE_DELAY);
 		}
 		collector->channels.at[kept++] = channel;
-		if (channel->retired_at)
-			*next = usec_min(*next, channel->retired_at + CLOSE_DELAY);
-		if (!channel->broken && !channel->retired_at) {
+		next = usec_min(
+			next, channel_advance(channel, now, &collector->outbox, &collector->inbox));
+		if (channel_wants_lending(channel, now))
+			next = now;
+		if (channel->lent_at && now < channel->lent_at + LOAN_USUAL)
+			next = usec_min(next, now + LOAN_POLL_TIME);
+		if (!channel->broken && !channel->retired_at && !channel->lent_at) {
 			*ARRAY_ADD(collector->fds) =
 				(struct pollfd){ channel->handle.fd, POLLIN, 0 };
 			*ARRAY_ADD(collector->polled) = channel;
 		}
 	}
 	collector->channels.count = kept;
-	return closing;
+	return withdraw_hung(collector, now) || collector->inbox.all.count ? now : next;
+}
+
+static void note_send(struct collector *collector, int error)
+{
+	if (!error)
+		complaint_clear(&collector->send_fails);
+	else if (complaint_raise(&collector->send_fails, clock_now()))
+		agent_log(collector->agent, true, "cannot send a MAD: %s", strerror(-error));
+}
+
+/* Only between two bouts of I/O, so that the collector is not using the descriptor. */
+static void lend_channels(struct collector *collector)
+{
+	usec_t now = clock_now();
+
+	ARRAY_FOREACH(channel, collector->channels) {
+		if ((*channel)->send_error)
+			note_send(collector, (*channel)->send_error);
+		(*channel)->send_error = 0;
+		channel_lend(*channel, now);
+	}
+	errands_tend(collector->agent);
 }
 
 /* dead says that poll() saw an error, which then reaches deliver() as a negative length. */
 static void drain(struct collector *collector, struct channel *channel, bool dead)
 {
-	while (collector->inbox.count < INBOX_MAX) {
-		struct letter *letter = ARRAY_ADD(collector->inbox);
+	while (collector->inbox.all.count < INBOX_MAX) {
+		struct letter *letter = ARRAY_ADD(collector->inbox.all);
 
 		letter->channel = channel;
 		letter->length = umad_message_receive(channel->handle.fd, &letter->message);
 		if (letter->length == -EAGAIN && !dead)
-			collector->inbox.count--;
+			collector->inbox.all.count--;
 		if (letter->length < 0)
 			return;
 		letter->lost = umad_message_is_lost(&letter->message);
@@ -209,39 +231,37 @@ static int send_all(struct collector *collector)
 {
 	int result = 0;
 
-	ARRAY_FOREACH(letter, collector->outbox) {
+	ARRAY_FOREACH(letter, collector->outbox.all) {
 		int error = umad_message_send(letter->channel->handle.fd, &letter->message);
 
 		if (error) {
-			letter->lost = true;
-			letter->length = MAD_BYTES;
-			*ARRAY_ADD(collector->inbox) = *letter;
+			letter_bounce(letter, &collector->inbox);
 			result = error;
 		}
 	}
-	collector->outbox.count = 0;
+	collector->outbox.all.count = 0;
 	return result;
 }
 
 static void deliver(struct collector *collector, usec_t now)
 {
-	ARRAY_FOREACH(letter, collector->inbox) {
+	ARRAY_FOREACH(letter, collector->inbox.all) {
 		if (letter->length < 0)
 			letter->channel->broken = true;
 		else
 			monitor_receive(collector->agent->monitor, now, letter->channel->local,
 					letter->message.mad, (size_t)letter->length, letter->lost);
 	}
-	collector->inbox.count = 0;
+	collector->inbox.all.count = 0;
 }
 
 /* Drops the lock meanwhile. Saves go first: a Set must not overtake the save that precedes it. */
-static void do_io(struct collector *collector, struct channel *closing, usec_t next)
+static void do_io(struct collector *collector, usec_t next)
 {
 	struct agent *agent = collector->agent;
 	struct state_file *state = collector->state;
-	bool expecting = monitor_engine(agent->monitor)->in_flight,
-	     sending = collector->outbox.count;
+	bool expecting = monitor_engine(agent->monitor)->in_flight && collector->fds.count,
+	     sending = collector->outbox.all.count;
 
 	agent_unlock(agent);
 	if (collector->writes.count)
@@ -250,17 +270,19 @@ static void do_io(struct collector *collector, struct channel *closing, usec_t n
 
 	int error = send_all(collector);
 
-	if (closing)
-		umad_handle_close(&closing->handle);
-	free(closing);
 	/* After a failed send too: only poll() tells whether the device has gone. */
 	if (expecting)
-		receive(collector, collector->inbox.count ? 0 : next);
+		receive(collector, collector->inbox.all.count ? 0 : next);
 	agent_lock(agent);
-	if (error && complaint_raise(&collector->send_fails, clock_now()))
-		agent_log(agent, true, "cannot send a MAD: %s", strerror(-error));
-	else if (sending && !error)
-		complaint_clear(&collector->send_fails);
+	if (sending)
+		note_send(collector, error);
+}
+
+static bool has_io(const struct collector *collector)
+{
+	return (monitor_engine(collector->agent->monitor)->in_flight && collector->fds.count) ||
+	       collector->outbox.all.count || collector->writes.count ||
+	       agent_has_lines_to_log(collector->agent);
 }
 
 static void *run(void *context)
@@ -280,23 +302,25 @@ static void *run(void *context)
 		deliver(collector, now);
 
 		usec_t next = monitor_advance(monitor, now);
-		struct channel *closing = sort_channels(collector, now, &next);
 
+		next = usec_min(next, tend_channels(collector, now));
 		if (monitor_demand_is_met(monitor))
 			agent_announce_readings(agent);
 		if (monitor_history_is_unsaved(monitor))
 			agent_announce_history(agent);
-		if (monitor_engine(monitor)->in_flight || collector->writes.count || closing ||
-		    agent_has_lines_to_log(agent))
-			do_io(collector, closing, next);
+		if (has_io(collector) || next <= now)
+			do_io(collector, next);
 		else
 			agent_await_work(agent, next);
+		lend_channels(collector);
 	}
+	/* Some of these may have been lent since they were listed. */
+	collector->fds.count = 0;
 	/* Saves what is left in batches, so that a large fabric needs no large buffer. */
 	for (bool more = true; more;) {
 		more = monitor_flush(monitor, FLUSH_BATCH);
-		do_io(collector, NULL, 0);
-		collector->inbox.count = 0;
+		do_io(collector, 0);
+		collector->inbox.all.count = 0;
 	}
 	agent_unlock(agent);
 	return NULL;
@@ -324,4 +348,11 @@ void collector_start(struct collector *collector)
 bool collector_stop(struct collector *collector, const struct timespec *deadline)
 {
 	return !pthread_timedjoin_np(collector->thread, NULL, deadline);
+}
+
+void collector_close_state_file(struct collector *collector)
+{
+	if (collector->state)
+		state_file_close(collector->state);
+	collector->state = NULL;
 }

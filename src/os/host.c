@@ -173,7 +173,7 @@ struct host *host_start(struct agent *agent, struct collector *collector, struct
 	host->ports = ports;
 	host->sampler = sampler;
 	host->signals = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
-	host->events = events_create(devices, ports);
+	host->events = events_create(agent, devices, ports);
 	host->loader = loader_create(
 		&(struct loader_options){ .path = agent->options.config_path,
 					  .may_be_missing = agent->options.config_is_default,

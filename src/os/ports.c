@@ -8,9 +8,9 @@
 
 #include "base/text.h"
 #include "os/collector.h"
+#include "os/opener.h"
 #include "os/pcie.h"
 #include "os/sysfs_port.h"
-#include "privsep/keeper.h"
 
 #define FACTS_WAIT (500 * MSEC)
 /* For what changes rarely, and with an event if there is a verbs device to give one. */
@@ -25,6 +25,7 @@ struct tracked_port {
 	struct local_facts facts;
 	bool infiniband; /* by its link layer */
 	struct channel *channel; /* NULL if it is not open for MADs */
+	struct opening *opening; /* or NULL */
 	struct complaint closed;
 };
 
@@ -244,38 +245,59 @@ static struct via via_of(const struct device_port *port)
 	return via;
 }
 
-/* Opening may block, so this runs without the lock. */
-static void open_port(struct ports *ports, struct tracked_port *port)
+static void finish_opening(struct ports *ports, struct tracked_port *port)
 {
 	struct agent *agent = ports->agent;
 	struct via via = via_of(port->port);
 	struct umad_handle handle;
+	int error = opening_finish(port->opening, &handle);
 
-	if (port->channel || port->facts.off_fabric)
+	if (error != -EINPROGRESS)
+		port->opening = NULL;
+	else if (!opening_is_stuck(port->opening))
 		return;
-
-	int error = umad_handle_open(&handle, via.device, via.port);
-
-	if ((error == -EACCES || error == -EPERM) && agent->options.keeper >= 0)
-		error = keeper_open_port(agent->options.keeper, &handle, &via);
-	agent_lock(agent);
 	if (!error) {
-		port->channel = collector_add_channel(ports->collector, &handle);
+		port->channel = collector_add_channel(ports->collector, &handle, &via);
 		if (complaint_clear(&port->closed))
 			agent_log(agent, false, "%s:%u is open for MADs", via.device, via.port);
 	} else if (complaint_raise(&port->closed, clock_now())) {
 		agent_log(agent, true,
 			  "%s:%u cannot be opened for MADs (%s); reading it from sysfs", via.device,
-			  via.port, error == -ENOPKG ? "ib_umad is not loaded" : strerror(-error));
+			  via.port,
+			  error == -ENOPKG	  ? "ib_umad is not loaded"
+			  : error == -EINPROGRESS ? "the adapter's firmware is hung or slow"
+						  : strerror(-error));
 	}
-	agent_unlock(agent);
+}
+
+/* All are begun before any is waited for, so that slow ones do not add up their waits. */
+static void open_ports(struct ports *ports)
+{
+	agent_lock(ports->agent);
+	ARRAY_FOREACH(device, ports->tracked) {
+		ARRAY_FOREACH(port, device->ports) {
+			struct via via = via_of(port->port);
+
+			if (device->due && !port->channel && !port->opening &&
+			    !port->facts.off_fabric)
+				port->opening = opening_start(ports->agent, &via);
+		}
+	}
+	ARRAY_FOREACH(device, ports->tracked)
+		ARRAY_FOREACH(port, device->ports)
+			if (port->opening)
+				finish_opening(ports, port);
+	agent_unlock(ports->agent);
 }
 
 static void close_port(struct ports *ports, struct tracked_port *port)
 {
 	if (port->channel)
 		collector_retire_channel(ports->collector, port->channel);
+	if (port->opening)
+		opening_abandon(port->opening);
 	port->channel = NULL;
+	port->opening = NULL;
 }
 
 static void withdraw(struct ports *ports, struct tracked_port *port)
@@ -290,7 +312,7 @@ static void withdraw(struct ports *ports, struct tracked_port *port)
 /* A multi-plane adapter has a second device, whose ports only carry the SMPs of the first. */
 static bool takes_only_smps(const struct tracked_port *port)
 {
-	return port->channel && !umad_handle_has_gsi(channel_handle(port->channel));
+	return port->channel && !umad_handle_has_gsi(&port->channel->handle);
 }
 
 /* The port that sends this one's SMPs: itself, or the first SMP-only port with the same GUID. */
@@ -298,7 +320,7 @@ static const struct tracked_port *smi_of(const struct ports *ports, const struct
 {
 	if (!port->channel)
 		return NULL;
-	if (umad_handle_has_smi(channel_handle(port->channel)))
+	if (umad_handle_has_smi(&port->channel->handle))
 		return port;
 	ARRAY_FOREACH(device, ports->tracked)
 		ARRAY_FOREACH(other, device->ports)
@@ -322,8 +344,8 @@ static void publish(struct ports *ports, struct tracked_port *port)
 
 	port->local = monitor_local_port(monitor, &via);
 	collector_connect(ports->collector, port->local, port->channel, smi ? smi->channel : NULL);
-	port->facts.gsi = port->channel;
-	port->facts.smi = smi;
+	port->facts.gsi = port->channel && !(smi && smi->channel->hung);
+	port->facts.smi = smi && !smi->channel->hung;
 	port->facts.smi_port = smi ? smi->port->number : 0;
 	monitor_set_local_facts(monitor, clock_now(), port->local, &port->facts);
 }
@@ -416,7 +438,15 @@ static void track_new_ports(struct ports *ports, struct tracked_device *device)
 		ARRAY_ADD(device->ports)->port = device->device->ports.at[i];
 }
 
-/* A device is due when its time has come, or at once if one of its ports had to be closed. */
+/* Whether the monitor still takes it for hung, and it is not. */
+static bool has_recovered(const struct ports *ports, const struct tracked_port *port)
+{
+	const struct tracked_port *smi = smi_of(ports, port);
+
+	return smi && !smi->channel->hung && port->local && !port->local->facts.gsi;
+}
+
+/* A device is due when its time has come, or at once if a port closes, opens or recovers. */
 static bool choose_due(struct ports *ports, usec_t now)
 {
 	bool any = false;
@@ -424,12 +454,13 @@ static bool choose_due(struct ports *ports, usec_t now)
 	agent_lock(ports->agent);
 	ARRAY_FOREACH(device, ports->tracked) {
 		ARRAY_FOREACH(port, device->ports) {
-			if (port->channel &&
-			    (channel_is_broken(port->channel) || port->facts.off_fabric)) {
+			if (port->channel && (port->channel->broken || port->facts.off_fabric)) {
 				close_port(ports, port);
 				device->refresh_at = 0;
 				device->refreshes = 0;
 			}
+			if (port->opening || has_recovered(ports, port))
+				device->refresh_at = 0;
 		}
 		device->due = device->refresh_at <= now;
 		if (device->due)
@@ -451,10 +482,7 @@ void ports_refresh(struct ports *ports)
 		if (device->due)
 			track_new_ports(ports, device);
 	run_step(ports, (struct step){ ask_identity, take_identity });
-	ARRAY_FOREACH(device, ports->tracked)
-		if (device->due)
-			ARRAY_FOREACH(port, device->ports)
-				open_port(ports, port);
+	open_ports(ports);
 	run_step(ports, (struct step){ ask_addressing, take_addressing });
 	run_step(ports, (struct step){ ask_circumstances, take_circumstances });
 

@@ -9,6 +9,7 @@
 #include "os/host.h"
 
 #define STOP_SECONDS 2
+#define ERRANDS_WAIT (500 * MSEC)
 
 struct threads {
 	struct services services;
@@ -68,5 +69,13 @@ bool threads_stop(struct threads *threads)
 
 	bool host_stopped = host_stop(threads->host, &deadline);
 
-	return collector_stop(threads->collector, &deadline) && host_stopped;
+	if (!collector_stop(threads->collector, &deadline))
+		return false;
+	agent_lock(agent);
+	collector_close_state_file(threads->collector);
+
+	bool idle = errands_await(agent, clock_now() + ERRANDS_WAIT);
+
+	agent_unlock(agent);
+	return host_stopped && idle;
 }

@@ -10,9 +10,13 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "privsep/watchlist.h"
+
+/* The most children that may be opening ports at once. */
+#define OPENERS_MAX 64
 
 /* The agent sends one question at a time, and waits for its answer. */
 struct question {
@@ -38,6 +42,7 @@ union rights {
 struct keeper {
 	int socket;
 	const char *config_path, *sysfs_prefix;
+	unsigned openers;
 	/* All that may be read, by number. Only a trusted config adds to the list. */
 	struct watchlist watchlist;
 	struct objection config_objection; /* empty if the config was trusted when last read */
@@ -69,15 +74,48 @@ static bool names_a_device(struct via *via)
 	return via->device[0] && !strchr(via->device, '/');
 }
 
-static void serve_port(const struct keeper *keeper, struct via *via)
+static _Noreturn void open_port(int ticket, const struct via *via)
 {
-	struct answer answer = { .error = -EINVAL };
+	struct answer answer = { 0 };
 
-	if (names_a_device(via))
-		answer.error = umad_handle_open(&answer.handle, via->device, via->port);
-	send_answer(keeper->socket, &answer, answer.error ? -1 : answer.handle.fd);
-	if (!answer.error)
-		umad_handle_close(&answer.handle);
+	prctl(PR_SET_NAME, "pmdaib-opener");
+	answer.error = umad_handle_open(&answer.handle, via->device, via->port);
+	send_answer(ticket, &answer, answer.error ? -1 : answer.handle.fd);
+	_exit(0);
+}
+
+/* Returns the agent's end of the ticket, or a negative errno. */
+static int start_opener(struct keeper *keeper, const struct via *via)
+{
+	int ticket[2];
+
+	if (keeper->openers >= OPENERS_MAX)
+		return -EBUSY;
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ticket))
+		return -errno;
+
+	pid_t pid = fork();
+	int result = pid < 0 ? -errno : ticket[0];
+
+	if (!pid) {
+		close(keeper->socket);
+		open_port(ticket[1], via);
+	}
+	close(ticket[1]);
+	if (pid < 0)
+		close(ticket[0]);
+	else
+		keeper->openers++;
+	return result;
+}
+
+static void serve_port(struct keeper *keeper, struct via *via)
+{
+	int ticket = names_a_device(via) ? start_opener(keeper, via) : -EINVAL;
+
+	send_answer(keeper->socket, &(struct answer){ .error = ticket < 0 ? ticket : 0 }, ticket);
+	if (ticket >= 0)
+		close(ticket);
 }
 
 /* Reading it can block in the device's firmware, so that is left to the agent. Opening cannot. */
@@ -198,7 +236,10 @@ static _Noreturn void serve(int socket, const char *config_path, const char *sys
 	dup2(null, STDOUT_FILENO);
 	prctl(PR_SET_NAME, "pmdaib-keeper");
 	signal(SIGHUP, SIG_IGN);
+	signal(SIGCHLD, SIG_DFL);
 	while (recv(socket, &question, sizeof(question), MSG_WAITALL) == sizeof(question)) {
+		while (keeper.openers && waitpid(-1, NULL, WNOHANG) > 0)
+			keeper.openers--;
 		if (question.kind == ASK_PORT)
 			serve_port(&keeper, &question.via);
 		else if (question.kind == ASK_VPD)
@@ -233,8 +274,7 @@ int keeper_start(const char *config_path, const char *sysfs_prefix, pid_t *pid)
 	return result;
 }
 
-/* False if the keeper has ended. */
-static bool ask(int keeper, const struct question *question, struct answer *answer, int *fd)
+static bool receive_answer(int socket, struct answer *answer, int *fd)
 {
 	union rights rights = { 0 };
 	struct msghdr message = { .msg_iov = &(struct iovec){ answer, sizeof(*answer) },
@@ -242,8 +282,7 @@ static bool ask(int keeper, const struct question *question, struct answer *answ
 				  .msg_control = &rights,
 				  .msg_controllen = sizeof(rights) };
 
-	if (send(keeper, question, sizeof(*question), MSG_NOSIGNAL) != sizeof(*question) ||
-	    recvmsg(keeper, &message, MSG_WAITALL | MSG_CMSG_CLOEXEC) != sizeof(*answer))
+	if (recvmsg(socket, &message, MSG_WAITALL | MSG_CMSG_CLOEXEC) != sizeof(*answer))
 		return false;
 	*fd = -1;
 	if (CMSG_FIRSTHDR(&message))
@@ -251,31 +290,54 @@ static bool ask(int keeper, const struct question *question, struct answer *answ
 	return true;
 }
 
-int keeper_open_port(int keeper, struct umad_handle *handle, const struct via *via)
+/* False if the keeper has ended. */
+static bool ask(int keeper, const struct question *question, struct answer *answer, int *fd)
+{
+	return send(keeper, question, sizeof(*question), MSG_NOSIGNAL) == sizeof(*question) &&
+	       receive_answer(keeper, answer, fd);
+}
+
+static int descriptor_or_error(const struct answer *answer, int fd)
+{
+	if (answer->error)
+		return answer->error;
+	/* The kernel drops a passed descriptor for which the receiver has no room. */
+	return fd >= 0 ? fd : -EMFILE;
+}
+
+static int ask_for_descriptor(int keeper, const struct question *question)
 {
 	struct answer answer;
 	int fd;
 
-	if (!ask(keeper, &(struct question){ .kind = ASK_PORT, .via = *via }, &answer, &fd))
+	return ask(keeper, question, &answer, &fd) ? descriptor_or_error(&answer, fd) : -ECONNRESET;
+}
+
+int keeper_ask_port(int keeper, const struct via *via)
+{
+	return ask_for_descriptor(keeper, &(struct question){ .kind = ASK_PORT, .via = *via });
+}
+
+int keeper_await_port(int ticket, struct umad_handle *handle)
+{
+	struct answer answer;
+	int fd;
+	bool answered = receive_answer(ticket, &answer, &fd);
+
+	close(ticket);
+	if (!answered)
 		return -ECONNRESET;
 	*handle = answer.handle;
-	handle->fd = fd;
-	/* The kernel drops a passed descriptor for which the receiver has no room. */
-	return answer.error || fd >= 0 ? answer.error : -EMFILE;
+	handle->fd = descriptor_or_error(&answer, fd);
+	return handle->fd < 0 ? handle->fd : 0;
 }
 
 int keeper_open_vpd(int keeper, const char *device)
 {
 	struct question question = { .kind = ASK_VPD };
-	struct answer answer;
-	int fd;
 
 	snprintf(question.via.device, sizeof(question.via.device), "%s", device);
-	if (!ask(keeper, &question, &answer, &fd))
-		return -ECONNRESET;
-	if (answer.error)
-		return answer.error;
-	return fd >= 0 ? fd : -EMFILE;
+	return ask_for_descriptor(keeper, &question);
 }
 
 static bool receive_text(int keeper, struct file_text *file)
