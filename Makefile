@@ -33,7 +33,7 @@ all: $(BUILD)/pmdaib $(BUILD)/pcp-infiniband
 $(BUILD)/pcp-infiniband: $(CLI)
 	$(LINK) -o $@ $^ -lpcp -lm
 
-$(BUILD)/pmdaib: $(BUILD)/src/main.o $(SERVER)
+$(BUILD)/pmdaib: $(call objects,src/main.c src/diagnose/*.c) $(SERVER)
 	$(LINK) -o $@ $^ $(SERVER_LIBS)
 
 $(BUILD)/describe: $(BUILD)/src/pcp/describe.o $(SERVER)

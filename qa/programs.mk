@@ -6,7 +6,7 @@ FUZZERS = $(patsubst qa/fuzz/%.c,$(BUILD)/fuzz-%,$(wildcard qa/fuzz/*.c))
 
 .PHONY: test-programs bench-programs fuzzers
 .SECONDARY:
-test-programs: $(UNIT_TESTS) $(addprefix $(BUILD)/,histories cli-samples mock-fabric umad.so tripwire.so slow.so jump.so)
+test-programs: $(UNIT_TESTS) $(addprefix $(BUILD)/,histories cli-samples mock-fabric umad.so tripwire.so sieve.so slow.so jump.so)
 fuzzers: $(FUZZERS)
 
 # cmocka 2 deprecates assertions whose successors cmocka 1 lacks.

@@ -8,15 +8,17 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "diagnose/diagnose.h"
 #include "os/loader.h"
 #include "os/write_config.h"
 #include "pcp/dispatch.h"
 #include "privsep/keeper.h"
 
 #define OPTION_VERSION 'V'
+#define OPTION_DIAGNOSE 'G'
 
 struct settings {
-	enum { SERVE, CHECK, WRITE } action;
+	enum { SERVE, CHECK, DIAGNOSE, WRITE } action;
 	char *user;
 	pid_t keeper_pid;
 	struct agent_options agent;
@@ -26,6 +28,8 @@ static pmLongOptions long_options[] = {
 	PMDA_OPTIONS_HEADER("Options"),
 	{ "config", 1, 'c', "FILE", "config file [default $PCP_PMDAS_DIR/infiniband/config]" },
 	{ "check", 0, 'C', NULL, "report the config's problems, and exit" },
+	{ "diagnose", 0, OPTION_DIAGNOSE, NULL,
+	  "try all that the agent needs on this host, and exit" },
 	{ "write", 0, 'w', NULL, "write a config that lists the local ports, and exit" },
 	PMOPT_DEBUG,
 	PMDAOPT_DOMAIN,
@@ -51,7 +55,7 @@ static bool asks_for_help(int argc, char **argv)
 
 static void parse_options(int argc, char **argv, pmdaInterface *dispatch, struct settings *settings)
 {
-	pmdaOptions options = { .short_options = "c:CD:d:l:U:Vw?",
+	pmdaOptions options = { .short_options = "c:CD:d:Gl:U:Vw?",
 				.long_options = long_options,
 				.override = is_ours };
 
@@ -60,6 +64,8 @@ static void parse_options(int argc, char **argv, pmdaInterface *dispatch, struct
 			settings->agent.config_path = options.optarg;
 		} else if (option == 'C' || option == 'w') {
 			settings->action = option == 'C' ? CHECK : WRITE;
+		} else if (option == OPTION_DIAGNOSE) {
+			settings->action = DIAGNOSE;
 		} else if (option == OPTION_VERSION) {
 			puts("pmdaib " PMDAIB_VERSION);
 			exit(0);
@@ -72,8 +78,12 @@ static void parse_options(int argc, char **argv, pmdaInterface *dispatch, struct
 	}
 	if (options.errors) {
 		pmdaUsageMessage(&options);
-		exit(!asks_for_help(argc, argv));
+		if (asks_for_help(argc, argv))
+			exit(0);
+		exit(settings->action == DIAGNOSE ? DIAGNOSIS_INCOMPLETE : 1);
 	}
+	if (!options.username)
+		pmGetUsername(&options.username);
 	settings->user = options.username;
 }
 
@@ -88,6 +98,19 @@ static int check_config(const struct agent_options *options)
 						      .may_be_missing = options->config_is_default,
 						      .keeper = -1,
 						      .log = print_problem }) != 0;
+}
+
+static int run_diagnosis(const struct settings *settings)
+{
+	const struct agent_options *agent = &settings->agent;
+
+	return (int)diagnose(
+		&(struct diagnose_options){ .config_path = agent->config_path,
+					    .config_is_default = agent->config_is_default,
+					    .sysfs_prefix = agent->sysfs_prefix,
+					    .state_path = agent->state_path,
+					    .user = settings->user,
+					    .pcp_version = pmGetConfig("PCP_VERSION") });
 }
 
 static void log_line(bool bad, const char *message)
@@ -112,11 +135,7 @@ static void hand_over(char *path, const struct passwd *user)
 
 static void give_up_root(struct settings *settings, int domain)
 {
-	char *name = settings->user;
-
-	if (!name)
-		pmGetUsername(&name);
-
+	const char *name = settings->user;
 	const struct passwd *user = geteuid() ? NULL : getpwnam(name);
 
 	if (!geteuid() && !user) {
@@ -191,10 +210,6 @@ static int serve(pmdaInterface *dispatch, struct settings *settings)
 		pmNotifyErr(LOG_ERR, "%s: %s", options->config_path, strerror(ENOENT));
 		return 1;
 	}
-	options->state_path =
-		mem_format("%s/config/pmda/%d.state", pmGetConfig("PCP_VAR_DIR"), dispatch->domain);
-	options->history_path = mem_format("%s/config/pmda/%d.history", pmGetConfig("PCP_VAR_DIR"),
-					   dispatch->domain);
 	give_up_root(settings, dispatch->domain);
 	threads = threads_start(options);
 	dispatch_init(dispatch, threads_services(threads));
@@ -230,7 +245,13 @@ int main(int argc, char **argv)
 	if (settings.agent.config_is_default)
 		settings.agent.config_path =
 			mem_format("%s/infiniband/config", pmGetConfig("PCP_PMDAS_DIR"));
+	settings.agent.state_path =
+		mem_format("%s/config/pmda/%d.state", pmGetConfig("PCP_VAR_DIR"), dispatch.domain);
+	settings.agent.history_path = mem_format("%s/config/pmda/%d.history",
+						 pmGetConfig("PCP_VAR_DIR"), dispatch.domain);
 
+	if (settings.action == DIAGNOSE)
+		return run_diagnosis(&settings);
 	if (settings.action == CHECK)
 		return check_config(&settings.agent);
 	if (settings.action == WRITE)

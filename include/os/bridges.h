@@ -23,3 +23,10 @@ enum device_kind { KIND_ADAPTER, KIND_BRIDGE, KIND_UNDECIDED };
 
 /* Needs the lock. A device whose VPD cannot be had within a few seconds counts as an adapter. */
 enum device_kind bridges_classify(const struct bridges *bridges, const char *name);
+
+/* These two keep no state, and are for any caller. */
+
+/* Reads a device's VPD, which may block. */
+bool bridges_vpd_has_mark(int fd);
+/* What the functions of one chip share, given a device's folder; or NULL. Release with free(). */
+char *bridges_chip_of(const char *path);

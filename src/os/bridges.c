@@ -52,7 +52,7 @@ static void free_if_unused(struct probe *probe)
 	free(probe);
 }
 
-static bool holds_mark(int fd)
+bool bridges_vpd_has_mark(int fd)
 {
 	char *vpd = mem_new(VPD_BYTES_MAX, 1);
 	size_t length = 0;
@@ -72,7 +72,7 @@ static void read_vpd(struct errand *errand)
 	struct probe *probe = CONTAINER_OF(errand, struct probe, errand);
 	int fd = probe->fd >= 0 ? probe->fd : open(probe->vpd_path, O_RDONLY | O_CLOEXEC);
 
-	probe->found = fd >= 0 && holds_mark(fd);
+	probe->found = fd >= 0 && bridges_vpd_has_mark(fd);
 	if (fd >= 0)
 		close(fd);
 }
@@ -93,7 +93,7 @@ static void take_vpd(struct errand *errand)
 	free_if_unused(probe);
 }
 
-static char *chip_of(const char *path)
+char *bridges_chip_of(const char *path)
 {
 	char *link = mem_format("%s/device", path), *chip = realpath(link, NULL);
 	char *dot = chip ? strrchr(strrchr(chip, '/'), '.') : NULL;
@@ -141,7 +141,7 @@ void bridges_note_device(struct bridges *bridges, const char *name, uint64_t ino
 				 .name = mem_string(name),
 				 .vpd_path = mem_format("%s/device/vpd", path),
 				 .inode = inode,
-				 .chip = chip_of(path),
+				 .chip = bridges_chip_of(path),
 				 .fd = -1,
 				 .seen = true };
 	*ARRAY_ADD(bridges->probes) = probe;

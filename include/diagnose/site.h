@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a diagnosis knows of this host, and the checks that concern the host as a whole. */
+#pragma once
+
+#include <string.h>
+#include <sys/types.h>
+
+#include "config/config.h"
+#include "diagnose/diagnose.h"
+#include "diagnose/sheet.h"
+
+struct site {
+	const struct diagnose_options *options;
+	bool is_root;
+	/* The agent's user if root runs this, and otherwise whoever does. */
+	uid_t uid;
+	gid_t gid;
+	struct config *config;
+	struct inventory *inventory;
+};
+
+/*
+ * Takes on the groups of the agent's user, loads the config with the rights that the agent would
+ * have, and checks it, the state folder and SELinux. False, with a message, if it cannot.
+ */
+bool site_check(struct site *site, struct sheet *sheet);
+/* For a child process: becomes the agent's user for good. */
+void site_give_up_root(const struct site *site);
+/* Whether a line of the config names this local port after "via". */
+bool site_names_port(const struct site *site, const struct via *via);
+
+static inline bool via_equals(const struct via *a, const struct via *b)
+{
+	return a->port == b->port && !strcmp(a->device, b->device);
+}

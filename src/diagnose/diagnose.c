@@ -1,0 +1,159 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Runs the checks in order, and prints the report. */
+#include "diagnose/diagnose.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/utsname.h>
+
+#include "diagnose/probe.h"
+
+static const char *or_unknown(const char *text)
+{
+	return *text ? text : "unknown";
+}
+
+static void print_heading(const struct site *site)
+{
+	struct utsname system;
+
+	uname(&system);
+	print_line("pmdaib " PMDAIB_VERSION ", PCP %s, %s %s on %s", site->options->pcp_version,
+		   system.sysname, system.release, system.machine);
+	for (size_t i = 0; i < site->inventory->count; i++) {
+		const struct host_port *port = &site->inventory->port[i];
+
+		print_line("%s:%u: model %s, board %s, firmware %s, link layer %s, rate %s",
+			   port->via.device, port->via.port, or_unknown(port->model),
+			   or_unknown(port->board), or_unknown(port->firmware),
+			   or_unknown(port->layer),
+			   port->state == LINK_DOWN ? "none" : or_unknown(port->rate));
+	}
+	putchar('\n');
+}
+
+static bool has_port(const struct inventory *inventory, const struct via *via)
+{
+	for (size_t i = 0; i < inventory->count; i++)
+		if (via_equals(&inventory->port[i].via, via))
+			return true;
+	return false;
+}
+
+static const struct via *first_missing_port(const struct site *site)
+{
+	ARRAY_FOREACH(listed, site->config->listed)
+		if (!has_port(site->inventory, &listed->via))
+			return &listed->via;
+	ARRAY_FOREACH(via, site->config->discover)
+		if (!has_port(site->inventory, via))
+			return via;
+	return NULL;
+}
+
+static bool may_discover(const struct inventory *inventory)
+{
+	for (const struct host_port *port = inventory->port;
+	     port < inventory->port + inventory->count; port++)
+		if (port->guid && port->state > LINK_DOWN && !port->bridge)
+			return true;
+	return false;
+}
+
+static void check_devices(const struct site *site, struct sheet *sheet)
+{
+	const struct inventory *inventory = site->inventory;
+	const struct via *missing = first_missing_port(site);
+
+	if (inventory->overflowed)
+		sheet_add(sheet, UNABLE,
+			  "devices: those past the limit of %d ports; exclude some in the config",
+			  INVENTORY_PORTS_MAX);
+	else if (!inventory->count)
+		sheet_add(
+			sheet, FAILS,
+			"devices: /sys/class/infiniband has none, or the config excludes all; load the adapter's driver");
+	else if (missing)
+		sheet_add(
+			sheet, FAILS,
+			"devices: the config names %s:%u after \"via\", which is absent or excluded; name one of those above",
+			missing->device, missing->port);
+	else if (site->config->discover_all && !may_discover(inventory))
+		sheet_add(
+			sheet, FAILS,
+			"devices: \"discover\" needs an InfiniBand port that is up, and there is none");
+	else
+		sheet_add(sheet, WORKS, "devices: %zu port%s", inventory->count,
+			  inventory->count == 1 ? "" : "s");
+}
+
+static bool is_identified(const struct host_port *port)
+{
+	return port->identified;
+}
+
+static void print_port(struct host_port *port, unsigned tally[RESULTS])
+{
+	char name[sizeof(port->via.device) + 4];
+
+	if (port->task.outcome == TASK_STUCK)
+		sheet_add(
+			&port->sheet, FAILS,
+			"firmware: %s blocks for over %d s, so it seems to hang, and the other checks are left out; see dmesg, and reset the device or exclude it in the config",
+			port->task.step, (int)(TASK_PATIENCE / SEC));
+	else if (port->task.outcome == TASK_BROKEN)
+		sheet_add(&port->sheet, UNABLE, "the other checks: they broke off at %s",
+			  port->task.step);
+	snprintf(name, sizeof(name), "%s:%u", port->via.device, port->via.port);
+	sheet_print(&port->sheet, name, tally);
+}
+
+static enum diagnosis conclude(const unsigned tally[RESULTS])
+{
+	putchar('\n');
+	if (tally[FAILS])
+		print_line("%u check%s; see locked-down.md in pmdaib's documentation.",
+			   tally[FAILS], tally[FAILS] == 1 ? " fails" : "s fail");
+	else if (tally[UNABLE])
+		print_line("Some checks could not run.");
+	else
+		print_line("Nothing is wrong.");
+	if (fflush(stdout) || ferror(stdout)) {
+		fprintf(stderr, "pmdaib: cannot write the report: %s\n", strerror(errno));
+		return DIAGNOSIS_INCOMPLETE;
+	}
+	if (tally[FAILS])
+		return DIAGNOSIS_FAULTY;
+	return tally[UNABLE] ? DIAGNOSIS_INCOMPLETE : DIAGNOSIS_SOUND;
+}
+
+static enum diagnosis examine(struct site *site)
+{
+	struct sheet sheet = { 0 };
+	unsigned tally[RESULTS] = { 0 };
+
+	if (!site_check(site, &sheet))
+		return DIAGNOSIS_INCOMPLETE;
+	if (!inventory_take(site)) {
+		fputs("pmdaib: cannot list the devices in a child process\n", stderr);
+		return DIAGNOSIS_INCOMPLETE;
+	}
+	print_heading(site);
+	check_devices(site, &sheet);
+	sheet_print(&sheet, "", tally);
+	inventory_run(site, is_identified, probe_port);
+	for (size_t i = 0; i < site->inventory->count; i++)
+		print_port(&site->inventory->port[i], tally);
+	return conclude(tally);
+}
+
+enum diagnosis diagnose(const struct diagnose_options *options)
+{
+	struct site site = { .options = options };
+	enum diagnosis diagnosis = examine(&site);
+
+	if (site.config)
+		config_destroy(site.config);
+	return diagnosis;
+}
