@@ -4,7 +4,7 @@ MODEL = $(call objects,qa/sim/*.c)
 UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard qa/unit/*.c))
 FUZZERS = $(patsubst qa/fuzz/%.c,$(BUILD)/fuzz-%,$(wildcard qa/fuzz/*.c))
 
-.PHONY: test-programs bench-programs fuzzers
+.PHONY: test-programs bench-programs kernel-programs fuzzers
 .SECONDARY:
 test-programs: $(UNIT_TESTS) $(addprefix $(BUILD)/,histories cli-samples mock-fabric umad.so tripwire.so sieve.so slow.so jump.so)
 fuzzers: $(FUZZERS)
@@ -30,6 +30,24 @@ $(BUILD)/%.so: %.c $(BUILD)/flags
 
 $(FUZZERS): $(BUILD)/fuzz-%: $(BUILD)/qa/fuzz/%.o $(MODEL) $(OS)
 	$(LINK) -fsanitize=fuzzer -o $@ $^ $(OS_LIBS)
+
+kernel-programs: $(BUILD)/vhca/relay $(BUILD)/vhca/vhca.ko
+
+$(BUILD)/vhca/relay: $(BUILD)/qa/kernel/vhca/relay.o
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^
+
+# Debian's top Makefile includes the common one by its installed path, so that one is named here.
+# Our own flags and variables are not for the kernel's build.
+HEADERS = $(CURDIR)/build/tools/linux-headers-amd64/usr/src/linux-headers-
+RELEASE = $(patsubst vmlinuz-%-amd64,%,$(notdir $(wildcard build/tools/linux-image-amd64/boot/vmlinuz-*)))
+$(BUILD)/vhca/vhca.ko: qa/kernel/vhca/vhca.c qa/kernel/vhca/vhca.h
+	@test -d $(HEADERS)$(RELEASE)-amd64 || { echo "make: no headers match the guest's kernel;" \
+		"delete build/tools/linux-*, and run make check-kernel" >&2; exit 1; }
+	mkdir -p $(@D) && cp $^ $(@D)
+	printf 'obj-m := vhca.o\nccflags-y := -Werror\n' >$(@D)/Kbuild
+	env -i PATH="$$PATH" make -s -C $(HEADERS)$(RELEASE)-amd64 -f $(HEADERS)$(RELEASE)-common/Makefile \
+		M=$(abspath $(@D)) modules
 
 bench-programs: $(addprefix $(BUILD)/,bench-sweep bench-bare bench-model tally.so)
 

@@ -29,7 +29,8 @@ check-threads:
 
 check-kernel:
 	@qa/lab/setup build lab test kernel
-	@$(MAKE) $(SUBMAKE_FLAGS) run-tests TESTS=qa/kernel/vm
+	@$(MAKE) $(SUBMAKE_FLAGS) all kernel-programs
+	@env -u MAKEFLAGS -u MAKELEVEL BUILD=$(BUILD) LIMIT=900 qa/run $(or $(TESTS),qa/kernel/*.bats)
 
 check-package:
 	@qa/lab/setup build lab test package

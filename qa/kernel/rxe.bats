@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# The installed agent on a real kernel with Soft-RoCE. It changes the system, so only vm runs it.
+# The installed agent on a real kernel with Soft-RoCE.
 
-load ../fabric/helpers
+load helpers
 
 PORT=/sys/class/infiniband/rxe0/ports/1
 
@@ -11,27 +11,15 @@ add_rxe() {
 	ip address add "192.0.2.$(($1 + 1))/32" dev "d$1"
 	ip link set "d$1" up
 	rdma link add "rxe$1" type rxe netdev "d$1"
+	open_verbs
 }
 
 setup_file() {
-	grep -qw pmdaib.guest /proc/cmdline || fail 'run this with "make check-kernel"'
-	export LAB=$BATS_FILE_TMPDIR PATIENCE=120
-	hostname localhost
-	ip link set lo up
+	load_modules crc32_generic dummy ib_umad ib_uverbs rdma_ucm rdma_rxe
+	lab_init
 	add_rxe 0
-	# udev would do this.
-	chmod 666 /dev/infiniband/uverbs*
-
-	sed -i -E '/^(root|pmcd)\s/!{/(pipe|dso)\s/d}' /etc/pcp/pmcd/pmcd.conf
-	install -d -o pcp -g pcp /run/pcp /var/log/pcp/pmcd
-	(cd /var/lib/pcp/pmns && ./Rebuild -s)
-	make -s -C "$ROOT" -o all install BUILD="$BUILD"
-	spawn pmcd env -C /var/log/pcp/pmcd PMCD_ROOT_AGENT=1 /usr/lib/pcp/bin/pmcd -f -A -q 30 -t 30 -i 127.0.0.1
-	wait_for pmcd_answers
-	(cd /var/lib/pcp/pmdas/infiniband && ./Install </dev/null)
+	install_agent
 }
-
-teardown_file() { stop pmcd; }
 
 @test "pmdaroot has started the agent, and the agent is not root" {
 	local agent
@@ -100,7 +88,6 @@ has_devices() { same "$(pmprobe -fI infiniband.hca.type | cut -d ' ' -f 3- | tr 
 
 @test "a device that is added, renamed and deleted comes and goes" {
 	add_rxe 1
-	chmod 666 /dev/infiniband/uverbs*
 	becomes port.netdev_name rxe1:1 d1
 	rdma dev set rxe1 name other
 	eventually has_instances port.state other:1 rxe0:1
