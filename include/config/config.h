@@ -7,6 +7,7 @@
 #include "base/mem.h"
 #include "base/usec.h"
 #include "config/counters.h"
+#include "config/keys.h"
 #include "config/limits.h"
 #include "config/lines.h"
 
@@ -83,7 +84,7 @@ struct config {
 	ARRAY(struct config_file) files;
 	struct map name_map; /* node GUID to a string in node_names */
 	ARRAY(char *) node_names;
-	uint64_t mkey;
+	struct keys keys;
 };
 
 /* The defaults, which monitor nothing. */
@@ -96,6 +97,8 @@ bool config_parse_name_map(struct config *config, const char *text, size_t lengt
 			   struct report *report);
 bool config_parse_mkey(struct config *config, const char *text, size_t length,
 		       struct report *report);
+bool config_parse_neighbors(struct config *config, const char *text, size_t length,
+			    struct report *report);
 
 /* Fills in config->files as config_parse() would, and skips all other lines. For the root helper.
  */

@@ -126,6 +126,7 @@ struct local_port {
 		usec_t silent_since; /* the first of those, or 0 */
 		uint8_t state; /* of the last that answered: 3 for a master */
 		uint32_t activity; /* its ActCount */
+		bool unread; /* it showed only that it lives, so the two above are not known */
 	} sm;
 };
 

@@ -49,7 +49,8 @@ void fabric_note_local_event(struct fabric *fabric, const struct local_port *loc
 void fabric_set_local_port_info(struct fabric *fabric, const struct local_port *local,
 				const uint8_t *data);
 void fabric_note_smi_failure(struct fabric *fabric, const struct local_port *local);
-/* The answer to a query for SMInfo at that time; NULL if there was none. */
+/* The answer to a query for SMInfo at that time; NULL if there was none. One with no GUID stands
+ * for any other sign that a master lives. */
 void fabric_set_sm(struct fabric *fabric, const struct local_port *local,
 		   const struct sm_info *info, usec_t asked_at);
 /* A port with no link cannot ask, so its manager's silence must not be dated from then. */

@@ -14,6 +14,11 @@ struct question {
 	const struct target *about; /* whom it is meant to reach, or NULL if that is not known */
 	const struct path *path; /* a directed route; or else `to` */
 	struct address to;
+	struct {
+		const struct target *target;
+		uint8_t number;
+	} beyond; /* for a probe of whatever is cabled to this port, which the route leaves by last
+		   */
 	enum attribute attribute; /* for a PathRecord, `about` is the destination */
 	uint32_t modifier; /* or the port number, for PerfMgt and the SA */
 	uint32_t clear; /* CounterSelect bits: if not 0, this is a Set that resets them */
@@ -33,7 +38,8 @@ struct question {
 struct exchange;
 /*
  * data is the attribute, or NULL on error. error is one of the engine's; or -EHOSTDOWN if only the
- * SA could have been asked, and it is known to be silent.
+ * SA could have been asked, and it is known to be silent; or -EACCES if the SA lives, but drops
+ * queries for this record. An SMP that is held back fails as if it had timed out.
  */
 typedef void answer_fn(struct exchange *exchange, int error, const uint8_t *data);
 
@@ -43,6 +49,10 @@ struct exchange {
 	struct question question; /* by_sa tells who answered in the end; path is not kept */
 	struct asker *asker;
 	answer_fn *answer;
+	struct recipient *recipient; /* of an SMP; see smp_gate.h */
+	/* If not 0, the SA lost the query sent then, and a PathRecord is to show whether it lives.
+	 */
+	usec_t lost_at;
 };
 
 struct asker *asker_create(struct fabric *fabric, struct engine *engine, struct logbook *log);
@@ -58,6 +68,8 @@ bool asker_has_sa(struct asker *asker, const struct local_port *via);
 /* Whether a question for this node's subnet management agent would go to the SA instead. */
 bool asker_avoids_smps(struct asker *asker, const struct local_port *via,
 		       const struct target *target);
+/* Whether it answers PerfMgt but no SMPs, for want of its M_Key. */
+bool asker_lacks_key(const struct asker *asker, const struct target *target);
 
 /* The directed route to a local port's own node. */
 extern const struct path path_home;

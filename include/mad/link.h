@@ -36,7 +36,8 @@ struct link {
 	uint8_t lanes, speed; /* 0 when down or unknown */
 	bool maybe_fdr10; /* it shows as QDR, and only an attribute that was not read could tell */
 	uint8_t vls;
-	enum __attribute__((packed)) { FEC_UNKNOWN, FEC_LANES, FEC_RS } fec;
+	/* The layout of its FEC counters. FEC_EITHER: only a reply can tell. */
+	enum __attribute__((packed)) { FEC_UNKNOWN, FEC_LANES, FEC_RS, FEC_EITHER } fec;
 	uint32_t megabits; /* a second, where there are no lanes and speed to tell it, as on
 			      Ethernet */
 	uint16_t mtu, mtu_cap;

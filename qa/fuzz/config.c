@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Any bytes as a config, a name map and an M_Key file. Every message must be printable. */
+/* Any bytes as a config, a name map, M_Keys and neighbors. Every message must be printable. */
 #include <stdlib.h>
 
 #include "base/text.h"
@@ -21,6 +21,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	config_parse_file_lines(config, text, size);
 	config_parse_name_map(config, text, size, &report);
 	config_parse_mkey(config, text, size, &report);
+	config_parse_neighbors(config, text, size, &report);
 	ARRAY_FOREACH(listed, config->listed)
 		check_message(NULL, listed->name);
 	if (config->interval <= 0 || !config->timeout || config->shard >= config->shards)

@@ -22,6 +22,8 @@ fuzz() {
 	printf '%s\n' 'exclude "a*"' 'reset all' 'timeout 5' 'hiwat ERR_SYM 9' 'interval 2 min' 'retire 1d' \
 		'fresh-limit 3' 'collect detail vl fec' 'node-name-map x' 'names guid' 'shard 1/2' 'mkey y' \
 		'store any' 'discover via a:1' '0x1 "name"' >corpus/keywords
+	printf '%s\n\n' '0x0002c90300000001 0x00000000005ec2e7' '0x0002c90300000002 0x01' >corpus/guid2mkey
+	printf '%s\n\n' '0x0002c90300000001:1 0x0002c90300000002:7' >corpus/neighbors
 	iconv -t UTF-16 corpus/keywords >corpus/wide
 	fuzz config 50000 -max_len=8192
 }

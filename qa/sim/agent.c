@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Stands in for the agent's system layer: local ports, the config, its files and fetches. */
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,8 +33,10 @@ static uint32_t save(void *context, const struct port *port, enum bank_id bank, 
 static void take_log(void *context, UNUSED bool bad, const char *message)
 {
 	struct sim *sim = context;
+	size_t used = strlen(sim->log);
 
 	sim->log_lines++;
+	snprintf(sim->log + used, sizeof(sim->log) - used, "%s\n", message);
 	snprintf(sim->last_log, sizeof(sim->last_log), "%s", message);
 	if (sim->trace)
 		fprintf(sim->trace, "%11.6f log: %s\n", usec_seconds(sim->now - SIM_EPOCH),
@@ -115,8 +118,8 @@ static void start(struct sim *sim)
 		monitor_restore(sim->monitor, sim->disk.at[i].bytes, i + 1);
 	restore_history(sim);
 	ARRAY_FOREACH(node, sim->nodes)
-		SIM_FOREACH_PORT(port, *node)
-			port->error_readings = 0;
+		for (unsigned i = 0; i <= (*node)->port_count; i++)
+			(*node)->port[i].error_readings = (*node)->port[i].bad_keys = 0;
 	for (size_t i = 0; i < sim->locals.count; i++) {
 		struct sim_local *local = sim->locals.at[i];
 		struct via via = { .port = local->port->number };
@@ -132,6 +135,30 @@ static void reject_config(void *context, const char *message)
 	sim_violate(context, "%s", message);
 }
 
+/* Writes guid2mkey or neighbors as OpenSM does, and has it read. */
+static void load_manager_file(struct sim *sim, struct config *config, bool neighbors)
+{
+	struct report report = { .say = reject_config, .context = sim, .file = "opensm" };
+	char *text;
+	size_t length;
+	FILE *file = open_memstream(&text, &length);
+
+	ARRAY_FOREACH(node, sim->nodes) {
+		SIM_FOREACH_PORT(port, *node) {
+			if (!neighbors)
+				fprintf(file, "0x%016" PRIx64 " 0x%016" PRIx64 "\n\n",
+					sim_end(port)->guid, (*node)->mkey);
+			else if (port->peer)
+				fprintf(file, "0x%016" PRIx64 ":%u 0x%016" PRIx64 ":%u\n\n",
+					sim_end(port)->guid, port->number,
+					sim_end(port->peer)->guid, port->peer->number);
+		}
+	}
+	fclose(file);
+	(neighbors ? config_parse_neighbors : config_parse_mkey)(config, text, length, &report);
+	free(text);
+}
+
 void sim_configure(struct sim *sim, const char *text)
 {
 	struct config *config = config_create();
@@ -141,7 +168,11 @@ void sim_configure(struct sim *sim, const char *text)
 	sim->config = copy;
 	config_parse(config, copy, strlen(copy),
 		     &(struct report){ .say = reject_config, .context = sim, .file = "config" });
-	config->mkey = sim->mkey;
+	config->keys.common = sim->mkey;
+	if (sim->has_guid2mkey)
+		load_manager_file(sim, config, false);
+	if (sim->has_neighbors)
+		load_manager_file(sim, config, true);
 	if (!sim->monitor)
 		start(sim);
 	monitor_configure(sim->monitor, sim->now, config);

@@ -127,7 +127,7 @@ static unsigned serve_node(struct sim_port *entry, unsigned attribute, unsigned 
 		return 0;
 	case 0x33:
 		data[3] = 1;
-		data[5] = port->rs_fec ? 2 : 1;
+		data[5] = port->low_latency ? 3 : port->rs_fec ? 2 : 1;
 		return 0;
 	case 0xff90:
 		data[7] = port->best_speed >= SPEED_FDR10;
@@ -167,8 +167,12 @@ bool sim_answer_smp(struct sim_packet *packet, struct sim_node **node)
 		direct ? follow(local, mad) : sim_route(local->port, packet->to.lid);
 	unsigned number = (unsigned)sim_get(mad + 20, 4);
 
-	if (!entry || (entry->node->mkey && entry->node->mkey != sim_get(mad + 24, 8)))
+	if (!entry)
 		return false;
+	if (entry->node->mkey && entry->node->mkey != sim_get(mad + 24, 8)) {
+		sim_end(entry)->bad_keys++;
+		return false;
+	}
 	/* The port hands SMInfo to the manager's process, and nothing answers in its place. */
 	if (sim_get(mad + 16, 2) == 0x20 && manager_at(entry) && !manager_at(entry)->running)
 		return false;
@@ -237,7 +241,8 @@ bool sim_answer_sa(struct sim_port *end, struct sim_packet *packet)
 	unsigned attribute = (unsigned)sim_get(packet->mad + 16, 2);
 	uint8_t *record = packet->mad + SA_DATA;
 
-	if (manager->port != end || !manager->running)
+	if (manager->port != end || !manager->running ||
+	    (end->node->sim->selective_sa && attribute != 0x35))
 		return false;
 	sim_put(packet->mad + 4, 2,
 		attribute == 0x35 ? serve_path(end, record) : serve_record(end, attribute, record));

@@ -145,6 +145,9 @@ struct sim_node *sim_answer(struct sim *sim, struct sim_packet *packet)
 
 	if (!end || end->node->silent)
 		return NULL;
+	/* Two limited members cannot talk, not even a port with itself. */
+	if (packet->local->limited && end != sim->manager[end->node->subnet].port)
+		return NULL;
 	if (sim_chance(sim, sim->faults.busy))
 		packet->mad[5] = STATUS_BUSY;
 	else if (packet->mad[1] == 0x04)

@@ -54,6 +54,7 @@ struct sim_port {
 	uint8_t lanes, speed, best_speed;
 	uint8_t lane_limit, speed_limit; /* the most that is enabled; 0 for all that is supported */
 	bool rs_fec;
+	bool low_latency; /* it reports FEC mode 3, whichever layout its counters have */
 	bool bad_lane; /* so the link trains at 1x */
 	bool inactive; /* up, but left in Initialize, where only directed routes pass */
 	usec_t link_changed_at;
@@ -71,6 +72,7 @@ struct sim_port {
 	uint64_t guid;
 	uint16_t lid;
 	usec_t lid_changed_at;
+	unsigned bad_keys; /* SMPs with a wrong M_Key, since the agent started */
 	unsigned island; /* ports that can reach each other share one */
 };
 
@@ -99,6 +101,7 @@ struct sim_local {
 	const struct local_port *known_as;
 	bool no_smi; /* a virtual function: its SMPs fail */
 	bool no_events;
+	bool limited; /* a limited member, as all ports are but the manager's */
 	bool gone; /* its device has left the host */
 	struct pcie_link pcie;
 	uint8_t smi_port; /* its number on the device that takes its SMPs */
@@ -119,6 +122,7 @@ struct sim {
 		struct sim_port *port;
 		bool running;
 	} manager[2]; /* by subnet */
+	bool selective_sa; /* it drops every query but those for a PathRecord */
 	struct sim_faults faults;
 	enum { NOTICE_AT_TIMEOUT, NOTICE_AT_ONCE, NOTICE_NEVER } notice; /* of a lost MAD */
 	unsigned racing; /* the chance that counts fall between a Get and its Set */
@@ -133,10 +137,12 @@ struct sim {
 	struct monitor *monitor; /* NULL while the agent is dead */
 	char *config;
 	uint64_t mkey;
+	bool has_guid2mkey, has_neighbors; /* the config names the manager's files */
 	usec_t wall_jumps; /* their sum */
 	uint64_t sent[MAD_KINDS];
 	unsigned log_lines;
 	char last_log[512], violation[512];
+	char log[8192]; /* its beginning */
 
 	/* The model's own. */
 	struct map by_lid, last_method;

@@ -46,6 +46,7 @@ void config_destroy(struct config *config)
 		free(*pattern);
 	ARRAY_FOREACH(name, config->node_names)
 		free(*name);
+	keys_clear(&config->keys);
 	ARRAY_FOREACH(file, config->files)
 		free(file->path);
 	ARRAY_FOREACH(expectation, config->expectations)
@@ -388,6 +389,7 @@ static const struct keyword {
 static const struct config_file_kind file_kinds[] = {
 	{ .keyword = "node-name-map", .parse = config_parse_name_map },
 	{ .keyword = "mkey", .parse = config_parse_mkey },
+	{ .keyword = "neighbors", .parse = config_parse_neighbors },
 };
 
 static const struct config_file_kind *file_kind_of(const char *keyword)

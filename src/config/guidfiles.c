@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The two files that a config can name. Each line of both starts with a hexadecimal number. */
+/* The files that a config can name. Each line of them starts with a hexadecimal number. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -11,7 +11,8 @@
 struct parser {
 	struct config *config;
 	struct report *report;
-	unsigned keys;
+	unsigned lines; /* that are not blank */
+	bool sole_key;
 };
 
 /* Cuts off the first word, or returns NULL for a blank line or a comment. */
@@ -79,20 +80,26 @@ bool config_parse_name_map(struct config *config, const char *text, size_t lengt
 	return lines_read(text, length, report, parse_name, &parser);
 }
 
-/* No message quotes the line: it may hold the key. */
+/* One key alone, or a line of OpenSM's guid2mkey. No message quotes it: any word may be a key. */
 static void parse_key(void *context, char *line)
 {
 	struct parser *p = context;
-	const char *word = first_word(&line);
-	uint64_t key;
+	const char *word = first_word(&line), *second = first_word(&line);
+	uint64_t guid, key;
 
 	if (!word)
 		return;
-	if (p->keys++ || first_word(&line) || !text_to_number(word, &key))
-		report_error(p->report,
-			     "expected one M_Key, in decimal or after 0x in hexadecimal");
-	else
-		p->config->mkey = key;
+	if (!p->lines++ && !second && text_to_number(word, &key)) {
+		p->config->keys.common = key;
+		p->sole_key = true;
+	} else if (p->sole_key || !second || first_word(&line) || !text_to_guid(word, &guid) ||
+		   !guid || !text_to_number(second, &key)) {
+		report_error(
+			p->report,
+			"expected one M_Key, or else GUID M_Key on every line; a key is in decimal or after 0x in hexadecimal");
+	} else if (!keys_add(&p->config->keys, guid, key)) {
+		report_error(p->report, "an earlier line gives this port another M_Key");
+	}
 }
 
 bool config_parse_mkey(struct config *config, const char *text, size_t length,
@@ -102,7 +109,47 @@ bool config_parse_mkey(struct config *config, const char *text, size_t length,
 
 	if (!lines_read(text, length, report, parse_key, &parser))
 		return false;
-	if (!parser.keys)
+	if (!parser.lines)
 		report_error(report, "holds no M_Key");
-	return parser.keys;
+	return parser.lines;
+}
+
+static bool parse_end(char *word, uint64_t *guid, uint64_t *port)
+{
+	char *colon = word ? strrchr(word, ':') : NULL;
+
+	if (!colon)
+		return false;
+	*colon = '\0';
+	return text_to_guid(word, guid) && *guid && text_to_number(colon + 1, port) &&
+	       *port <= CONFIG_PORT_MAX;
+}
+
+/* Nothing is quoted here either, since this file is easily mixed up with the keys beside it. */
+static void parse_neighbor(void *context, char *line)
+{
+	struct parser *p = context;
+	char *near = first_word(&line), *far = first_word(&line);
+	uint64_t guid, port, far_guid, far_port;
+
+	if (!near)
+		return;
+	p->lines++;
+	if (!parse_end(near, &guid, &port) || !parse_end(far, &far_guid, &far_port) ||
+	    first_word(&line))
+		report_error(p->report, "expected: GUID:PORT GUID:PORT");
+	else if (!keys_add_neighbor(&p->config->keys, guid, (uint8_t)port, far_guid))
+		report_error(p->report, "an earlier line gives this port another neighbor");
+}
+
+bool config_parse_neighbors(struct config *config, const char *text, size_t length,
+			    struct report *report)
+{
+	struct parser parser = { .config = config, .report = report };
+
+	if (!lines_read(text, length, report, parse_neighbor, &parser))
+		return false;
+	if (!parser.lines)
+		report_error(report, "holds no cable");
+	return parser.lines;
 }

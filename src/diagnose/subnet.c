@@ -86,9 +86,12 @@ void check_sa(struct probe *probe)
 	}
 }
 
-static uint64_t key_for(const struct probe *probe, UNUSED uint64_t guid)
+static uint64_t key_for(const struct probe *probe, uint64_t guid)
 {
-	return probe->site->config->mkey;
+	uint64_t key;
+
+	keys_find(&probe->site->config->keys, guid, &key);
+	return key;
 }
 
 static void report_silence(struct probe *probe, const char *check, const char *who, uint64_t key)
@@ -140,8 +143,10 @@ static void learn_peer_lid(struct probe *probe, const struct route *route,
 
 static void check_first_hop(struct probe *probe)
 {
+	uint64_t guid = keys_neighbor(&probe->site->config->keys, probe->port->guid,
+				      probe->port->via.port);
 	struct route route = { .path = &(struct path){ 1, { probe->smi_port->via.port } },
-			       .key = key_for(probe, probe->peer_guid) };
+			       .key = key_for(probe, guid ? guid : probe->peer_guid) };
 	int error = probe_get(probe, &route, ATTR_NODE_INFO, 0);
 	char description[DESCRIPTION_MAX + 1] = "";
 	struct node_info peer;

@@ -119,9 +119,11 @@ void fabric_set_sm(UNUSED struct fabric *fabric, const struct local_port *local,
 	if (info) {
 		sm->state = info->state;
 		sm->activity = info->activity;
+		sm->unread = !info->guid;
 	}
 	if (info && info->state == SM_STATE_MASTER) {
-		edit_local(local)->sm_guid = info->guid;
+		if (info->guid)
+			edit_local(local)->sm_guid = info->guid;
 		sm->failures = 0;
 		sm->silent_since = 0;
 	} else if (!sm->failures++) {

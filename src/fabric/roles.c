@@ -137,7 +137,7 @@ void fabric_configure(struct fabric *fabric, struct config *config)
 				edit_port(port)->timeout = 0;
 	queue_change(fabric, CHANGE_CONFIG)->was.number = (uint64_t)old->interval;
 	/* With another M_Key, whatever was refused is worth asking for again. */
-	if (config->mkey != old->mkey)
+	if (!keys_equal(&config->keys, &old->keys))
 		ARRAY_FOREACH(local, fabric->locals)
 			fabric_note_local_event(fabric, *local, EVENT_CHANGE);
 	config_destroy((struct config *)old);

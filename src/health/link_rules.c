@@ -255,7 +255,9 @@ static void rule_unreachable(struct judge *judge, struct watch *watch, const str
 	if (silent < 0) {
 		draft_say(&draft, FINDING_WHAT,
 			  "the link is up, but its other end has never answered");
-		draft_say(&draft, FINDING_ADVICE, "follow the cable, and restart what it leads to");
+		draft_say(
+			&draft, FINDING_ADVICE,
+			"follow the cable, and restart what it leads to; if that has an M_Key, give the agent the key");
 	} else {
 		draft_say(&draft, FINDING_WHAT, "no answer from %s", draft_place(&draft));
 		draft_say(&draft, FINDING_ADVICE,

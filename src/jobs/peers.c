@@ -80,9 +80,13 @@ static answer_fn got_node, got_link_record;
 
 static void ask_node(struct search *search, const struct path *path, uint16_t lid)
 {
+	const struct port *port = search->seeker->port;
+
 	ask(search->job->asker, &search->exchange,
 	    &(struct question){ .via = search->via,
+				.about = path && port_is_cabled(port) ? port->peer->target : NULL,
 				.path = path,
+				.beyond = { path ? port->target : NULL, port->number },
 				.to.lid = lid,
 				.attribute = ATTR_NODE_INFO,
 				.fall_back = true,

@@ -2,7 +2,10 @@
 /*
  * Asks the master subnet manager for its SMInfo each interval. A local port keeps the LID of a
  * manager that has died, so only an answer shows that there still is one, and who it is.
+ * Where SMInfo is kept from this host, a PathRecord shows the first of those.
  */
+#include <errno.h>
+
 #include "base/sparse.h"
 #include "jobs/job.h"
 
@@ -13,6 +16,7 @@ struct inquiry {
 	struct exchange exchange;
 	struct job *job;
 	bool busy;
+	uint16_t lid;
 	usec_t asked_at, due_at, by_sa_until;
 };
 
@@ -27,6 +31,32 @@ static struct inquiry *inquiry_of(struct job *job, const struct local_port *loca
 			 sizeof(struct inquiry));
 }
 
+static void conclude(struct inquiry *inquiry, const struct local_port *asked,
+		     const struct sm_info *info)
+{
+	struct fabric *fabric = inquiry->job->fabric;
+
+	inquiry->busy = false;
+	if (inquiry->lid != asked->end.sm_lid)
+		return;
+	/* The others first, since they are known to follow it only while they agree. */
+	ARRAY_FOREACH(local, fabric->locals)
+		if (*local != asked && local_port_speaker(fabric, *local) == asked)
+			fabric_set_sm(fabric, *local, info, inquiry->asked_at);
+	fabric_set_sm(fabric, asked, info, inquiry->asked_at);
+}
+
+static void got_path(struct exchange *exchange, int error, UNUSED const uint8_t *data)
+{
+	struct inquiry *inquiry = CONTAINER_OF(exchange, struct inquiry, exchange);
+	const struct local_port *asked = exchange->question.via;
+
+	if (error == -ETIMEDOUT || error == -EHOSTDOWN)
+		conclude(inquiry, asked, NULL);
+	else
+		conclude(inquiry, asked, &(struct sm_info){ .state = SM_STATE_MASTER });
+}
+
 static void got_sm_info(struct exchange *exchange, int error, const uint8_t *data)
 {
 	struct inquiry *inquiry = CONTAINER_OF(exchange, struct inquiry, exchange);
@@ -35,18 +65,19 @@ static void got_sm_info(struct exchange *exchange, int error, const uint8_t *dat
 	struct sm_info info;
 	bool answered = !error && decode_sm_info(data, &info);
 
-	inquiry->busy = false;
 	if (!answered)
 		inquiry->by_sa_until = 0;
 	else if (exchange->question.by_sa && fabric->now >= inquiry->by_sa_until)
 		inquiry->by_sa_until = fabric->now + SA_PREFERRED_FOR;
-	if (exchange->question.to.lid != asked->end.sm_lid)
-		return;
-	/* The others first, since they are known to follow it only while they agree. */
-	ARRAY_FOREACH(local, fabric->locals)
-		if (*local != asked && local_port_speaker(fabric, *local) == asked)
-			fabric_set_sm(fabric, *local, answered ? &info : NULL, inquiry->asked_at);
-	fabric_set_sm(fabric, asked, answered ? &info : NULL, inquiry->asked_at);
+	if (error == -EACCES && asked->port)
+		ask(inquiry->job->asker, exchange,
+		    &(struct question){ .via = asked,
+					.about = asked->port->target,
+					.attribute = ATTR_PATH_RECORD,
+					.priority = PRIORITY_STEADY },
+		    got_path);
+	else
+		conclude(inquiry, asked, answered ? &info : NULL);
 }
 
 static usec_t inquire(struct job *job, const struct local_port *local)
@@ -67,6 +98,7 @@ static usec_t inquire(struct job *job, const struct local_port *local)
 		return inquiry->due_at;
 	}
 	inquiry->busy = true;
+	inquiry->lid = local->end.sm_lid;
 	ask(job->asker, &inquiry->exchange,
 	    &(struct question){ .via = local,
 				.to.lid = local->end.sm_lid,

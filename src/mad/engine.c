@@ -70,7 +70,6 @@ static void transmit(struct engine *engine, struct request *request, usec_t now)
 	uint8_t index = engine->free_index[engine->in_flight++];
 	usec_t timeout = request->timeout;
 
-	TAILQ_REMOVE(&window->queue[request->priority], request, queued);
 	window->busy++;
 	window->doubtful += request->priority == PRIORITY_DOUBT;
 	if (request->paced)
@@ -241,8 +240,15 @@ usec_t engine_send(struct engine *engine, usec_t now)
 		struct window *window = &engine->window[kind];
 
 		while (window->busy < limits[kind].window &&
-		       (request = choose(window, &limits[kind], now, &wake)))
-			transmit(engine, request, now);
+		       (request = choose(window, &limits[kind], now, &wake))) {
+			int refusal = request->veto ? request->veto(request) : 0;
+
+			TAILQ_REMOVE(&window->queue[request->priority], request, queued);
+			if (refusal)
+				engine_refuse(engine, request, refusal);
+			else
+				transmit(engine, request, now);
+		}
 	}
 	for (unsigned i = 0; i < ENGINE_TRANSACTIONS && engine->in_flight; i++)
 		if (engine->transaction[i])

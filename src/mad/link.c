@@ -7,6 +7,7 @@
 #define CAP2_PORT_INFO_EXT BIT(1)
 #define CAP2_EXTENDED_SPEEDS2 BIT(11)
 #define EXTENDED_SPEEDS_DISABLED 30 /* in LinkSpeedExtEnabled, which is otherwise a mask */
+#define FEC_MODE_LOW_LATENCY_RS 3
 #define BYTES_PER_MEGABIT 125000
 #define VENDOR_BULL 0x119f
 
@@ -54,6 +55,8 @@ unsigned link_counter_caps(const struct link *link, unsigned caps)
 {
 	if (link->speed < SPEED_FDR)
 		return caps;
+	if (link->fec == FEC_EITHER)
+		return caps | CAP_FEC_LANES | CAP_FEC_RS;
 	if (link->fec == FEC_LANES || !(caps & CAP_RS_COUNTERS))
 		return caps | CAP_FEC_LANES;
 	return caps | (link->fec == FEC_RS ? CAP_FEC_RS : 0);
@@ -203,6 +206,10 @@ void link_take(struct link_reading *reading, const struct node_info *node, struc
 		unsigned mode = wire_field(data, IB_PORT_EXT_FEC_MODE_ACTIVE_F);
 		bool known = wire_field(data, IB_PORT_EXT_CAPMASK_F) & 1;
 
-		link->fec = known && (mode == 2 || mode == 4) ? FEC_RS : FEC_LANES;
+		/* No public source says how low-latency Reed-Solomon lays out its counters. */
+		if (known && mode == FEC_MODE_LOW_LATENCY_RS)
+			link->fec = FEC_EITHER;
+		else
+			link->fec = known && (mode == 2 || mode == 4) ? FEC_RS : FEC_LANES;
 	}
 }

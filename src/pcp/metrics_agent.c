@@ -45,7 +45,8 @@ GETTER(get_sm_state)
 	const struct sm_status *sm = &instance->local->sm;
 
 	/* A silent one leaves its last state behind, which is no longer known to hold. */
-	return sm->asked_at && (!sm->silent_since || (sm->state && sm->state != SM_STATE_MASTER)) &&
+	return sm->asked_at && !sm->unread &&
+	       (!sm->silent_since || (sm->state && sm->state != SM_STATE_MASTER)) &&
 	       value_number(value, sm->state);
 }
 

@@ -104,6 +104,33 @@ static void rekey(struct history *history)
 	sim_notify(history->sim, EVENT_CHANGE);
 }
 
+/* The manager protects most nodes, with one key or with one each, and nobody tells the agent. */
+static void lock(struct history *history)
+{
+	struct sim *sim = history->sim;
+	bool each = sim_chance(sim, 500);
+
+	history->locked = true;
+	ARRAY_FOREACH(node, sim->nodes)
+		if (sim_chance(sim, 700))
+			(*node)->mkey = MKEY + 1 + (each ? (*node)->guid : 0);
+}
+
+static void toggle_membership(struct history *history)
+{
+	struct sim_local *local = PICK(history, history->sim->locals);
+
+	local->limited = !local->limited;
+	history->obstructed = true;
+	sim_notify(history->sim, EVENT_CHANGE);
+}
+
+static void toggle_trust(struct history *history)
+{
+	history->distrusted = true;
+	history->sim->selective_sa = !history->sim->selective_sa;
+}
+
 static void restart_agent(struct history *history)
 {
 	struct sim *sim = history->sim;
@@ -184,13 +211,30 @@ void event_happen(struct history *history)
 		void (*happen)(struct history *history);
 	} events[] = {
 		/* A calm history has only the first four. */
-		EVENT(count),	       EVENT(count),	      EVENT(fetch),
-		EVENT(fetch),	       EVENT(count),	      EVENT(fetch),
-		EVENT(fetch),	       EVENT(clear),	      EVENT(silence),
-		EVENT(change_weather), EVENT(change_weather), EVENT(move_lids),
-		EVENT(stop_manager),   EVENT(fail_over),      EVENT(rekey),
-		EVENT(restart_agent),  EVENT(reload),	      EVENT(toggle_cable),
-		EVENT(swap_cables),    EVENT(retrain),	      EVENT(set_clock),
+		EVENT(count),
+		EVENT(count),
+		EVENT(fetch),
+		EVENT(fetch),
+		EVENT(count),
+		EVENT(fetch),
+		EVENT(fetch),
+		EVENT(clear),
+		EVENT(silence),
+		EVENT(change_weather),
+		EVENT(change_weather),
+		EVENT(move_lids),
+		EVENT(stop_manager),
+		EVENT(fail_over),
+		EVENT(rekey),
+		EVENT(restart_agent),
+		EVENT(reload),
+		EVENT(toggle_cable),
+		EVENT(swap_cables),
+		EVENT(retrain),
+		EVENT(set_clock),
+		EVENT(lock),
+		EVENT(toggle_membership),
+		EVENT(toggle_trust),
 	};
 	struct sim *sim = history->sim;
 	size_t i = sim_random(sim, history->calm ? 4 : ARRAY_SIZE(events));
@@ -212,5 +256,13 @@ void events_heal(struct history *history)
 	ARRAY_FOREACH(cable, history->cables)
 		if (cable->a->peer != cable->b)
 			sim_plug(cable->a, cable->b);
+	ARRAY_FOREACH(local, sim->locals)
+		(*local)->limited = false;
+	/* Where SMPs get through, the agent must do without the SA's records. */
+	sim->selective_sa &= history->discovers;
+	if (history->locked) {
+		sim->has_guid2mkey = sim->has_neighbors = true;
+		sim_configure(sim, sim->config);
+	}
 	sim_notify(sim, EVENT_CHANGE);
 }

@@ -29,6 +29,10 @@ static bool is_to_blame(const struct history *history, const struct sim_port *po
 	case CAUSE_DEGRADED:
 		return port->link_changed_at > SIM_EPOCH;
 	case CAUSE_UNREACHABLE:
+		/* A node that no walk has met cannot be asked whether it is hung or has a key. */
+		if (history->locked && history->discovers && sim_record((struct sim_port *)port) &&
+		    !port_is_cabled(sim_record((struct sim_port *)port)))
+			return true;
 		return port->node->was_silent || history->obstructed;
 	default:
 		return has_counted(port, cause);

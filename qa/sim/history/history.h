@@ -22,8 +22,12 @@ struct history {
 	usec_t interval, timeout;
 	bool calm; /* nothing but counts ever happens, so resets must be exact too */
 	bool discovers;
+	bool distrusted; /* the SA has been selective */
+	bool locked; /* nodes have had keys that the agent lacked */
 	bool obstructed; /* something has stood between the agent and nodes that were sound */
 };
+
+#define MKEY 0x5ec2e7
 
 #define PICK(history, array) ((array).at[sim_random((history)->sim, (array).count)])
 
@@ -35,4 +39,4 @@ void event_happen(struct history *history);
 void events_heal(struct history *history);
 
 /* findings.c: for sim->opened. */
-void findings_opened(void *history, const struct finding *finding);
+void findings_opened(void *context, const struct finding *finding);

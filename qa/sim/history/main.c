@@ -10,6 +10,7 @@
 #define EVENTS 30
 /* Every fourth seed is a site's history. */
 #define SITE_EVERY 4
+#define BAD_KEYS_MAX 50
 #define FAILURES_SHOWN 10
 
 /* Often only a few MADs long, so that the next event falls inside a visit. */
@@ -55,6 +56,22 @@ static void expect_cables(struct history *history)
 	}
 }
 
+static bool is_local(const struct sim *sim, const struct sim_port *port)
+{
+	ARRAY_FOREACH(local, sim->locals)
+		if ((*local)->port == port)
+			return true;
+	return false;
+}
+
+static void expect_few_bad_keys(struct history *history)
+{
+	ARRAY_FOREACH(port, history->ports)
+		if (sim_end(*port)->bad_keys > BAD_KEYS_MAX && !is_local(history->sim, *port))
+			sim_violate(history->sim, "%s has had %u SMPs with a wrong key",
+				    (*port)->node->description, sim_end(*port)->bad_keys);
+}
+
 static void play(struct history *history)
 {
 	struct sim *sim = history->sim;
@@ -67,6 +84,7 @@ static void play(struct history *history)
 	for (unsigned i = 0; i < EVENTS && !sim->violation[0]; i++) {
 		pause_between_events(sim);
 		sim_check_judged(sim);
+		expect_few_bad_keys(history);
 		event_happen(history);
 	}
 	if (sim->trace)
@@ -79,6 +97,9 @@ static void play(struct history *history)
 	ARRAY_FOREACH(local, sim->locals)
 		if (!(*local)->known_as->smi_answered && !(*local)->no_smi)
 			sim_run(sim, healed_at - SIM_EPOCH);
+	/* So is an SA for what it has dropped, and nothing tells when it stops doing so. */
+	if (history->distrusted && !history->discovers)
+		sim_run(sim, healed_at - SIM_EPOCH);
 	/* Queries that are already lost, the SM's new address, a path, and then the port's turn. */
 	sim_run(sim, 4 * history->interval + 12 * history->timeout);
 	expect_recovery(history, healed_at);

@@ -5,8 +5,6 @@
 
 #include "history.h"
 
-#define MKEY 0x5ec2e7
-
 static void draw_node(struct sim *sim, struct sim_node *node)
 {
 	static const uint32_t bits[] = { PM_ALL_PORTS, PM_EXTENDED, PM_EXTENDED_NO_CASTS,
@@ -77,6 +75,7 @@ static void draw_host(struct history *history)
 		if (sim_chance(sim, 200))
 			(*local)->smi_port = 3;
 	}
+	history->distrusted = sim->selective_sa = sim_chance(sim, 100);
 	if (!sim_chance(sim, 200))
 		return;
 	sim->mkey = history->discovers || sim_chance(sim, 500) ? MKEY : 0;

@@ -120,8 +120,11 @@ static bool is_replaced(const struct target *target)
 
 static bool has_gone(const struct fabric *fabric, const struct target *target)
 {
+	/* An M_Key can keep walks from a node whose counters are still read. */
+	usec_t seen_at = usec_max(target->found_at, target->heard_at);
+
 	return target->found_at < fabric->discovery.began_at &&
-	       (fabric->now - target->found_at > fabric->config->retire || is_replaced(target));
+	       (fabric->now - seen_at > fabric->config->retire || is_replaced(target));
 }
 
 /* A node that the state file knows, and that is down now, stays with the subnet of its peers. */

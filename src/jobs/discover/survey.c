@@ -179,6 +179,10 @@ static void probe(struct survey *survey)
 
 	path.port[path.hops++] = (uint8_t)survey->number;
 	question.path = &path;
+	question.beyond.target = survey->target;
+	question.beyond.number = survey->target->self && !is_switch(survey)
+					 ? survey->target->self->via.port
+					 : (uint8_t)survey->number;
 	question.about = port && port_is_cabled(port) ? port->peer->target : NULL;
 	/* Hung hosts keep their links up, and a rack of them must not hold up the round. */
 	if (question.about && question.about->failures > 2) {

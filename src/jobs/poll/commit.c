@@ -102,7 +102,8 @@ void commit_visit(struct visit *visit)
 	struct polled *polled = visit->polled;
 	struct fabric *fabric = visit->fabric;
 
-	fabric_set_node(fabric, target, &visit->node);
+	if (visit->node.port_guid)
+		fabric_set_node(fabric, target, &visit->node);
 	if (visit->description_read)
 		fabric_set_description(fabric, target, visit->description);
 	if (visit->end_read)

@@ -6,6 +6,7 @@
 #include "jobs/poll/visit.h"
 
 #define WIDE_CAPS (CAP_WIDE_TRAFFIC | CAP_WIDE_CASTS | CAP_WIDE_ERRORS)
+#define FEC_CAPS (CAP_FEC_LANES | CAP_FEC_RS)
 #define REREADS_MAX 3
 
 static void work(struct worker *worker);
@@ -82,6 +83,17 @@ static bool is_blank_fec(enum attribute attribute, const uint8_t *data)
 	       fits_fec_layout(data, CAP_FEC_LANES);
 }
 
+/* Where the link allows both FEC layouts, the reply decides. A blank one reads as Reed-Solomon's.
+ */
+static unsigned caps_for_reply(const struct worker *worker, const uint8_t *data)
+{
+	unsigned caps = caps_of(worker);
+
+	if (worker->attribute != ATTR_EXT_SPEEDS_COUNTERS || (caps & FEC_CAPS) != FEC_CAPS)
+		return caps;
+	return caps & ~(unsigned)(fits_fec_layout(data, CAP_FEC_RS) ? CAP_FEC_LANES : CAP_FEC_RS);
+}
+
 /* Returns false, taking nothing, if a counter has fallen that the reading before did not show. */
 static bool take_counters(struct worker *worker, const uint8_t *data)
 {
@@ -90,7 +102,7 @@ static bool take_counters(struct worker *worker, const uint8_t *data)
 	enum counter first = bank_first(bank->id);
 	enum read_from source =
 		worker->attribute == ATTR_PORT_COUNTERS_EXT ? SOURCE_WIDE : SOURCE_NARROW;
-	unsigned caps = caps_of(worker), count = bank_count(bank->id);
+	unsigned caps = caps_for_reply(worker, data), count = bank_count(bank->id);
 	uint32_t present = 0, fell = 0, confirmed = worker->fell;
 	bool blank = is_blank_fec(worker->attribute, data);
 	uint64_t readings[32];
@@ -137,9 +149,9 @@ static void got_counters(struct exchange *exchange, int error, const uint8_t *da
 	if (failed(worker, error))
 		return;
 	if (worker->attribute == ATTR_EXT_SPEEDS_COUNTERS &&
-	    !fits_fec_layout(data, caps_of(worker))) {
+	    !fits_fec_layout(data, caps_for_reply(worker, data))) {
 		/* The link has retrained to another kind of FEC, so it must be read again. */
-		worker->task->link_fell = true;
+		worker->task->link_fell |= (caps_of(worker) & FEC_CAPS) != FEC_CAPS;
 	} else if (!take_counters(worker, data)) {
 		/* One low reading may be a glitch. Only a second one shows that it was a clear. */
 		if (worker->rereads++ < REREADS_MAX) {
@@ -242,7 +254,7 @@ static bool ask_next_counters(struct worker *worker)
 	struct task *task = worker->task;
 
 	task->attributes &= ~((pma->refused | task->own->refused) & (unsigned)ATTRIBUTES_OPTIONAL);
-	if (!(caps_of(worker) & (CAP_FEC_LANES | CAP_FEC_RS)))
+	if (!(caps_of(worker) & FEC_CAPS))
 		task->attributes &= ~BIT(ATTR_EXT_SPEEDS_COUNTERS);
 	if (!(pma->caps & WIDE_CAPS) && task->attributes & BIT(ATTR_PORT_COUNTERS_EXT))
 		task->attributes =

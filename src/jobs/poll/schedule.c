@@ -228,12 +228,26 @@ static void fail(struct poll_job *poll, struct polled *polled, int error)
 	rest(poll, polled);
 }
 
+/*
+ * The state file knows it, and no walk has got an answer from it. SMPs to it are rationed, so it is
+ * PerfMgt that must show when it is back, or that it only has an M_Key.
+ */
+static bool eludes_walks(const struct target *target)
+{
+	if (!target->subnet || target->described_at || !target->failures)
+		return false;
+	TARGET_FOREACH_PORT(port, target)
+		if (port_is_cabled(port) && port->peer->link.state != LINK_DOWN)
+			return true;
+	return false;
+}
+
 /* A walk keeps the LIDs of the targets that it finds, but the SA knows sooner of one that moved. */
 static bool needs_sa(const struct target *target)
 {
 	if (!target->subnet)
 		return !target->self;
-	return !target->self && lid_is_valid(target->end.lid) &&
+	return !target->self && (lid_is_valid(target->end.lid) || eludes_walks(target)) &&
 	       (!target->address.lid || target->failures == 1);
 }
 
@@ -244,7 +258,8 @@ static void resolved(struct poll_job *poll, struct polled *polled, int error)
 		return;
 	poll->resolving--;
 	if (error) {
-		fail(poll, polled, error);
+		/* The walk has missed it too, so the subnet manager is not to blame. */
+		fail(poll, polled, eludes_walks(polled->target) ? -EADDRNOTAVAIL : error);
 	} else {
 		polled->state = POLLED_IDLE;
 		enqueue(poll, polled);

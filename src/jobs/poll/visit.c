@@ -116,6 +116,10 @@ static void checked(struct visit *visit, int error, bool right)
 {
 	const struct target *target = visit->target;
 
+	/* It is there, but only the SA could have vouched for it. */
+	if (error == -ETIMEDOUT && visit->heard_at &&
+	    (visit_uses_sa(visit) || asker_lacks_key(visit->poll->job.asker, target)))
+		error = -EHOSTDOWN;
 	if (error) {
 		finish(visit, visit->error ? visit->error : error);
 	} else if (!right) {
@@ -128,17 +132,6 @@ static void checked(struct visit *visit, int error, bool right)
 	}
 }
 
-static void got_node(struct exchange *exchange, int error, const uint8_t *data)
-{
-	struct visit *visit = visit_of(exchange);
-
-	visit->by_sa |= exchange->question.by_sa;
-	if (!error && !decode_node_info(data, &visit->node))
-		error = -EBADMSG;
-	checked(visit, error,
-		visit_is_local(visit) || visit->node.port_guid == visit->target->guid);
-}
-
 static void got_path(struct exchange *exchange, int error, const uint8_t *data)
 {
 	struct visit *visit = visit_of(exchange);
@@ -146,6 +139,22 @@ static void got_path(struct exchange *exchange, int error, const uint8_t *data)
 
 	checked(visit, error,
 		!error && decode_path_record(data, &address) && address.lid == visit->address.lid);
+}
+
+static void got_node(struct exchange *exchange, int error, const uint8_t *data)
+{
+	struct visit *visit = visit_of(exchange);
+
+	visit->by_sa |= exchange->question.by_sa;
+	/* The SA keeps NodeRecords to itself, but a path ties the GUID to the LID as well. */
+	if (error == -EACCES) {
+		ask_node(visit, ATTR_PATH_RECORD, 0, got_path);
+		return;
+	}
+	if (!error && !decode_node_info(data, &visit->node))
+		error = -EBADMSG;
+	checked(visit, error,
+		visit_is_local(visit) || visit->node.port_guid == visit->target->guid);
 }
 
 static void got_own_port(struct exchange *exchange, int error, const uint8_t *data)
@@ -163,7 +172,7 @@ static bool check(struct visit *visit)
 	if (visit->node.port_guid && visit_is_local(visit))
 		return ask_node(visit, ATTR_PORT_INFO, visit->via->facts.smi_port, got_own_port);
 	/* A NodeRecord would say the same, but OpenSM searches every node for one. */
-	if (visit->node.port_guid && visit_uses_sa(visit))
+	if ((visit->node.port_guid || visit->checked_at) && visit_uses_sa(visit))
 		return ask_node(visit, ATTR_PATH_RECORD, 0, got_path);
 
 	struct question question = worker_question(visit->workers, ATTR_NODE_INFO, 0);
@@ -181,6 +190,9 @@ static bool check_first(struct visit *visit)
 
 static bool port_exists(const struct visit *visit, const struct port *port)
 {
+	/* With no NodeInfo to be had, the config's word stands. */
+	if (!visit->node.port_guid)
+		return !port->absent;
 	if (visit->node.type == NODE_SWITCH)
 		return port->number <= visit->node.ports;
 	return port->number == (visit_is_local(visit) ? visit->via->via.port : visit->node.entry);
@@ -215,7 +227,11 @@ static bool plan(struct visit *visit)
 		task->attributes = attributes_for(task->groups, visit->pma.caps);
 		/* A port that was thought down has just answered: its link is read whoever
 		 * asked. */
-		if (task->groups & BIT(GROUP_LINK) || (task->groups && port->link.inferred)) {
+		if (!visit->node.port_guid) {
+			/* PortInfo means one thing on a switch, and another elsewhere. */
+			task->groups &= ~BIT(GROUP_LINK);
+		} else if (task->groups & BIT(GROUP_LINK) ||
+			   (task->groups && port->link.inferred)) {
 			task->groups |= BIT(GROUP_LINK);
 			link_begin(&task->link, &port->link, want_fec, visit_uses_sa(visit));
 		}
