@@ -196,6 +196,7 @@ needs_root() { [[ $(id -u) = 0 && -z ${LAB_OWN_USER:-} ]] || skip 'needs root, a
 	diagnoses 1
 	says FAILS 'state folder: .* cannot use'
 	rmdir "$STATE"
+	[[ $(id -u) != 0 ]] || needs_root
 	chmod 555 "${STATE%/*}"
 	diagnoses 1
 	faults 'state folder'
