@@ -103,6 +103,30 @@ needs_root() { [[ $(id -u) = 0 && -z ${LAB_OWN_USER:-} ]] || skip 'needs root, a
 	same "$(sent "$SIEVE_LOSE")" 2
 }
 
+@test "each port gets its own key from guid2mkey, and discovery needs the neighbors too" {
+	local host=0x0002c90300000101 leaf=0x0002c90300000500
+
+	put "$LAB" "keys=$host 0x5ec2e71"$'\n'"$leaf 0x5ec2e72" "neighbors=$host:1 $leaf:1"
+	configure discover "mkey $LAB/keys"
+	diagnoses 1
+	faults "$PORT neighbors"
+
+	configure discover "mkey $LAB/keys" "neighbors $LAB/neighbors"
+	diagnoses 0
+	same "$(grep ^81 "$LAB/mads" | cut -d ' ' -f 4,5 | sort -u | paste -sd ,)" '00 5ec2e71,01 5ec2e72'
+
+	put "$LAB" "keys=0x1 0x5ec2e71"$'\n'"$leaf 0x5ec2e72"
+	SIEVE_LOSE='^81 .* 0$' diagnoses 1
+	says FAILS "$PORT M_Key: .*give none for it"
+}
+
+@test "a dead SA is named even if the kernel gives no notice of a timeout" {
+	put "$SYSFS/mlx5_0" ports/1/sm_lid=0x99
+	configure local 'timeout 50'
+	diagnoses 1
+	says FAILS "$PORT SA: no answer from LID 153 to any query"
+}
+
 @test "a key in the wrong place is not shown" {
 	configure local 'mkey 0x5ec2e7' 0x5ec2e7
 	diagnoses 1
@@ -130,14 +154,11 @@ needs_root() { [[ $(id -u) = 0 && -z ${LAB_OWN_USER:-} ]] || skip 'needs root, a
 	says FAILS "$PORT membership: not in the default partition"
 }
 
-@test "a selective SA is told from a dead one" {
+@test "a selective SA is named, record by record" {
 	export SIEVE_LOSE='^03 01 00(11|12|20) '
 	diagnoses 1
 	faults "$PORT SA "{Node,PortInfo,Link}Record
 	says works "$PORT PerfMgt to the fabric"
-
-	SIEVE_LOSE='^03 ' diagnoses 1
-	says FAILS "$PORT SA: no answer from LID 4 to any query"
 }
 
 @test "hung firmware is named, in sysfs or in a send, and other devices are still checked" {

@@ -94,12 +94,35 @@ static uint64_t key_for(const struct probe *probe, uint64_t guid)
 	return key;
 }
 
+static const char *key_trouble(const struct probe *probe, uint64_t key)
+{
+	if (key)
+		return "with the config's M_Key, so that is likely wrong; check the file after \"mkey\" against the subnet manager's";
+	if (probe->site->config->keys.differ)
+		return "without an M_Key, and the config's files give none for it; copy guid2mkey and neighbors afresh from the subnet manager";
+	return "without an M_Key, so it likely has one; add \"mkey FILE\" to the config";
+}
+
 static void report_silence(struct probe *probe, const char *check, const char *who, uint64_t key)
 {
-	sheet_add(
-		probe->sheet, FAILS, "%s: %s ignores SMPs %s", check, who,
-		key ? "with the config's M_Key, so that is likely wrong; check the file after \"mkey\" against the subnet manager's"
-		    : "without an M_Key, so it likely has one; add \"mkey FILE\" to the config");
+	sheet_add(probe->sheet, FAILS, "%s: %s ignores SMPs %s", check, who,
+		  key_trouble(probe, key));
+}
+
+/* The first hop can get its key by way of the SA here, but a walk of the subnet cannot. */
+static void check_neighbors(struct probe *probe)
+{
+	const struct config *config = probe->site->config;
+
+	if (!config->keys.differ || !(config->discover_all || config->discover.count))
+		return;
+	if (keys_neighbor(&config->keys, probe->port->guid, probe->port->via.port))
+		sheet_add(probe->sheet, WORKS,
+			  "neighbors: the config's file has this port's cable");
+	else
+		sheet_add(
+			probe->sheet, FAILS,
+			"neighbors: ports have different M_Keys, so discovery must be told where each cable leads, and is not for this one; give the config \"neighbors FILE\", with a current copy of the subnet manager's");
 }
 
 /* probe->answer holds the port's own PortInfo. */
@@ -143,8 +166,8 @@ static void learn_peer_lid(struct probe *probe, const struct route *route,
 
 static void check_first_hop(struct probe *probe)
 {
-	uint64_t guid = keys_neighbor(&probe->site->config->keys, probe->port->guid,
-				      probe->port->via.port);
+	uint64_t guid =
+		keys_neighbor(&probe->site->config->keys, probe->port->guid, probe->port->via.port);
 	struct route route = { .path = &(struct path){ 1, { probe->smi_port->via.port } },
 			       .key = key_for(probe, guid ? guid : probe->peer_guid) };
 	int error = probe_get(probe, &route, ATTR_NODE_INFO, 0);
@@ -202,6 +225,9 @@ void check_smps(struct probe *probe)
 		  home.key ? "the port takes the config's" : "none is needed",
 		  wire_field(probe->answer, IB_PORT_MKEY_PROT_BITS_F));
 	compare_port_info(probe);
-	if (probe->port->state > LINK_DOWN && probe->port->via.port)
-		check_first_hop(probe);
+	/* A switch's own port has no cable. */
+	if (probe->port->state == LINK_DOWN || !probe->port->via.port)
+		return;
+	check_neighbors(probe);
+	check_first_hop(probe);
 }
