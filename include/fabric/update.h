@@ -127,10 +127,11 @@ struct saved_port {
 	char description[DESCRIPTION_MAX + 1];
 };
 
-/* Neither replaces anything that is newer, and neither queues a change: it is no news. */
+/* None replaces anything that is newer, and none queues a change: it is no news. */
 void fabric_restore_bank(struct fabric *fabric, const struct port *port, const struct bank *bank);
 void fabric_restore_port(struct fabric *fabric, const struct port *port,
 			 const struct saved_port *saved);
+void fabric_restore_host(struct fabric *fabric, const struct target *target, const char *host);
 
 /* --- Discovery: roles.c */
 

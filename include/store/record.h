@@ -5,6 +5,9 @@
 #include "fabric/update.h"
 
 #define RECORD_BYTES 512
+/* In place of a bank: the name of an adapter's host, for while its description does not give it. */
+#define RECORD_HOST BANKS
+#define RECORD_IDS (BANKS + 1)
 
 /* stamp is the caller's time of day, in seconds. */
 void record_encode(uint8_t record[RECORD_BYTES], const struct port *port, enum bank_id id,

@@ -41,7 +41,7 @@ static void save_all(const struct fabric *fabric, struct state_file *file)
 
 	ARRAY_FOREACH(target, fabric->targets) {
 		TARGET_FOREACH_PORT(port, *target) {
-			for (enum bank_id id = 0; id < BANKS; id++) {
+			for (enum bank_id id = 0; id < RECORD_IDS; id++) {
 				state_file_prepare(file, port, id, 0, &write);
 				if (record_inspect(write.record, &stamp) != RECORD_GOOD)
 					abort();

@@ -191,3 +191,12 @@ void fabric_restore_port(struct fabric *fabric, const struct port *port,
 		target->described = target->description[0] || port->linked;
 	}
 }
+
+void fabric_restore_host(UNUSED struct fabric *fabric, const struct target *target,
+			 const char *host)
+{
+	if (target->host)
+		return;
+	edit_target(target)->host = mem_string(host);
+	edit_target(target)->matched = false;
+}

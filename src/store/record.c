@@ -3,11 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "store/record.h"
 
 enum {
 	AT_CHECKSUM = 0, /* of all that follows */
-	AT_BANK = 4, /* the kind of record: its bank, counted from 1 */
+	AT_BANK = 4, /* the kind of record: its bank, counted from 1, or KIND_HOST */
 	AT_PORT = 5,
 	AT_TYPE = 6,
 	AT_LINKED = 7,
@@ -19,6 +20,7 @@ enum {
 	AT_SATURATED = 36,
 	AT_CLEARING = 40,
 	AT_TALLIES = 48,
+	AT_HOST = 48, /* in place of tallies */
 	/* The main bank leaves room for what else is kept about a port. */
 	AT_RESETS = 400,
 	AT_FOREIGN_RESETS = 404,
@@ -31,6 +33,9 @@ enum {
 };
 
 #define TALLY_BYTES ((size_t)16)
+/* The kinds below this are left for banks. */
+#define KIND_HOST 128
+_Static_assert(AT_HOST + CONFIG_NAME_MAX < RECORD_BYTES, "a host's name fits in a record");
 
 #define BANK_FITS(id, word)                                                         \
 	_Static_assert(AT_TALLIES + COUNTERS_##id * TALLY_BYTES <=                  \
@@ -87,10 +92,11 @@ static void encode_port(uint8_t *record, const struct port *port)
 void record_encode(uint8_t record[RECORD_BYTES], const struct port *port, enum bank_id id,
 		   int64_t stamp)
 {
-	const struct bank *bank = port->bank[id];
+	const struct bank *bank = id == RECORD_HOST ? NULL : port->bank[id];
+	const char *host = port->target->host;
 
 	memset(record, 0, RECORD_BYTES);
-	record[AT_BANK] = (uint8_t)(id + 1);
+	record[AT_BANK] = id == RECORD_HOST ? KIND_HOST : (uint8_t)(id + 1);
 	record[AT_PORT] = port->number;
 	put(record + AT_GUID, 8, port->target->guid);
 	put(record + AT_STAMP, 8, (uint64_t)stamp);
@@ -107,6 +113,8 @@ void record_encode(uint8_t record[RECORD_BYTES], const struct port *port, enum b
 	}
 	if (id == BANK_MAIN)
 		encode_port(record, port);
+	if (id == RECORD_HOST && host)
+		memcpy(record + AT_HOST, host, strnlen(host, CONFIG_NAME_MAX));
 	put(record + AT_CHECKSUM, 4, checksum(record));
 }
 
@@ -117,7 +125,7 @@ enum record_state record_inspect(const uint8_t record[RECORD_BYTES], int64_t *st
 	*stamp = (int64_t)get(record + AT_STAMP, 8);
 	if (get32(record + AT_CHECKSUM) != checksum(record) || !record[AT_BANK])
 		return RECORD_DAMAGED;
-	if (record[AT_BANK] > BANKS)
+	if (record[AT_BANK] > BANKS && record[AT_BANK] != KIND_HOST)
 		return RECORD_UNKNOWN;
 	if (record[AT_PORT] == ALL_PORTS || record[AT_TYPE] > NODE_ROUTER ||
 	    (record[AT_BANK] == BANK_MAIN + 1 && record[AT_PEER_PORT] == ALL_PORTS))
@@ -128,7 +136,7 @@ enum record_state record_inspect(const uint8_t record[RECORD_BYTES], int64_t *st
 const struct port *record_subject(struct fabric *fabric, const uint8_t record[RECORD_BYTES],
 				  enum bank_id *id)
 {
-	*id = record[AT_BANK] - 1U;
+	*id = record[AT_BANK] == KIND_HOST ? RECORD_HOST : record[AT_BANK] - 1U;
 	return fabric_port(fabric, fabric_target(fabric, get(record + AT_GUID, 8)),
 			   record[AT_PORT]);
 }
@@ -166,10 +174,25 @@ static void decode_port(const uint8_t *record, struct saved_port *saved)
 	decode_description(record + AT_DESCRIPTION, saved->description);
 }
 
+static void restore_host(struct fabric *fabric, const struct port *port, const uint8_t *record)
+{
+	char saved[CONFIG_NAME_MAX + 1] = "", host[CONFIG_NAME_MAX + 1];
+
+	memcpy(saved, record + AT_HOST, CONFIG_NAME_MAX);
+	if (*text_identifier(host, sizeof(host), saved))
+		fabric_restore_host(fabric, port->target, host);
+}
+
 void record_restore(struct fabric *fabric, const uint8_t record[RECORD_BYTES])
 {
 	enum bank_id id;
 	const struct port *port = record_subject(fabric, record, &id);
+
+	if (id == RECORD_HOST) {
+		restore_host(fabric, port, record);
+		return;
+	}
+
 	struct bank *bank = decode_bank(record, id);
 	struct saved_port saved;
 

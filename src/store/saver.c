@@ -3,13 +3,14 @@
 
 #include <stdlib.h>
 
+#include "base/description.h"
 #include "base/sparse.h"
 
 #define SAVE_GAP (SEC / 2000)
 #define SAVE_CREDIT (250 * MSEC)
 
 struct saved {
-	uint32_t place[BANKS];
+	uint32_t place[RECORD_IDS];
 	unsigned waiting; /* banks */
 	const struct port *next;
 };
@@ -73,6 +74,10 @@ void saver_changed(struct saver *saver, const struct change *change)
 		save_later(saver, change->port, counted->banks & ~counted->fragile);
 	} else if (change->kind == CHANGE_PEER || change->kind == CHANGE_CABLE) {
 		save_later(saver, change->port, BIT(BANK_MAIN));
+	} else if (change->kind == CHANGE_DESCRIPTION && change->target->host &&
+		   description_is_factory_default(change->target->description)) {
+		TARGET_FOREACH_PORT(port, change->target)
+			save_later(saver, port, BIT(RECORD_HOST));
 	}
 }
 
