@@ -38,6 +38,7 @@ struct port_view {
 	usec_t heard_at; /* the node's latest reply */
 	usec_t timed_out_at; /* its latest query that got none */
 	bool mute_peer; /* the link is up, but what is at its other end has never answered */
+	bool overdue; /* its counters have not been read lately, and would show a restart */
 	bool counted; /* its error counters have been read twice, and lately */
 
 	uint8_t lanes;
@@ -74,7 +75,7 @@ struct local_view {
 	/* SM_NOT_OURS: it is on no subnet, or another local port speaks for the same one. */
 	enum { SM_UNKNOWN, SM_ANSWERS, SM_SILENT, SM_NOT_OURS } sm;
 	usec_t sm_silent_since;
-	uint64_t sm_guid;
+	uint64_t sm_guid; /* with SM_NOT_OURS, of a manager that answers the other port; else 0 */
 	uint16_t sm_lid;
 };
 

@@ -24,6 +24,8 @@
 
 /* In intervals: how long a node must be silent to be unreachable. */
 #define SILENT_FOR 3
+/* A booting host brings its links up and down again: for its firmware, and then for its driver. */
+#define BOOT_SPAN (10 * MINUTE)
 
 /* A link as it is now. Its first end is always the same one, and is its subject. */
 struct link_ends {
@@ -53,6 +55,8 @@ struct watch {
 
 	/* Since when each has been so; 0 if it is not. */
 	usec_t down_since, inactive_since, silent_since, slow_since, pegged_since;
+	usec_t known_at; /* when its state was last current */
+	usec_t failed_at; /* when an end last could not be read */
 	usec_t unwitnessed_at; /* when both ends last failed to answer */
 	usec_t cut_off_at; /* when no local port could last reach either end */
 	usec_t unmanaged_at; /* when it last waited for a subnet that had no manager */
@@ -93,6 +97,7 @@ struct node_watch {
 	usec_t judged_at, used_at;
 	usec_t fell_at; /* when one of its links last went down */
 	usec_t dropped_at, restarted_at, back_since;
+	usec_t missed_from; /* of a node that is down: when it first failed to be heard, or 0 */
 	usec_t booted_at; /* when it was heard again after a silence, with its counters zeroed */
 	enum node_standing {
 		NODE_ALIVE,
@@ -154,6 +159,12 @@ static inline bool has_lasted(const struct judge *judge, usec_t since, usec_t in
 static inline usec_t settling_time(const struct judge *judge)
 {
 	return 2 * judge->settings.interval + 2 * SEC;
+}
+
+/* Over such a gap between two readings, an end may restart and leave no sign of it. */
+static inline bool is_long_gap(const struct judge *judge, const struct rises *rises)
+{
+	return rises->to - rises->from > 4 * judge->settings.interval + MINUTE;
 }
 
 /* --- link.c */
@@ -251,8 +262,20 @@ bool node_is_booting(const struct judge *judge, const struct port_view *end);
 enum node_standing node_rules(struct judge *judge, struct node_watch *node);
 
 /* drop_rules.c */
+/* The drop from which the link has yet to come back, or NULL. */
+static inline const struct drop *drop_going_on(const struct watch *watch)
+{
+	const struct drop *last =
+		watch->drops.count ? &watch->drops.at[watch->drops.count - 1] : NULL;
+
+	return last && !last->back_at ? last : NULL;
+}
+/* Takes up the outage of such a drop, if that came from the history file. */
+void drops_resume(struct watch *watch);
 /* Takes the running counts' news. */
 void drops_note(struct judge *judge, struct watch *watch, const struct link_ends *link);
+void drops_take(struct judge *judge, struct watch *watch, const struct link_ends *link,
+		unsigned end, const struct rises *rises);
 void drops_note_up(struct judge *judge, struct watch *watch, const struct link_ends *link);
 /* An end restarted at that time, so drops from just before until well after are no fault. */
 void drops_excuse(struct judge *judge, struct watch *watch, usec_t at);

@@ -10,8 +10,6 @@
 #define DROPS_SPAN DAY
 /* A node's links do not all fall in the same moment. */
 #define TOGETHER (2 * MINUTE)
-/* A booting host brings its links up and down again: for its firmware, and then for its driver. */
-#define BOOT_SPAN (10 * MINUTE)
 #define REBOOT_TIME MINUTE
 
 static void remove_drop(struct watch *watch, size_t index)
@@ -31,6 +29,14 @@ static void add_drop(struct watch *watch, struct drop drop)
 	*ARRAY_ADD(watch->drops) = drop;
 }
 
+void drops_resume(struct watch *watch)
+{
+	const struct drop *drop = drop_going_on(watch);
+
+	if (drop && !watch->down_since)
+		watch->down_since = watch->dropped_at = drop->at;
+}
+
 void drops_note(struct judge *judge, struct watch *watch, const struct link_ends *link)
 {
 	uint64_t most = watch->seen_drops;
@@ -45,6 +51,8 @@ void drops_note(struct judge *judge, struct watch *watch, const struct link_ends
 		add_drop(watch, (struct drop){ .at = now,
 					       .back_at = watch->down_since ? 0 : now,
 					       .count = most - watch->known_drops });
+	if (drop_going_on(watch))
+		watch_mark_unsaved(judge, watch, true);
 	watch->known_drops = most;
 	watch->dropped_at = now;
 	for (unsigned i = 0; i < link->count; i++)
@@ -57,6 +65,8 @@ void drops_note_up(struct judge *judge, struct watch *watch, const struct link_e
 	struct subject subject;
 
 	watch->outage = judge_now(judge) - watch->down_since;
+	if (drop_going_on(watch))
+		watch_mark_unsaved(judge, watch, true);
 	ARRAY_FOREACH(drop, watch->drops)
 		if (!drop->back_at)
 			drop->back_at = judge_now(judge);
@@ -68,12 +78,31 @@ void drops_note_up(struct judge *judge, struct watch *watch, const struct link_e
 			drops_excuse(judge, watch, watch->down_since);
 }
 
+void drops_take(struct judge *judge, struct watch *watch, const struct link_ends *link,
+		unsigned end, const struct rises *rises)
+{
+	/* With neither end in sight, the link may have been down for as long as a reboot takes. */
+	if (rises->link_downs &&
+	    rises->to - rises->from >= REBOOT_TIME + judge->settings.interval &&
+	    usec_max(watch->unwitnessed_at, watch->cut_off_at) > rises->from)
+		drops_excuse(judge, watch, judge_now(judge));
+	if (is_long_gap(judge, rises))
+		return;
+	watch->counted_drops[end] += rises->link_downs;
+	drops_note(judge, watch, link);
+}
+
 void drops_excuse(struct judge *judge, struct watch *watch, usec_t at)
 {
+	/* A host that stays down renews this in each run, which is not worth a save each time. */
+	if (watch->excused_until <= judge_now(judge) ||
+	    judge_now(judge) - watch->saved_at >= MINUTE)
+		watch_mark_unsaved(judge, watch, true);
 	watch->excused_until = judge_now(judge) + BOOT_SPAN;
-	while (watch->drops.count && watch->drops.at[watch->drops.count - 1].at >= at - TOGETHER)
-		if (watch->drops.at[--watch->drops.count].settled)
-			watch_mark_unsaved(judge, watch, true);
+	while (watch->drops.count && watch->drops.at[watch->drops.count - 1].at >= at - TOGETHER) {
+		watch->drops.count--;
+		watch_mark_unsaved(judge, watch, true);
+	}
 }
 
 void drops_excuse_node(struct judge *judge, struct node_watch *node, usec_t at)

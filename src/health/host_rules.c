@@ -67,13 +67,55 @@ static void rule_sm_down(struct judge *judge, const struct local_view *local,
 	draft_report(judge, &draft, local->sm_silent_since);
 }
 
+/* The manager that this port last knew of, or 0. */
+static uint64_t known_manager(const struct judge *judge, const struct local_view *local)
+{
+	const struct memo *memo =
+		ledger_find_memo(&judge->ledger, subject_named(SUBJECT_SUBNET, local->name));
+
+	return memo ? memo->guid : 0;
+}
+
+/* Ends the findings of the ports that spoke for this subnet before, once this one can tell. */
+static void relieve_others(struct judge *judge, const struct local_view *local,
+			   struct subject subject)
+{
+	struct local_view other;
+
+	LOCAL_FOREACH(&other, judge) {
+		struct subject theirs = subject_named(SUBJECT_SUBNET, other.name);
+		struct entry *entry = open_entry(judge, theirs, CAUSE_SM_DOWN);
+
+		if (!entry || other.sm != SM_NOT_OURS ||
+		    known_manager(judge, &other) != known_manager(judge, local))
+			continue;
+		if (local->sm == SM_ANSWERS)
+			decide(judge, theirs, CAUSE_SM_DOWN, SOUND, 0);
+		else if (open_entry(judge, subject, CAUSE_SM_DOWN))
+			ledger_close(&judge->ledger, entry, judge_now(judge),
+				     "is now watched through another port");
+	}
+}
+
+/* Whether another port that hears this manager knew of it already, and so has told of it. */
+static bool is_old_news(const struct judge *judge, uint64_t manager)
+{
+	struct local_view local;
+
+	LOCAL_FOREACH(&local, judge)
+		if (local.sm_guid == manager && known_manager(judge, &local) == manager)
+			return true;
+	return false;
+}
+
 static void rule_sm_changed(struct judge *judge, const struct local_view *local,
 			    struct subject subject)
 {
 	const struct memo *memo = ledger_find_memo(&judge->ledger, subject);
 	const struct entry *entry = open_entry(judge, subject, CAUSE_SM_CHANGED);
 	bool answers = local->sm == SM_ANSWERS && local->sm_guid;
-	bool changed = answers && memo && memo->guid != local->sm_guid;
+	bool changed = answers && memo && memo->guid != local->sm_guid &&
+		       !is_old_news(judge, local->sm_guid);
 	bool over =
 		entry && (changed || judge_now(judge) - entry->changed_at >= SM_CHANGE_SHOWN_FOR);
 	struct draft draft;
@@ -170,7 +212,11 @@ void host_rules(struct judge *judge)
 
 		if (local.present && local.sm != SM_NOT_OURS) {
 			rule_sm_down(judge, &local, subnet);
+			relieve_others(judge, &local, subnet);
 			rule_sm_changed(judge, &local, subnet);
+		} else if (local.sm_guid && is_old_news(judge, local.sm_guid)) {
+			/* It may have to speak for the subnet one day. */
+			ledger_set_memo(ledger, subnet, local.sm_guid, local.name);
 		}
 		if (local.present && !local.ignored) {
 			rule_pcie(judge, &local, device);

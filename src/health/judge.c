@@ -126,11 +126,7 @@ void judge_count(struct judge *judge, usec_t now, uint32_t port, const struct ri
 	link_follow(judge, watch, &link);
 	if (rises->restarted)
 		note_cleared(judge, watch, &link.end[end], rises);
-	/* Over a long gap, nothing would show the restart that explains a drop. */
-	if (rises->to - rises->from <= 4 * judge->settings.interval + MINUTE) {
-		watch->counted_drops[end] += rises->link_downs;
-		drops_note(judge, watch, &link);
-	}
+	drops_take(judge, watch, &link, end, rises);
 	rates_take(judge, watch, &link, end, rises);
 	watch->unweighed |= rises->link_downs || rises->symbol_errors || rises->cable_errors;
 	judge->touched |= news;

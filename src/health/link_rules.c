@@ -88,23 +88,30 @@ static void follow(usec_t *since, bool is_so, usec_t now)
 		*since = now;
 }
 
-static void follow_fall(struct judge *judge, struct watch *watch, const struct link_ends *link)
+static void tell_nodes_of_fall(struct judge *judge, const struct link_ends *link)
 {
-	uint8_t *seen_up = sparse_at(&judge->marks, link->port[0], 1);
 	struct subject subject;
 
-	watch->down_since = judge_now(judge);
 	for (unsigned i = 0; i < link->count; i++)
 		if (node_subject(&link->end[i], &subject))
 			node_watch_get(judge, subject)->fell_at = judge_now(judge);
+}
+
+static void follow_fall(struct judge *judge, struct watch *watch, const struct link_ends *link)
+{
+	uint8_t *seen_up = sparse_at(&judge->marks, link->port[0], 1);
+
+	watch->down_since = judge_now(judge);
 	/* A link that was down when the agent started has not dropped. */
 	if (*seen_up) {
 		struct drop *last =
 			watch->drops.count ? &watch->drops.at[watch->drops.count - 1] : NULL;
 
 		/* A counter has told of this drop already, while the link was thought to be up. */
-		if (++watch->seen_drops <= watch->known_drops && last && !last->settled)
+		if (++watch->seen_drops <= watch->known_drops && last && !last->settled) {
 			last->back_at = 0;
+			watch_mark_unsaved(judge, watch, true);
+		}
 		drops_note(judge, watch, link);
 	}
 	*seen_up = false;
@@ -116,8 +123,14 @@ void link_follow(struct judge *judge, struct watch *watch, const struct link_end
 	bool down = link->state == STATE_DOWN;
 	usec_t now = judge_now(judge);
 
+	drops_resume(watch);
+	/* When a link that is down comes back into sight, its nodes have to be weighed afresh. */
+	if (down && (!watch->down_since || now - watch->known_at > settling_time(judge)))
+		tell_nodes_of_fall(judge, link);
 	if (down && !watch->down_since)
 		follow_fall(judge, watch, link);
+	if (link->state)
+		watch->known_at = now;
 	if (link->state > STATE_DOWN) {
 		*(uint8_t *)sparse_at(&judge->marks, link->port[0], 1) = true;
 		if (end[0].megabits || end[1].megabits)
@@ -130,6 +143,8 @@ void link_follow(struct judge *judge, struct watch *watch, const struct link_end
 	}
 	follow(&watch->inactive_since, link->state == STATE_UP, now);
 	follow(&watch->silent_since, !down && (is_silent(end) || is_silent(end + 1)), now);
+	if (is_failing(end) || is_failing(end + 1) || end[0].cut_off || end[1].cut_off)
+		watch->failed_at = now;
 	if (is_failing(end) && is_failing(end + 1))
 		watch->unwitnessed_at = now;
 	if (end[0].cut_off && end[1].cut_off)

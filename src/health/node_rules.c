@@ -29,6 +29,8 @@ struct tally_of_links {
 	unsigned hidden; /* behind a switch that is down, silent or booting */
 	unsigned stale; /* not read since the node's last fall, from a far end that could tell */
 	bool down_behind; /* one of the hidden is seen to be down */
+	bool may_be_booting; /* one is down at a switch whose counters have yet to tell */
+	bool unwitnessed; /* one is silent, and its far end was so too until just now */
 	bool local, failing, cut_off, discovered, elsewhere, ripe_silence;
 	usec_t heard_at, down_since, all_down_since, silent_since;
 	uint32_t port; /* one of its own */
@@ -52,6 +54,13 @@ static bool is_up_since(const struct port_view *end, usec_t since)
 static bool is_answering(const struct port_view *end)
 {
 	return !end->cut_off && end->heard_at && end->reach <= REACH_ANSWERS;
+}
+
+/* A walk hears a switch before a visit reads the counters that would show its restart. */
+static bool may_be_booting(const struct judge *judge, const struct port_view *end)
+{
+	return end->is_switch && end->overdue && !end->cut_off && end->heard_at &&
+	       judge_now(judge) - end->heard_at < settling_time(judge);
 }
 
 static void count_fall(struct tally_of_links *tally, const struct link_ends *link,
@@ -124,6 +133,8 @@ static void count_links(struct judge *judge, const struct node_watch *node,
 			tally->hidden++;
 			tally->down_behind = true;
 		} else if (link.state == STATE_DOWN) {
+			tally->may_be_booting |=
+				may_be_booting(judge, own) || may_be_booting(judge, far);
 			count_fall(tally, &link, far,
 				   watch && watch->down_since ? watch->down_since
 							      : judge_now(judge));
@@ -134,6 +145,9 @@ static void count_links(struct judge *judge, const struct node_watch *node,
 		} else if (own->reach != REACH_ANSWERS) {
 			tally->hidden += is_absorbing(judge, far) || far->reach >= REACH_FAILING;
 		}
+		tally->unwitnessed |= own->reach == REACH_SILENT && watch &&
+				      watch->unwitnessed_at &&
+				      !has_lasted(judge, watch->unwitnessed_at, SILENT_FOR);
 		if (watch && link_silent_end(judge, watch, &link) == (int)i) {
 			tally->ripe_silence = true;
 			tally->silent_since = watch->silent_since;
@@ -154,6 +168,8 @@ static bool is_down(const struct judge *judge, const struct node_watch *node,
 	/* It may be only our way to the node that is cut, so its other neighbours must speak too.
 	 */
 	if (tally->stale && (tally->cut_off || !is_out_of_patience(judge, node)))
+		return false;
+	if (tally->may_be_booting && !is_out_of_patience(judge, node))
 		return false;
 	/* What is out of sight may come into it with the next round of readings. */
 	if (tally->hidden && !judge->concluding &&
@@ -178,6 +194,8 @@ static enum node_standing standing_of(const struct judge *judge, const struct no
 			       : 0;
 
 	if ((tally->down || tally->down_behind) && !tally->local && is_booting(judge, node))
+		return NODE_UNDECIDED;
+	if (tally->may_be_booting && !tally->local && !is_out_of_patience(judge, node))
 		return NODE_UNDECIDED;
 	if (!tally->down || !tally->discovered || tally->local ||
 	    (tally->cut_off && !tally->witnessed_down) || tally->heard_at > node->fell_at + grace ||
@@ -307,6 +325,25 @@ static void word_down(struct judge *judge, struct draft *draft, const struct tal
 	}
 }
 
+/* A node that was back for just a moment may have been heard over a link that was never seen up. */
+static bool is_gone_again(const struct tally_of_links *tally)
+{
+	return tally->failing && (tally->down || tally->down_behind) && !tally->up &&
+	       !tally->sound && !tally->stale;
+}
+
+/* The node may also have been down while it was out of sight, or the agent was not running. */
+static usec_t time_down(const struct judge *judge, const struct node_watch *node,
+			const struct entry *entry)
+{
+	usec_t from = node->missed_from ? usec_min(node->missed_from, entry->changed_at)
+					: entry->changed_at;
+
+	if (entry->changed_at <= judge->created_at)
+		from = usec_min(from, entry->finding.since - judge->ledger.wall_offset);
+	return (node->back_since ? node->back_since : judge_now(judge)) - from;
+}
+
 /* Returns whether the finding is open. */
 static bool rule_down(struct judge *judge, struct node_watch *node,
 		      const struct tally_of_links *tally)
@@ -318,7 +355,7 @@ static bool rule_down(struct judge *judge, struct node_watch *node,
 	usec_t now = judge_now(judge);
 	struct draft draft;
 
-	if (down)
+	if (down || is_gone_again(tally))
 		node->back_since = 0;
 	else if (entry && !node->back_since &&
 		 (tally->up || tally->sound || tally->heard_at > node->fell_at))
@@ -326,7 +363,10 @@ static bool rule_down(struct judge *judge, struct node_watch *node,
 	if (node->back_since && (tally->sound == tally->links ||
 				 now - node->back_since >= BOOT_TIME || judge->concluding))
 		verdict = SOUND;
-	if (entry && (node->back_since ? node->back_since : now) - entry->changed_at >= REBOOT_TIME)
+	if (down && !entry)
+		node->missed_from =
+			tally->heard_at ? tally->heard_at + judge->settings.interval : 0;
+	if (entry && time_down(judge, node, entry) >= REBOOT_TIME)
 		drops_excuse_node(judge, node, entry->changed_at);
 	if (decide(judge, node->subject, cause, verdict, node->back_since)) {
 		draft_node(judge, &draft, node, tally->port, cause);
@@ -350,10 +390,10 @@ static bool rule_silent(struct judge *judge, const struct node_watch *node,
 
 	/*
 	 * A node of one link is left to that link's rule, which names both ends. So is a host whose
-	 * other adapters may be silent only because their switch is.
+	 * other adapters may be silent only because their switch is, or just was.
 	 */
 	if (!down && tally->ripe_silence && tally->links > 1 &&
-	    !(tally->hidden && node->subject.kind == SUBJECT_HOST) &&
+	    !((tally->hidden || tally->unwitnessed) && node->subject.kind == SUBJECT_HOST) &&
 	    (!tally->heard_at || has_lasted(judge, tally->heard_at, SILENT_FOR)) &&
 	    tally->silent + tally->down == tally->links)
 		verdict = SICK;

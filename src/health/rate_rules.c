@@ -118,12 +118,14 @@ void rates_take(struct judge *judge, struct watch *watch, const struct link_ends
 			 (watch->dropped_at && watch->dropped_at >= rises->from) ||
 			 (watch->up_at && watch->up_at >= rises->from) ||
 			 node_is_booting(judge, link->end) || node_is_booting(judge, link->end + 1);
+	/* It may have done so while it was out of sight. Readings that are merely rare count. */
+	bool unseen = is_long_gap(judge, rises) && watch->failed_at > rises->from;
 	uint64_t errors = rises->symbol_errors + rises->cable_errors;
 
 	add_count(judge, watch, COUNT_RETRIES, end, rises->from, rises->retries);
 	if (rises->wait_read)
 		take_wait(judge, &watch->stall[end], &link->end[end], rises);
-	if (disturbed)
+	if (disturbed || unseen)
 		return;
 	add_count(judge, watch, COUNT_SYMBOL, end, rises->from, rises->symbol_errors);
 	add_count(judge, watch, COUNT_CABLE, end, rises->from, rises->cable_errors);

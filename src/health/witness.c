@@ -120,6 +120,8 @@ static void look_at_counters(const struct fabric *fabric, const struct port *por
 	bool by_sysfs = self && !local_port_reads_counters(self);
 	usec_t since = swept_since(fabric);
 
+	view->overdue =
+		port->roles && (!port->error_readings || port->read_at[GROUP_ERRORS] < since);
 	if (by_sysfs && self->facts.no_error_counters)
 		view->counted = view->state;
 	else
@@ -235,9 +237,12 @@ static void look_at_sm(const struct fabric *fabric, const struct local_port *loc
 
 	view->sm = SM_NOT_OURS;
 	/* A port that is not active beside one that hears a manager has a fault of its own. */
-	if (!used || !local_port_has_link(local) || local_port_speaker(fabric, local) != local ||
-	    (!usable && any_sm_answers(fabric)))
+	if (!used || !local_port_has_link(local) || (!usable && any_sm_answers(fabric)))
 		return;
+	if (local_port_speaker(fabric, local) != local) {
+		view->sm_guid = local->sm.asked_at && !local->sm.failures ? local->sm_guid : 0;
+		return;
+	}
 	view->sm_guid = local->sm_guid;
 	view->sm_lid = usable ? local->end.sm_lid : 0;
 	view->sm_silent_since = local->sm.silent_since;

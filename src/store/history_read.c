@@ -9,6 +9,8 @@
 
 /* Far past any real time or count, and far enough from the limits that sums cannot overflow. */
 #define NUMBER_MAX ((int64_t)1 << 56)
+/* Too short for a host or a switch to restart in. */
+#define ABSENCE_BRIEF MINUTE
 
 struct reader {
 	struct judge *judge;
@@ -177,11 +179,18 @@ static void read_window(struct reader *reader, struct watch *watch)
 	watch->counts[kind][end] = window;
 }
 
-static void read_link(struct reader *reader)
+static struct subject take_link(struct reader *reader)
 {
 	struct subject subject = { .kind = SUBJECT_LINK, .id = take_id(reader) };
 
 	subject.port = (uint8_t)take_count(reader, UINT8_MAX);
+	return subject;
+}
+
+static void read_link(struct reader *reader)
+{
+	struct subject subject = take_link(reader);
+
 	if (reader->bad)
 		return;
 
@@ -203,6 +212,42 @@ static void read_link(struct reader *reader)
 		read_window(reader, watch);
 }
 
+static usec_t absence_of(const struct reader *reader)
+{
+	return judge_now(reader->judge) + reader->judge->ledger.wall_offset - reader->wall;
+}
+
+/* During a longer absence, the restart that explains the drop may have come and gone. */
+static void read_drop(struct reader *reader)
+{
+	struct subject subject = take_link(reader);
+	struct drop drop = { .at = take_own_time(reader) };
+	usec_t absence = absence_of(reader);
+
+	drop.count = take_count(reader, UINT32_MAX);
+	if (reader->bad || llabs(absence) > ABSENCE_BRIEF)
+		return;
+
+	struct watch *watch = watch_restore(reader->judge, subject);
+
+	if (!drop_going_on(watch))
+		*ARRAY_ADD(watch->drops) = drop;
+}
+
+/* Unlike evidence, an excuse runs out while the agent is away, since the node goes on booting. */
+static void read_excuse(struct reader *reader)
+{
+	struct subject subject = take_link(reader);
+	usec_t until = take_own_time(reader) + BOOT_SPAN - usec_max(absence_of(reader), 0);
+
+	if (reader->bad || until <= judge_now(reader->judge))
+		return;
+
+	struct watch *watch = watch_restore(reader->judge, subject);
+
+	watch->excused_until = usec_max(watch->excused_until, until);
+}
+
 /* Returns whether the line is whole. One of a kind that a later release added is passed over. */
 static bool read_line(struct reader *reader, const char *line, size_t length, bool clocks)
 {
@@ -210,9 +255,10 @@ static bool read_line(struct reader *reader, const char *line, size_t length, bo
 		const char *kind;
 		void (*read)(struct reader *reader);
 	} kinds[] = {
-		{ "clock", read_clock }, { "finding", read_finding }, { "event", read_event },
-		{ "acks", read_acks },	 { "ack", read_ack },	      { "memos", read_memos },
-		{ "memo", read_memo },	 { "link", read_link },
+		{ "clock", read_clock },   { "finding", read_finding }, { "event", read_event },
+		{ "acks", read_acks },	   { "ack", read_ack },		{ "memos", read_memos },
+		{ "memo", read_memo },	   { "link", read_link },	{ "drop", read_drop },
+		{ "excuse", read_excuse },
 	};
 	uint64_t checksum;
 
@@ -346,7 +392,7 @@ struct history_reading history_restore(struct judge *judge, const char *text, si
 	ledger->serial = reader.serial > ledger->serial ? reader.serial : ledger->serial;
 	put_back(judge, &own);
 	ledger_reapply_acks(ledger);
-	forget_stale_evidence(judge, ledger->now + ledger->wall_offset - reader.wall);
+	forget_stale_evidence(judge, absence_of(&reader));
 	judge_reconsider(judge);
 	return reading;
 }

@@ -65,6 +65,7 @@ static void put_window(FILE *out, const struct window_counts *window, unsigned k
 
 static void put_watch(FILE *out, const struct watch *watch)
 {
+	const struct drop *going_on = drop_going_on(watch);
 	size_t settled = 0;
 
 	ARRAY_FOREACH(drop, watch->drops)
@@ -79,6 +80,15 @@ static void put_watch(FILE *out, const struct watch *watch)
 		for (unsigned end = 0; end < 2; end++)
 			put_window(out, &watch->counts[kind][end], kind, end);
 	fputc('\n', out);
+	if (going_on)
+		fprintf(out, BEGIN "drop\t%" PRIx64 "\t%u\t%" PRId64 "\t%" PRIu64 "\n",
+			watch->subject.id, watch->subject.port, going_on->at, going_on->count);
+}
+
+static void put_excuse(FILE *out, const struct watch *watch)
+{
+	fprintf(out, BEGIN "excuse\t%" PRIx64 "\t%u\t%" PRId64 "\n", watch->subject.id,
+		watch->subject.port, watch->excused_until - BOOT_SPAN);
 }
 
 /* These are few, so a change writes them all again, after a line that empties the list. */
@@ -117,6 +127,10 @@ static void put_findings(FILE *out, struct judge *judge, bool whole)
 
 		if (whole ? watch->counts || watch->drops.count : watch->unsaved) {
 			put_watch(out, watch);
+			watch->saved_at = ledger->now;
+		}
+		if ((whole || watch->unsaved) && watch->excused_until > ledger->now) {
+			put_excuse(out, watch);
 			watch->saved_at = ledger->now;
 		}
 		watch->unsaved = watch->urgent = false;
