@@ -18,6 +18,8 @@ struct box {
 	bool clears; /* this restart zeroes its counters */
 	bool nameless; /* and shows the factory's description */
 	bool unseen; /* the agent was dead for some of it */
+	bool unheard; /* a switch that has been out of reach since its restart */
+	usec_t unheard_at; /* the latest time at which that was so */
 	usec_t restarted_at; /* when the latest restart ended; 0 if none has */
 	bool faulty; /* a fault lies on one of its links */
 	/* The latest times at which it may have looked down, silent and restarted. 0 for never. */
@@ -31,6 +33,7 @@ struct wire {
 	bool flaps, blipped;
 	struct sim_port *pulled; /* the end that is out, or NULL */
 	usec_t inactive_since;
+	usec_t in_sight_at, seemed_restarted_at; /* the latest times; 0 for never */
 	usec_t reason_at[FINDING_CAUSES]; /* the latest time at which each was so; 0 for never */
 };
 

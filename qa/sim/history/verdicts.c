@@ -5,6 +5,8 @@
 /* A node that is back may go on standing for its links, and its restart for their drops. */
 #define ABSORBS (2 * MINUTE)
 #define EXCUSES (10 * MINUTE)
+/* Longer than any bounce. Between readings, it may seem to last the minute of a reboot. */
+#define LONG_OUTAGE (15 * SEC)
 
 /* Within which a change of state gets its finding, or loses it. */
 static usec_t state_time(const struct site *site)
@@ -93,9 +95,13 @@ static void note_box(struct site *site, struct box *box)
 		box->down_since = now;
 	if (box->restarting || box->down_since)
 		box->down_at = now;
-	/* Both are what a restart looks like. */
-	if ((box->down_since && now - box->down_since > 15 * SEC) ||
-	    (count_fallen(site, box, ABSORBS + site->interval, &all) > 1 && all))
+	if (box->is_switch && (box->restarting || box->unheard)) {
+		box->unheard_at = now;
+		box->unheard = box->restarting || !answers(site, box->nodes.at[0]->port);
+	}
+	/* Both are what a restart looks like. A drop is weighed some intervals after it happens. */
+	if ((box->down_since && now - box->down_since > LONG_OUTAGE) ||
+	    (count_fallen(site, box, ABSORBS + 4 * site->interval, &all) > 1 && all))
 		box->seemed_restarted_at = now;
 	if (box->nodes.at[0]->silent)
 		box->silent_at = now;
@@ -120,14 +126,15 @@ static void note_wire(struct site *site, struct wire *wire)
 	/* Nor can it see that switch restart, through a link that never becomes active. */
 	if (wire->stuck && restarting && is_own(site, wire->b))
 		wire->reason_at[CAUSE_FLAPPING] = NEVER;
-	if (host->restarting && host->unseen && !host->is_switch) {
-		/* The state file holds the description, so the factory's one takes the host's name.
-		 */
-		note_reason(site, wire, CAUSE_DOWN, host->nameless && !wire->a->peer);
-		/* Only its length would have shown this reboot. */
-		if (!host->clears && !host->nameless)
-			wire->reason_at[CAUSE_FLAPPING] = NEVER;
-	}
+	/* Only its length would have shown this reboot. */
+	if (host->restarting && host->unseen && !host->is_switch && !host->clears &&
+	    !host->nameless)
+		wire->reason_at[CAUSE_FLAPPING] = NEVER;
+	/* A drop that begins or ends out of sight may have lasted as long as a reboot does. */
+	if (site->sim->monitor && (answers(site, wire->a) || answers(site, wire->b)))
+		wire->in_sight_at = site->sim->now;
+	else if (wire->flaps && site->sim->now - wire->in_sight_at > LONG_OUTAGE)
+		wire->seemed_restarted_at = site->sim->now;
 	note_reason(site, wire, CAUSE_UNREACHABLE, wire->a->node->silent || wire->b->node->silent);
 	note_reason(site, wire, CAUSE_INACTIVE,
 		    wire->a->inactive &&
@@ -190,7 +197,10 @@ void verdicts_forget(struct site *site, enum finding_cause cause, const struct s
 			site->expected.at[i] = site->expected.at[--site->expected.count];
 }
 
-/* A cable that is all that shows of a host or a switch cannot be told from the box itself. */
+/*
+ * A cable that is all that shows of a host or a switch cannot be told from the box itself. Nor can
+ * a box that comes back hung be told, at first, from one that is still booting.
+ */
 static bool is_met(const struct site *site, const struct owed *expected)
 {
 	const struct sim *sim = site->sim;
@@ -198,7 +208,7 @@ static bool is_met(const struct site *site, const struct owed *expected)
 
 	if (sim_is_open(sim, expected->cause, expected->port))
 		return true;
-	if (expected->cause != CAUSE_DOWN || !wire)
+	if ((expected->cause != CAUSE_DOWN && expected->cause != CAUSE_UNREACHABLE) || !wire)
 		return false;
 
 	struct sim_port *ends[] = { wire->a, wire->b };
@@ -222,14 +232,19 @@ static bool hides(const struct site *site, const struct sim_port *end, usec_t la
 	/* An agent that was dead learns of the restart when it starts, and not when that was. */
 	usec_t known_at = usec_max(box->restarted_at, box->unseen ? site->agent_started_at : 0);
 
+	/* Nor does it learn that a switch is back while it has no way there. */
+	known_at = usec_max(known_at, box->unheard_at);
 	return box->restarting || (box->restarted_at && site->sim->now - known_at < lasts);
+}
+
+static bool is_within(const struct site *site, usec_t at, usec_t lasts)
+{
+	return at && site->sim->now - at < lasts;
 }
 
 static bool seems_restarted(const struct site *site, const struct sim_port *end, usec_t lasts)
 {
-	usec_t at = site_box(site, end)->seemed_restarted_at;
-
-	return at && site->sim->now - at < lasts;
+	return is_within(site, site_box(site, end)->seemed_restarted_at, lasts);
 }
 
 /* Whether a switch that is not the agent's own leaf has a link to something that answers. */
@@ -238,8 +253,9 @@ static bool is_switch_in_sight(const struct site *site, struct sim_node *node)
 	SIM_FOREACH_PORT(port, node) {
 		struct sim_port *far_end = sim_far_end(port);
 
+		/* A cable that is out shows nothing of the switch behind it. */
 		if (far_end && !is_own(site, far_end) && answers(site, far_end) &&
-		    !hides(site, far_end, ABSORBS) &&
+		    !site_wire(site, port)->pulled && !hides(site, far_end, ABSORBS) &&
 		    (!node->silent || (port->peer && !port->inactive)))
 			return true;
 	}
@@ -267,7 +283,9 @@ static bool is_link_in_sight(const struct site *site, const struct owed *expecte
 			       ? false
 			       : answers(site, port) || answers(site, far_end);
 	case CAUSE_FLAPPING:
-		if (site->manager_dead)
+		if (site->manager_dead ||
+		    (!expected->met &&
+		     is_within(site, site_wire(site, port)->seemed_restarted_at, EXCUSES)))
 			return false;
 		/* fall through */
 	case CAUSE_DOWN:
