@@ -154,12 +154,10 @@ static void rule_pcie(struct judge *judge, const struct local_view *local, struc
 	draft_report(judge, &draft, 0);
 }
 
+enum whereabouts { PRESENT, MISSING, FORGOTTEN };
+
 /* A device of the same GUID under a name that is new to us is the same one, renamed. */
-static enum {
-	PRESENT,
-	MISSING,
-	FORGOTTEN
-} whereabouts(const struct judge *judge, const struct memo *memo)
+static enum whereabouts whereabouts(const struct judge *judge, const struct memo *memo)
 {
 	const struct judge_source *source = &judge->source;
 	struct local_view local;
@@ -178,7 +176,7 @@ static enum {
 
 static void rule_vanished(struct judge *judge, struct memo *memo)
 {
-	int where = whereabouts(judge, memo);
+	enum whereabouts where = whereabouts(judge, memo);
 	enum verdict_of_rule verdict = where == MISSING ? CANNOT_TELL : SOUND;
 	struct draft draft;
 

@@ -154,12 +154,14 @@ static void look(void *context, uint32_t index, struct port_view *view)
 	view->guid = target->guid;
 	view->number = port->number;
 	view->peer = port_is_cabled(port) ? port->peer->index : NO_PORT;
+
 	/* A virtual function shares the cable of its physical one, which speaks for both. */
-	if (port->roles == ROLE_LOCAL && target->self && target->self->facts.virtual_function)
-		view->role = PORT_IGNORED;
-	else if (port->roles & ROLES_NAMED)
+	bool shares =
+		port->roles == ROLE_LOCAL && target->self && target->self->facts.virtual_function;
+
+	if (port->roles & ROLES_NAMED && !shares)
 		view->role = PORT_NAMED;
-	else if (port->excluded || target->is_aggregation_node)
+	else if (shares || port->excluded || target->is_aggregation_node)
 		view->role = PORT_IGNORED;
 	else if (port->roles)
 		view->role = PORT_FOUND;
