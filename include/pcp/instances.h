@@ -15,8 +15,11 @@ struct selection {
 
 struct instances *instances_create(unsigned domain, struct agent *agent,
 				   const struct devices *devices);
-/* Loads the saved ids, once. On a large fabric that is too slow to do before the handshake. */
-void instances_load(struct instances *instances);
+/*
+ * Has the saved ids loaded, once, and returns whether they are in; until then nothing below may be
+ * called. A thread does it, since huge files or a slow disk could take longer than pmcd waits.
+ */
+bool instances_load(struct instances *instances);
 /*
  * Needs the lock, and the instances are good only while it is held. Returns whether any may have
  * changed, in which case earlier selections are void, and the lock may have been let go meanwhile.

@@ -13,7 +13,7 @@ struct server {
 };
 
 struct server *server_of(pmdaExt *pmda);
-/* Takes the lock, and brings the instances up to date. */
-void server_enter(struct server *server);
+/* Takes the lock, and brings the instances up to date. Does neither while the ids are loading. */
+bool server_enter(struct server *server);
 /* Lets go of the lock, and saves any new instance ids. */
 void server_leave(struct server *server);

@@ -32,7 +32,8 @@ static int get_instances(pmInDom indom, int id, char *name, pmInResult **result,
 	if (serial >= INDOMS || serial == HIWATS)
 		return pmdaInstance(indom, id, name, result, pmda);
 	/* Ids and names belong to this thread, so they can be read without the lock. */
-	server_enter(server);
+	if (!server_enter(server))
+		return PM_ERR_AGAIN;
 	server_leave(server);
 	if (!name && id == (int)PM_IN_NULL) {
 		struct selection all = instances_select(server->instances, serial, NULL);

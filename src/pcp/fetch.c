@@ -407,7 +407,8 @@ int fetch_values(int count, pmID *pmids, pmdaResult **result, pmdaExt *pmda)
 				 .pmids = pmids };
 	struct reply *reply = NULL;
 
-	server_enter(server);
+	if (!server_enter(server))
+		return PM_ERR_AGAIN;
 	work.fetch = (struct fetch){ .fabric = monitor_fabric(agent->monitor),
 				     .mads = &monitor_engine(agent->monitor)->count,
 				     .ports = server->services->ports,

@@ -9,7 +9,7 @@
 /* The cache's version, that ids are not reused, and the highest id allowed. */
 #define HEADER "2 0 2147483647\n"
 #define LINE_BYTES 1024
-/* No more of a file is read than this, so that pmcd gets its answer in time. */
+/* No more of a file is read than this, so that the agent starts in good time. */
 #define LINES_MAX 5000000
 #define BYTES_MAX (512 << 20)
 

@@ -2,6 +2,7 @@
 #include "pcp/instances.h"
 
 #include <limits.h>
+#include <pthread.h>
 
 #include "base/text.h"
 #include "fabric/naming.h"
@@ -12,6 +13,8 @@
 #define VLS_MAX 250000
 /* Ids are reserved this far ahead, so that few new names have to wait for the disk. */
 #define SPARE_IDS 1024U
+/* pmcd waits 5 s, and a first fetch may spend 2 s on other things. */
+#define LOAD_WAIT_SECONDS 2
 /* Each of the two sets is rebuilt by itself: findings come and go, and ports may be very many. */
 #define OF_FABRIC (BIT(HCAS) | BIT(PORTS) | BIT(LOCAL_PORTS) | BIT(VLS_OF_PORTS) | BIT(HW_COUNTERS))
 #define OF_LEDGER (BIT(FINDINGS) | BIT(ACKS))
@@ -29,6 +32,7 @@ struct instances {
 	struct id_table ids[INDOMS];
 	uint32_t lacking; /* how many names were left out for want of a reserved id */
 	usec_t save_after;
+	pthread_t loader; /* has the ids to itself until they are loaded */
 	bool ids_loaded, labels_changed;
 	struct complaint unsavable, too_many_vls;
 };
@@ -60,20 +64,45 @@ static char *path_of(const struct instances *instances, const char *suffix)
 			  suffix);
 }
 
-void instances_load(struct instances *instances)
+static void *load_ids(void *context)
 {
-	if (instances->ids_loaded)
-		return;
-	instances->ids_loaded = true;
+	struct instances *instances = context;
+
 	BITS_FOREACH(indom, OF_FABRIC | OF_LEDGER) {
+		id_table_load(&instances->ids[indom]);
+		/* If this fails, instances_save() tries again and says why. */
+		if (instances->ids[indom].unsaved)
+			id_table_save(&instances->ids[indom]);
+	}
+	id_source_reserve(&instances->id_source, SPARE_IDS);
+	return NULL;
+}
+
+static void start_loading(struct instances *instances)
+{
+	for (unsigned indom = 0; indom < INDOMS; indom++) {
 		char serial[16];
 
-		snprintf(serial, sizeof(serial), "%u", (unsigned)indom);
+		snprintf(serial, sizeof(serial), "%u", indom);
 		instances->ids[indom].path = path_of(instances, serial);
-		id_table_load(&instances->ids[indom]);
 	}
 	instances->id_source.path = path_of(instances, "ids");
-	id_source_reserve(&instances->id_source, SPARE_IDS);
+	if (pthread_create(&instances->loader, NULL, load_ids, instances))
+		abort();
+}
+
+bool instances_load(struct instances *instances)
+{
+	struct timespec deadline;
+
+	if (instances->ids_loaded)
+		return true;
+	if (!instances->id_source.path)
+		start_loading(instances);
+	clock_gettime(CLOCK_REALTIME, &deadline);
+	deadline.tv_sec += LOAD_WAIT_SECONDS;
+	instances->ids_loaded = !pthread_timedjoin_np(instances->loader, NULL, &deadline);
+	return instances->ids_loaded;
 }
 
 static void add(struct instances *instances, enum indom indom, const char *name,

@@ -72,7 +72,8 @@ static char *labels_of(const struct server *server, enum indom indom,
 static int label_instances(struct server *server, enum indom indom, pmLabelSet **sets,
 			   const pmProfile *profile)
 {
-	server_enter(server);
+	if (!server_enter(server))
+		return PM_ERR_AGAIN;
 
 	struct selection selection = instances_select(server->instances, indom, profile);
 	char **texts = mem_new(selection.count, sizeof(char *));

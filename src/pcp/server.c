@@ -8,12 +8,14 @@ struct server *server_of(pmdaExt *pmda)
 	return pmdaExtGetData(pmda);
 }
 
-void server_enter(struct server *server)
+bool server_enter(struct server *server)
 {
-	instances_load(server->instances);
+	if (!instances_load(server->instances))
+		return false;
 	agent_lock(server->services->agent);
 	agent_await_start(server->services->agent, clock_now() + START_WAIT);
 	instances_sync(server->instances);
+	return true;
 }
 
 void server_leave(struct server *server)

@@ -109,7 +109,8 @@ int store_values(pmdaResult *result, pmdaExt *pmda)
 {
 	struct server *server = server_of(pmda);
 
-	server_enter(server);
+	if (!server_enter(server))
+		return PM_ERR_AGAIN;
 
 	int error = may_store(server, client_of(pmda->e_context)) ? store(server, result)
 								  : PM_ERR_PERMISSION;
