@@ -27,7 +27,7 @@ define link_file
 
 endef
 
-.PHONY: install uninstall deb need-pcp
+.PHONY: install uninstall deb rpm selinux need-pcp
 need-pcp:
 	@test -r '$(PCP_CONF)' || { echo "make: no $(PCP_CONF); install PCP first" >&2; exit 1; }
 
@@ -56,12 +56,30 @@ uninstall: need-pcp
 	for dir in $(addprefix $(DESTDIR),$(OWN_DIRS)); do \
 		[ ! -d $$dir ] || rmdir --ignore-fail-on-non-empty $$dir; done
 
+selinux: $(BUILD)/pmdaib.pp
+
+$(BUILD)/pmdaib.pp: selinux/pmdaib.te
+	@mkdir -p $(@D)
+	checkmodule -M -m -o $(@:.pp=.mod) $<
+	semodule_package -o $@ -m $(@:.pp=.mod)
+
+SOURCES = Makefile install.mk Install Remove COPYING README.md config pmns help docs include man qa selinux share src
+
 # In a copy, since dpkg-buildpackage writes into its source tree and the folder above.
 deb:
 	@qa/lab/setup build package
 	rm -rf $(BUILD)/deb
 	mkdir -p $(BUILD)/deb/source
-	cp -r Makefile install.mk Install Remove README.md config pmns help debian docs include man qa share src \
-		$(BUILD)/deb/source
+	cp -r $(SOURCES) debian $(BUILD)/deb/source
 	cd $(BUILD)/deb/source && env -u MAKEFLAGS -u MAKELEVEL -u BUILD dpkg-buildpackage -b -uc -us
 	@ls $(BUILD)/deb/pmdaib_*.deb
+
+# The set-up has checked what the build needs, which rpmbuild could not do on Debian.
+rpm:
+	@qa/lab/setup build rpm
+	rm -rf $(BUILD)/rpm
+	mkdir -p $(BUILD)/rpm/SOURCES
+	tar -czf $(BUILD)/rpm/SOURCES/pmdaib-$(VERSION).tar.gz --transform 's,^,pmdaib-$(VERSION)/,S' $(SOURCES)
+	env -u MAKEFLAGS -u MAKELEVEL -u BUILD rpmbuild -bb --nodeps -D '_topdir $(abspath $(BUILD))/rpm' \
+		-D '_rpmdir %{_topdir}' -D '_rpmfilename %%{NAME}-%%{VERSION}-%%{RELEASE}.%%{ARCH}.rpm' rpm/pmdaib.spec
+	@ls $(BUILD)/rpm/pmdaib-[0-9]*.rpm

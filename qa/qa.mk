@@ -33,10 +33,10 @@ check-kernel:
 	@env -u MAKEFLAGS -u MAKELEVEL BUILD=$(BUILD) LIMIT=900 qa/run $(or $(TESTS),qa/kernel/*.bats)
 
 check-package:
-	@qa/lab/setup build lab test package
+	@qa/lab/setup build lab test package rpm
 	@mkdir -p $(BUILD)
-	@$(MAKE) $(SUBMAKE_FLAGS) deb >$(BUILD)/deb.log 2>&1 || { cat $(BUILD)/deb.log; false; }
-	@env -u MAKEFLAGS -u MAKELEVEL BUILD=$(BUILD) qa/run qa/package/package.bats
+	@$(MAKE) $(SUBMAKE_FLAGS) deb rpm >$(BUILD)/package.log 2>&1 || { cat $(BUILD)/package.log; false; }
+	@env -u MAKEFLAGS -u MAKELEVEL BUILD=$(BUILD) qa/run qa/package/package.bats qa/package/rpm.bats
 
 check-systems:
 	@qa/lab/setup systems

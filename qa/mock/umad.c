@@ -7,6 +7,8 @@
  * While the file $MOCK_PORTS/DEVICE:PORT.hang exists, the port's firmware is hung: opening the port
  * and writing a zero-hop SMP block. While .slow exists, such a write takes 400 ms. As in the
  * kernel, poll() and write() of that descriptor wait meanwhile.
+ *
+ * MOCK_DENY refuses, as SELinux would, each "open", each "register", or registering for "smi".
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -97,8 +99,21 @@ int poll(struct pollfd *fds, nfds_t count, int timeout)
 	return ready;
 }
 
+static bool denies(const char *what)
+{
+	const char *denied = getenv("MOCK_DENY");
+
+	if (!denied || strcmp(denied, what) != 0)
+		return false;
+	errno = EACCES;
+	return true;
+}
+
 int umad_open_port(const char *ca_name, int portnum)
 {
+	if (denies("open"))
+		return -EIO;
+
 	static const char *const kinds[] = { "", ".smi", ".gsi" };
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 	int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK, 0), error = ENOENT;
@@ -123,6 +138,8 @@ int umad_register(int portid, int mgmt_class, UNUSED int mgmt_version, UNUSED ui
 	struct sockaddr_un address = { 0 };
 	bool smi = mgmt_class == 0x01 || mgmt_class == 0x81;
 
+	if (denies("register") || (smi && denies("smi")))
+		return -EPERM;
 	getpeername(portid, (struct sockaddr *)&address, &(socklen_t){ sizeof(address) });
 	return strstr(address.sun_path, smi ? ".gsi" : ".smi") ? -EPERM : mgmt_class;
 }

@@ -10,6 +10,7 @@
 #include "os/collector.h"
 #include "os/opener.h"
 #include "os/pcie.h"
+#include "os/selinux.h"
 #include "os/sysfs_port.h"
 
 #define FACTS_WAIT (500 * MSEC)
@@ -245,6 +246,14 @@ static struct via via_of(const struct device_port *port)
 	return via;
 }
 
+static void explain_denial(struct agent *agent, const struct via *via)
+{
+	if (selinux_is_enforcing(agent->options.sysfs_prefix))
+		agent_log(agent, true,
+			  "SELinux is enforcing, and may be what denies %s:%u its MADs; %s",
+			  via->device, via->port, SELINUX_REMEDY);
+}
+
 static void finish_opening(struct ports *ports, struct tracked_port *port)
 {
 	struct agent *agent = ports->agent;
@@ -260,6 +269,8 @@ static void finish_opening(struct ports *ports, struct tracked_port *port)
 		port->channel = collector_add_channel(ports->collector, &handle, &via);
 		if (complaint_clear(&port->closed))
 			agent_log(agent, false, "%s:%u is open for MADs", via.device, via.port);
+		if (umad_handle_is_denied(&handle))
+			explain_denial(agent, &via);
 	} else if (complaint_raise(&port->closed, clock_now())) {
 		agent_log(agent, true,
 			  "%s:%u cannot be opened for MADs (%s); reading it from sysfs", via.device,
@@ -267,6 +278,8 @@ static void finish_opening(struct ports *ports, struct tracked_port *port)
 			  error == -ENOPKG	  ? "ib_umad is not loaded"
 			  : error == -EINPROGRESS ? "the adapter's firmware is hung or slow"
 						  : strerror(-error));
+		if (error == -EACCES)
+			explain_denial(agent, &via);
 	}
 }
 
