@@ -91,6 +91,7 @@ struct local_facts {
 	uint64_t guid;
 	bool off_fabric; /* not InfiniBand, or has no GUID: guid is only a key */
 	bool gsi, smi; /* whether it can send general MADs, and SMPs */
+	bool hung; /* it can send neither for now, because of its firmware, and the log says so */
 	uint8_t smi_port; /* the port's number on the device that takes SMPs */
 	uint16_t pkey_index;
 	uint64_t node_guid; /* of its device, or 0 */

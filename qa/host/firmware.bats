@@ -43,6 +43,7 @@ costs_only_itself() {
 	eventually logs 1 'mlx5_0:1.*firmware answers again'
 	becomes port.total.errors.symbol mlx5_0:1 1
 	logs 1 "$NAMED"
+	logs 1 Warning
 }
 
 @test "hung firmware is named once, and remote ports are read through the other adapter" {

@@ -312,6 +312,11 @@ static void ended(struct request *request, int error, const uint8_t *data)
 	const struct question *question = &exchange->question;
 	struct asker *asker = exchange->asker;
 
+	/* Silence through a local port that has been withdrawn says nothing of who was asked. */
+	if (error && question->via->facts.hung) {
+		exchange->answer(exchange, -ENETDOWN, NULL);
+		return;
+	}
 	if (question->by_sa) {
 		error = sa_ended(exchange, error);
 		if (error == -EINPROGRESS)

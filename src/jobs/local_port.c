@@ -41,6 +41,8 @@ static void got_port_info(struct exchange *exchange, int error, const uint8_t *d
 	usec_t interval = fabric->config->interval, next = refresh->asked_at + interval;
 
 	refresh->busy = false;
+	if (local->facts.hung)
+		return;
 	if (error) {
 		next = fabric->now + usec_backoff(DOUBT_GAP / 4, local->smi_failures,
 						  local->smi_answered ? interval : NO_SMI_GAP);
@@ -128,7 +130,7 @@ static void target_failed(struct job *job, const struct change *change)
 		return;
 	if (!change->was.number || change->target->self)
 		doubt(job, via);
-	if (change->is.error == -ENODEV &&
+	if (change->is.error == -ENODEV && !via->facts.hung &&
 	    complaint_raise(&refresh_of(job, via)->unusable, job->fabric->now))
 		JOB_LOG(job, true, "the config names local port %s, which %s", via->name,
 			via->present ? "cannot send MADs" : "is not there");

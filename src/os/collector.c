@@ -136,6 +136,7 @@ static bool withdraw_hung(struct collector *collector, usec_t now)
 		struct local_facts facts = way->local->facts;
 
 		facts.gsi = facts.smi = false;
+		facts.hung = true;
 		monitor_set_local_facts(collector->agent->monitor, now, way->local, &facts);
 		any = true;
 	}

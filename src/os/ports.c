@@ -357,8 +357,9 @@ static void publish(struct ports *ports, struct tracked_port *port)
 
 	port->local = monitor_local_port(monitor, &via);
 	collector_connect(ports->collector, port->local, port->channel, smi ? smi->channel : NULL);
-	port->facts.gsi = port->channel && !(smi && smi->channel->hung);
-	port->facts.smi = smi && !smi->channel->hung;
+	port->facts.hung = smi && smi->channel->hung;
+	port->facts.gsi = port->channel && !port->facts.hung;
+	port->facts.smi = smi && !port->facts.hung;
 	port->facts.smi_port = smi ? smi->port->number : 0;
 	monitor_set_local_facts(monitor, clock_now(), port->local, &port->facts);
 }
@@ -451,12 +452,12 @@ static void track_new_ports(struct ports *ports, struct tracked_device *device)
 		ARRAY_ADD(device->ports)->port = device->device->ports.at[i];
 }
 
-/* Whether the monitor still takes it for hung, and it is not. */
+/* Whether its firmware answers again, and the monitor does not know yet. */
 static bool has_recovered(const struct ports *ports, const struct tracked_port *port)
 {
 	const struct tracked_port *smi = smi_of(ports, port);
 
-	return smi && !smi->channel->hung && port->local && !port->local->facts.gsi;
+	return smi && !smi->channel->hung && port->local && port->local->facts.hung;
 }
 
 /* A device is due when its time has come, or at once if a port closes, opens or recovers. */
