@@ -11,6 +11,7 @@
 struct device_port {
 	const struct device *device;
 	uint8_t number;
+	bool has_counters; /* the kernel's standard folder */
 	bool has_counters_ext; /* the folder in which some drivers keep the 64-bit counters */
 };
 

@@ -3,9 +3,9 @@
  * Cached sysfs files, and batches of reads that refresh them. A caller adds the files that it wants
  * to a batch, waits for the batch a bounded time, and then looks each file up.
  *
- * Any file can block in firmware, so reader threads do the reading. Each serves one device, and
- * lasts as long as there is work. When one is stuck another takes over, so a bad file costs its own
- * value alone. A file that fails is left alone for a growing time.
+ * Any file can block in firmware, so a bounded pool of reader threads does the reading, and lasts
+ * as long as there is work. A device has one reader at a time. When that is stuck another takes
+ * over, so a bad file costs its own value alone. A file that fails is left alone for a growing time.
  *
  * Every call but file_cache_create() needs the lock.
  */
@@ -55,5 +55,7 @@ const char *cached_text(struct file_query query);
 usec_t cached_time(struct file_query query);
 /* True once for each reading behind cached_text(), for whoever is first to pass it on. */
 bool cached_claim(struct file_query query);
+/* Whether its latest read ended in an error, as against being late. */
+bool cached_has_failed(struct file_query query);
 /* Whether the file is missing or holds no number, and has been so each time that it was read. */
 bool cached_is_absent(struct file_query query);

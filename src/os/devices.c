@@ -278,6 +278,7 @@ void devices_scan(struct devices *devices, const struct config *config)
 /* What one look into a device's folders found. */
 struct contents {
 	bool port[CONFIG_PORT_MAX + 1], has_ext[CONFIG_PORT_MAX + 1];
+	bool has_standard[CONFIG_PORT_MAX + 1];
 	uint8_t current; /* the port whose folders are being listed */
 	ARRAY(struct hw_counter) counters;
 };
@@ -306,6 +307,13 @@ static void saw_ext(void *context, UNUSED const char *name, UNUSED uint64_t inod
 	struct contents *contents = context;
 
 	contents->has_ext[contents->current] = true;
+}
+
+static void saw_standard(void *context, UNUSED const char *name, UNUSED uint64_t inode)
+{
+	struct contents *contents = context;
+
+	contents->has_standard[contents->current] = true;
 }
 
 static void list_folder(char *folder, void (*take)(void *, const char *, uint64_t),
@@ -360,6 +368,8 @@ void devices_list_contents(struct devices *devices, const struct device *which)
 		contents.current = n;
 		list_folder(mem_format("%s/ports/%u/hw_counters", device->path, n), saw_counter,
 			    &contents);
+		list_folder(mem_format("%s/ports/%u/counters", device->path, n), saw_standard,
+			    &contents);
 		list_folder(mem_format("%s/ports/%u/counters_ext", device->path, n), saw_ext,
 			    &contents);
 	}
@@ -375,6 +385,8 @@ void devices_list_contents(struct devices *devices, const struct device *which)
 		if (contents.port[number])
 			*ARRAY_ADD(device->ports) = mem_copy(&port, sizeof(port));
 	}
+	ARRAY_FOREACH(port, device->ports)
+		(*port)->has_counters |= contents.has_standard[(*port)->number];
 	take_counters(devices, device, &contents);
 	agent_unlock(devices->agent);
 }

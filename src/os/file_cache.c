@@ -2,15 +2,21 @@
 #include "os/file_cache.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/queue.h>
 
-/* A device whose readers have begun no new file for this long gets one more reader. */
+#include "os/errands.h"
+
+/* A device whose readers have begun no new file for this long may have one more reader. */
 #define STUCK_AFTER (50 * MSEC)
-#define READERS_MAX 8 /* for one device */
-#define READER_STACK ((size_t)256 << 10)
+/* A shorter read is not said to block: on a busy host, its thread may just not have run. */
+#define BLOCKED_AFTER (400 * MSEC)
+#define READERS_MAX 64
+#define READERS_USUAL 8 /* not counting those that are stuck */
+#define READERS_OF_DEVICE 8
+/* Beyond this no device gets a second reader, so that sick ones cannot take the whole pool. */
+#define READERS_SHARED (READERS_MAX / 2)
 #define RETRY_MAX (5 * MINUTE)
 
 struct cached_file {
@@ -22,7 +28,8 @@ struct cached_file {
 	bool claimed; /* see cached_claim() */
 	bool exists; /* some read has shown that the driver has it */
 	unsigned failures; /* in a row */
-	usec_t read_at, retry_at;
+	usec_t began_at, read_at, retry_at;
+	_Atomic bool in_kernel; /* as against read, with its reader waiting for the lock */
 	uint64_t awaited_by; /* the newest batch that waits for it, or 0 */
 	STAILQ_ENTRY(cached_file) queued;
 };
@@ -37,13 +44,16 @@ struct cached_folder {
 	unsigned readers;
 	usec_t progress_at;
 	struct complaint failing, stuck;
-	TAILQ_ENTRY(cached_folder) listed;
+	TAILQ_ENTRY(cached_folder) listed, waiting;
 	struct file_cache *cache;
 };
 
 struct file_cache {
 	struct agent *agent;
 	TAILQ_HEAD(, cached_folder) folders;
+	TAILQ_HEAD(, cached_folder) waiting; /* those with queued files, oldest first */
+	unsigned threads, readers; /* a thread is a reader while it has a file */
+	unsigned orphans; /* readers of folders that have been removed */
 	uint64_t batches;
 };
 
@@ -53,6 +63,7 @@ struct file_cache *file_cache_create(struct agent *agent)
 
 	cache->agent = agent;
 	TAILQ_INIT(&cache->folders);
+	TAILQ_INIT(&cache->waiting);
 	return cache;
 }
 
@@ -88,6 +99,9 @@ static void free_if_unused(struct cached_folder *folder)
 void file_cache_remove_folder(struct cached_folder *folder)
 {
 	TAILQ_REMOVE(&folder->cache->folders, folder, listed);
+	if (!STAILQ_EMPTY(&folder->queue))
+		TAILQ_REMOVE(&folder->cache->waiting, folder, waiting);
+	folder->cache->orphans += folder->readers;
 	folder->removed = true;
 	free_if_unused(folder);
 }
@@ -117,53 +131,91 @@ static void record(struct cached_folder *folder, struct cached_file *file, int e
 			  error == -EBADMSG ? "it does not hold a number" : strerror(-error));
 }
 
-/* A reader thread. */
-static void *read_queue(void *context)
+static bool is_stuck(const struct cached_folder *folder, usec_t now)
 {
-	struct cached_folder *folder = context;
+	return folder->readers && now - folder->progress_at > STUCK_AFTER;
+}
+
+static bool takes_reader(const struct cached_folder *folder, usec_t now)
+{
+	return !folder->readers || (is_stuck(folder, now) && folder->readers < READERS_OF_DEVICE &&
+				    folder->cache->readers < READERS_SHARED);
+}
+
+static struct cached_folder *next_folder(const struct file_cache *cache, usec_t now)
+{
+	struct cached_folder *folder;
+
+	TAILQ_FOREACH(folder, &cache->waiting, waiting)
+		if (takes_reader(folder, now))
+			return folder;
+	return NULL;
+}
+
+/* Lets go of the lock meanwhile. Returns whether the folder has more files to read. */
+static bool read_next_file(struct cached_folder *folder)
+{
 	const struct sysfs_device device = { folder->device, folder->path };
-	struct agent *agent = folder->agent;
+	struct cached_file *file = STAILQ_FIRST(&folder->queue);
 	char text[SYSFS_TEXT_MAX];
-	struct cached_file *file;
+
+	STAILQ_REMOVE_HEAD(&folder->queue, queued);
+	if (STAILQ_EMPTY(&folder->queue))
+		TAILQ_REMOVE(&folder->cache->waiting, folder, waiting);
+	file->state = FILE_READING;
+	file->began_at = folder->progress_at = clock_now();
+	memcpy(text, file->text, sizeof(text));
+	agent_unlock(folder->agent);
+	file->in_kernel = true;
+
+	int error = file->read(&device, file->name, text);
+
+	file->in_kernel = false;
+	agent_lock(folder->agent);
+	file->read_at = file->began_at;
+	record(folder, file, error, text);
+	return !folder->removed && !STAILQ_EMPTY(&folder->queue);
+}
+
+/* A thread of the pool. */
+static void *read_folders(void *context)
+{
+	struct file_cache *cache = context;
+	struct agent *agent = cache->agent;
+	struct cached_folder *folder;
 
 	agent_lock(agent);
-	while (!folder->removed && !agent->stopping && (file = STAILQ_FIRST(&folder->queue))) {
-		usec_t started = clock_now();
-
-		STAILQ_REMOVE_HEAD(&folder->queue, queued);
-		file->state = FILE_READING;
-		folder->progress_at = started;
-		memcpy(text, file->text, sizeof(text));
-		agent_unlock(agent);
-
-		int error = file->read(&device, file->name, text);
-
-		agent_lock(agent);
-		file->read_at = started;
-		record(folder, file, error, text);
-	}
-	agent_announce_readings(agent);
-	if (!--folder->readers) {
-		if (complaint_clear(&folder->stuck))
+	while (!agent->stopping && (folder = next_folder(cache, clock_now()))) {
+		folder->readers++;
+		cache->readers++;
+		while (read_next_file(folder) && !agent->stopping)
+			continue;
+		cache->readers--;
+		cache->orphans -= folder->removed;
+		if (!--folder->readers && complaint_clear(&folder->stuck))
 			agent_log(agent, false, "%s: no read is blocked any more", folder->device);
 		free_if_unused(folder);
 	}
+	cache->threads--;
+	agent_announce_readings(agent);
 	agent_unlock(agent);
 	return NULL;
 }
 
-static void add_reader(struct cached_folder *folder, usec_t now)
+static void add_threads(struct file_cache *cache, usec_t now)
 {
-	pthread_attr_t attributes;
-	pthread_t thread;
+	const struct cached_folder *folder;
+	unsigned wanted = cache->readers, stuck = 0;
 
-	pthread_attr_init(&attributes);
-	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-	pthread_attr_setstacksize(&attributes, READER_STACK);
-	if (!pthread_create(&thread, &attributes, read_queue, folder))
-		folder->readers++;
-	pthread_attr_destroy(&attributes);
-	folder->progress_at = now;
+	TAILQ_FOREACH(folder, &cache->folders, listed) {
+		wanted += !STAILQ_EMPTY(&folder->queue) && takes_reader(folder, now);
+		stuck += is_stuck(folder, now) ? folder->readers : 0;
+	}
+	/* The readers of a device that has gone are stuck too, or will be done in a moment. */
+	while (cache->threads < wanted && cache->threads < READERS_MAX &&
+	       cache->threads < READERS_USUAL + stuck + cache->orphans &&
+	       thread_spawn(read_folders, cache))
+		cache->threads++;
 }
 
 static bool is_fresh(const struct cached_file *file, usec_t since)
@@ -195,6 +247,13 @@ bool cached_claim(struct file_query query)
 	return true;
 }
 
+bool cached_has_failed(struct file_query query)
+{
+	const struct cached_file *file = map_get_name(&query.folder->by_name, query.name);
+
+	return file && file->failures;
+}
+
 bool cached_is_absent(struct file_query query)
 {
 	const struct cached_file *file = map_get_name(&query.folder->by_name, query.name);
@@ -223,6 +282,8 @@ void read_batch_add(struct read_batch *batch, struct file_query query)
 		return;
 	if (file->state == FILE_IDLE) {
 		file->state = FILE_QUEUED;
+		if (STAILQ_EMPTY(&folder->queue))
+			TAILQ_INSERT_TAIL(&folder->cache->waiting, folder, waiting);
 		STAILQ_INSERT_TAIL(&folder->queue, file, queued);
 	}
 	/*
@@ -233,19 +294,18 @@ void read_batch_add(struct read_batch *batch, struct file_query query)
 		file->awaited_by = batch->serial;
 }
 
-/* Starts a reader if one is needed. Returns whether the batch may still get a file from here. */
-static bool tend(struct cached_folder *folder, const struct read_batch *batch, usec_t now)
+/* Whether the batch may still get a file from here. */
+static bool has_more_for(const struct cached_folder *folder, const struct read_batch *batch,
+			 usec_t now)
 {
-	bool queued = !STAILQ_EMPTY(&folder->queue);
-	bool stuck = now - folder->progress_at > STUCK_AFTER;
+	bool jammed = !takes_reader(folder, now) && is_stuck(folder, now) &&
+		      (folder->readers >= READERS_OF_DEVICE || folder->stuck.open);
 
-	if (queued && (!folder->readers || (stuck && folder->readers < READERS_MAX)))
-		add_reader(folder, now);
-	if (!folder->readers)
+	if (!folder->readers && STAILQ_EMPTY(&folder->queue))
 		return false;
 	ARRAY_FOREACH(file, folder->files)
 		if ((*file)->awaited_by >= batch->serial &&
-		    ((*file)->state == FILE_READING || !stuck || folder->readers < READERS_MAX))
+		    ((*file)->state == FILE_READING || !jammed))
 			return true;
 	return false;
 }
@@ -256,7 +316,8 @@ static void give_up(struct cached_folder *folder, const struct read_batch *batch
 	ARRAY_FOREACH(each, folder->files) {
 		struct cached_file *file = *each;
 
-		if (file->awaited_by != batch->serial || file->state != FILE_READING)
+		if (file->awaited_by != batch->serial || !file->in_kernel ||
+		    now - file->began_at < BLOCKED_AFTER)
 			continue;
 		file->awaited_by = 0;
 		if (complaint_raise(&folder->stuck, now))
@@ -274,8 +335,10 @@ bool read_batch_linger(struct read_batch *batch, usec_t until)
 		usec_t now = clock_now();
 		bool waiting = false;
 
+		add_threads(cache, now);
 		TAILQ_FOREACH(folder, &cache->folders, listed)
-			waiting |= tend(folder, batch, now);
+			waiting = waiting || has_more_for(folder, batch, now);
+		waiting &= cache->threads > 0;
 		if (!waiting || now >= until)
 			return !waiting;
 		agent_await_readings(cache->agent, usec_min(until, now + STUCK_AFTER / 2));

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "os/hw_traffic.h"
 
 #define BYTES_PER_MEGABIT 125000
 
@@ -62,8 +63,11 @@ static struct file_query counter_file(const struct sysfs_port *port, enum counte
 {
 	const struct counter_info *info = &counter_table[counter];
 	bool wide = info->wide_file && port->local->has_counters_ext;
+	struct file_query query;
 	char name[80];
 
+	if (hw_traffic_file(port->local, counter, port->since, &query))
+		return query;
 	snprintf(name, sizeof(name), wide ? "counters_ext/%s" : "counters/%s",
 		 wide ? info->wide_file : info->file);
 	return device_port_file(port->local, name, sysfs_read_counter, port->since);

@@ -142,8 +142,13 @@ GETTER(get_reachable)
 	const struct port *port = instance->port;
 	const struct target *target = port->target;
 
-	if (counters_by_sysfs(fetch, port))
-		return value_number(value, cached_text(state_file(fetch, port)) != NULL);
+	if (counters_by_sysfs(fetch, port)) {
+		bool answered = cached_text(state_file(fetch, port));
+
+		/* A read that is only late says nothing of the port: the host may be busy. */
+		return (answered || cached_has_failed(state_file(fetch, port))) &&
+		       value_number(value, answered);
+	}
 	return target->seen && value_number(value, !target->failures && !port->absent);
 }
 
@@ -253,7 +258,7 @@ const struct metric metrics_port[] = {
 	  "CA, Switch, Router, iWARP RNIC or Unknown." },
 	{ "port.reachable", 10, 3, PORTS, STATE_U32, TRAFFIC, get_reachable, { .ask = ask_reachable },
 	  "1 if the port answered when last visited, else 0",
-	  "While it is 0 the port's counters have no values, and the agent's log gives the cause. Nothing that the hardware still holds is lost." },
+	  "While it is 0 the port's counters have no values, and the agent's log gives the cause. Nothing that the hardware still holds is lost. A port that sysfs serves has no value while reading it is late." },
 	{ "port.age", 10, 4, PORTS, STATE_SECONDS, 0, get_age, { .ask = ask_age },
 	  "time since the port's counters were last read",
 	  "Near 0 if this fetch read them, and up to one interval if they come from the rolling sweep. A value that keeps rising means that the port does not answer or the sweep cannot keep up." },
