@@ -92,6 +92,7 @@ struct local_facts {
 	bool off_fabric; /* not InfiniBand, or has no GUID: guid is only a key */
 	bool gsi, smi; /* whether it can send general MADs, and SMPs */
 	bool hung; /* it can send neither for now, because of its firmware, and the log says so */
+	bool multi_plane; /* its SMPs leave by another device, which has a port for each plane */
 	uint8_t smi_port; /* the port's number on the device that takes SMPs */
 	uint16_t pkey_index;
 	uint64_t node_guid; /* of its device, or 0 */
@@ -219,6 +220,9 @@ bool local_port_has_link(const struct local_port *local);
 const struct local_port *local_port_speaker(const struct fabric *fabric,
 					    const struct local_port *local);
 bool local_port_sends_smps(const struct local_port *local);
+/* A port of this host whose PortInfo shows one plane of its link, so that only sysfs has the whole.
+ */
+bool port_is_multi_plane(const struct port *port);
 /* Whether its own link state, and its own counters, can be read by MAD. If not, sysfs has them. */
 bool local_port_reads_link(const struct local_port *local);
 bool local_port_reads_counters(const struct local_port *local);

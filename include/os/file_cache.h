@@ -5,7 +5,8 @@
  *
  * Any file can block in firmware, so a bounded pool of reader threads does the reading, and lasts
  * as long as there is work. A device has one reader at a time. When that is stuck another takes
- * over, so a bad file costs its own value alone. A file that fails is left alone for a growing time.
+ * over, so a bad file costs its own value alone. A file that fails is left alone for a growing
+ * time.
  *
  * Every call but file_cache_create() needs the lock.
  */

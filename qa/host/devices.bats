@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Hosts with very many devices, and drivers that count traffic in their own way.
+# Hosts with very many devices, multi-plane adapters, and drivers that count traffic in their own way.
 
 load helpers
 
@@ -54,6 +54,29 @@ tops() {
 	put "$SYSFS/efa/ports/1/hw_counters" tx_bytes=$((2 ** 40))
 	becomes port.out.bytes efa:1 $((2 ** 40))
 	eventually tops efa:1
+}
+
+@test "a multi-plane port has the rate of all its planes, and is degraded when one is lost" {
+	local plane
+
+	model mlx5_0:1.gsi smi0:{1..4}.smi
+	wait_for test -S "$MOCK_PORTS/smi0:4.smi"
+	device mlx5_0 InfiniBand 'ports/1/rate=800 Gb/sec (4X XDR)'
+	device smi0 InfiniBand
+	for plane in 2 3 4; do
+		cp -r "$SYSFS/smi0/ports/1" "$SYSFS/smi0/ports/$plane"
+	done
+	discover local 'interval 1s'
+	becomes port.rate mlx5_0:1 800
+	becomes port.total.errors.symbol host3:1 1
+	has port.source mlx5_0:1 extended
+	has port.peer.instance mlx5_0:1 leaf0:1
+	# The model's EDR host is the odd one out.
+	eventually finds leaf0:4::degraded=1
+
+	put "$SYSFS/mlx5_0" 'ports/1/rate=400 Gb/sec (2X XDR)'
+	becomes port.rate mlx5_0:1 400
+	eventually finds {leaf0:4,mlx5_0:1}::degraded=1
 }
 
 # many COUNT BLOCKING: RoCE devices, of which the first BLOCKING never answer a read of a port.

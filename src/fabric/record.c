@@ -99,12 +99,20 @@ usec_t port_counted_at(const struct port *port)
 	return newest;
 }
 
+bool port_is_multi_plane(const struct port *port)
+{
+	const struct local_port *self = port->target->self;
+
+	return self && self->present && self->facts.multi_plane;
+}
+
 uint64_t port_expected_bandwidth(const struct port *port)
 {
 	const struct local_port *self = port->target->self;
 	uint64_t megabits = port->expect_megabits;
 
-	if (!megabits && port_is_cabled(port))
+	if (!megabits && port_is_cabled(port) && !port_is_multi_plane(port) &&
+	    !port_is_multi_plane(port->peer))
 		megabits = port->peer->expect_megabits;
 	/* The config speaks of nominal rates, of which the line code takes its share. */
 	if (megabits && link_megabits(&port->link))
@@ -112,6 +120,8 @@ uint64_t port_expected_bandwidth(const struct port *port)
 				  (double)link_bandwidth(&port->link));
 	/* Sysfs tells nothing of the other end. */
 	if (self && !local_port_reads_link(self))
+		return port->best_bandwidth;
+	if (port_is_multi_plane(port))
 		return port->best_bandwidth;
 	if (!port->peer || (link_is_up(&port->link) && !port->peer_sure))
 		return 0;

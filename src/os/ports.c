@@ -360,6 +360,7 @@ static void publish(struct ports *ports, struct tracked_port *port)
 	port->facts.hung = smi && smi->channel->hung;
 	port->facts.gsi = port->channel && !port->facts.hung;
 	port->facts.smi = smi && !port->facts.hung;
+	port->facts.multi_plane = smi && smi != port && smi->port->device->ports.count > 1;
 	port->facts.smi_port = smi ? smi->port->number : 0;
 	monitor_set_local_facts(monitor, clock_now(), port->local, &port->facts);
 }

@@ -12,7 +12,8 @@
 
 bool sysfs_port_serves_link(const struct sysfs_port *port)
 {
-	return port->local && !local_port_reads_link(port->port->target->self);
+	return port->local && (!local_port_reads_link(port->port->target->self) ||
+			       port_is_multi_plane(port->port));
 }
 
 bool sysfs_port_serves_counters(const struct sysfs_port *port)

@@ -93,7 +93,8 @@ static void commit_port(struct survey *survey, unsigned number)
 
 	const struct port *port = record_of(fabric, survey->target, number);
 
-	fabric_set_link(fabric, port, &seen->link.link, seen->read_at);
+	if (!port_is_multi_plane(port))
+		fabric_set_link(fabric, port, &seen->link.link, seen->read_at);
 	if (!up)
 		return;
 	fabric_set_linked(fabric, port);

@@ -74,7 +74,7 @@ static void commit_task(struct visit *visit, struct task *task)
 	struct fabric *fabric = visit->fabric;
 	const struct port *port = task->port;
 
-	if (task->link.valid)
+	if (task->link.valid && !port_is_multi_plane(port))
 		fabric_set_link(fabric, port, &task->link.link, task->staged.read_at[GROUP_LINK]);
 	if (task->link_fell) {
 		fabric_doubt_peer(fabric, port);
