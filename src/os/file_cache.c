@@ -147,6 +147,7 @@ static struct cached_folder *next_folder(const struct file_cache *cache, usec_t 
 	struct cached_folder *folder;
 
 	TAILQ_FOREACH(folder, &cache->waiting, waiting)
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a removed folder is not listed */
 		if (takes_reader(folder, now))
 			return folder;
 	return NULL;
