@@ -16,7 +16,7 @@
 
 #include "diagnose/user.h"
 #include "os/loader.h"
-#include "os/sysfs.h"
+#include "os/selinux.h"
 #include "privsep/keeper.h"
 
 #define FREE_BYTES_MIN (1 << 20)
@@ -113,13 +113,9 @@ static void check_selinux(const struct site *site, struct sheet *sheet)
 {
 	static const char caveat[] =
 		"a shell is not in pcp_pmcd_t, so the lines below do not show what the agent is denied";
-	char enforce[SYSFS_TEXT_MAX];
 
-	if (sysfs_read_path(mem_format("%s/sys/fs/selinux/enforce", site->options->sysfs_prefix),
-			    enforce))
-		sheet_add(sheet, WORKS, "SELinux: not in use");
-	else if (!strcmp(enforce, "0"))
-		sheet_add(sheet, WORKS, "SELinux: permissive");
+	if (!selinux_is_enforcing(site->options->sysfs_prefix))
+		sheet_add(sheet, WORKS, "SELinux: not enforcing");
 	else if (!store_has(site, ""))
 		sheet_add(
 			sheet, site->is_root ? NOT_TRIED : UNABLE,
