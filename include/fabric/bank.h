@@ -32,8 +32,9 @@ enum {
 	SAW_SATURATION = BIT(3)
 };
 
-/* Whether the reading is below the last one from the same source. */
-bool bank_fell(const struct bank *bank, unsigned index, enum read_from source, uint64_t reading);
+/* Whether the reading is below the last one. From any source: a false baseline would count twice.
+ */
+bool bank_fell(const struct bank *bank, unsigned index, uint64_t reading);
 /* Adds a reading, which must be newer than all before it. Returns SAW_ bits. */
 unsigned bank_add(struct bank *bank, unsigned index, enum read_from source, uint64_t reading);
 /* Takes over each counter whose total is higher in `other`, or that `bank` has never read. */

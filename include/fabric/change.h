@@ -18,8 +18,9 @@ enum change_kind {
 	CHANGE_LOCAL_PORT, /* it came, went, or is another port now */
 	CHANGE_LOCAL_EVENT, /* is.number: an enum local_event */
 	CHANGE_LOCAL_ADDRESS, /* its state, LID, prefix or SM */
-	CHANGE_LOCAL_KEY, /* its P_Key index */
+	CHANGE_LOCAL_KEY, /* its P_Key index, or its membership */
 	CHANGE_LOCAL_SMI, /* was.number, is.number: SMPs that went unanswered in a row */
+	CHANGE_LOCAL_PMA, /* is.number: the same for PerfMgt queries to itself */
 	CHANGE_LOCAL_DOUBTED, /* something through it went unanswered: perhaps the fault is here */
 	CHANGE_SM, /* another subnet manager, or the same one anew */
 	CHANGE_SA_BACK, /* the subnet administrator answers again */

@@ -95,6 +95,7 @@ struct local_facts {
 	bool multi_plane; /* its SMPs leave by another device, which has a port for each plane */
 	uint8_t smi_port; /* the port's number on the device that takes SMPs */
 	uint16_t pkey_index;
+	bool limited; /* its P_Key table has the default partition, but not as a full member */
 	uint64_t node_guid; /* of its device, or 0 */
 	bool virtual_function; /* of an adapter in this host, whose own port tells of the cable */
 	bool was_used; /* sysfs shows a LID or a subnet manager, so the link has been up since boot
@@ -120,7 +121,11 @@ struct local_port {
 	struct end_port end;
 	uint32_t events; /* how many the kernel has reported */
 	bool smi_answered; /* ever */
-	unsigned smi_failures; /* in a row */
+	unsigned smi_failures, pma_failures; /* in a row: its own SMPs, and PerfMgt to itself */
+	usec_t smi_failed_since;
+	bool heard_without_smi; /* the subnet manager has answered through it since then */
+	bool link_by_mad, counters_by_mad; /* as of the latest of source_changes */
+	uint32_t source_changes;
 	uint64_t sm_guid, sm_changes; /* sm_guid is 0 until it is known */
 	struct sm_status {
 		usec_t asked_at; /* the latest SMInfo query that has ended; 0 if none */
@@ -223,6 +228,8 @@ bool local_port_sends_smps(const struct local_port *local);
 /* A port of this host whose PortInfo shows one plane of its link, so that only sysfs has the whole.
  */
 bool port_is_multi_plane(const struct port *port);
+/* It has stopped answering SMPs, and nothing shows yet that other MADs still pass through it. */
+bool local_port_is_in_doubt(const struct local_port *local);
 /* Whether its own link state, and its own counters, can be read by MAD. If not, sysfs has them. */
 bool local_port_reads_link(const struct local_port *local);
 bool local_port_reads_counters(const struct local_port *local);

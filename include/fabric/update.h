@@ -49,6 +49,8 @@ void fabric_note_local_event(struct fabric *fabric, const struct local_port *loc
 void fabric_set_local_port_info(struct fabric *fabric, const struct local_port *local,
 				const uint8_t *data);
 void fabric_note_smi_failure(struct fabric *fabric, const struct local_port *local);
+/* The outcome of a PerfMgt query to the port itself. */
+void fabric_note_own_pma(struct fabric *fabric, const struct local_port *local, bool answered);
 /* The answer to a query for SMInfo at that time; NULL if there was none. One with no GUID stands
  * for any other sign that a master lives. */
 void fabric_set_sm(struct fabric *fabric, const struct local_port *local,
@@ -80,6 +82,9 @@ void fabric_note_visit(struct fabric *fabric, const struct target *target, int e
 /* Ignores a reading that is older than the one it has. */
 void fabric_set_link(struct fabric *fabric, const struct port *port, const struct link *link,
 		     usec_t at);
+/* The same for what sysfs shows: state and rate. What the port supports stays as last read. */
+void fabric_set_sysfs_link(struct fabric *fabric, const struct port *port, const struct link *link,
+			   usec_t at);
 /* The same for a state alone, from sysfs or an event. */
 void fabric_set_link_state(struct fabric *fabric, const struct port *port, uint8_t state,
 			   usec_t at);

@@ -6,6 +6,7 @@
  * Reed-Solomon FEC and 64-bit error counters; host3 has EDR, and FEC by lane; the rest is NDR.
  * Counter number N of those two hosts and host0 holds N + 1. The last three arguments are
  * descriptions. With $MOCK_SLOW there are 256 hosts, and while that file exists it is slow.
+ * Files in the working directory stand for faults of host0, while they exist: see obey_files().
  */
 #include <endian.h>
 #include <infiniband/umad.h>
@@ -83,6 +84,42 @@ static bool is_second(int fd)
 	return !strncmp(address.sun_path, "second", strlen("second"));
 }
 
+static uint64_t number_in(const char *path)
+{
+	FILE *file = fopen(path, "r");
+	char text[32];
+	bool read = file && fgets(text, sizeof(text), file);
+
+	if (file)
+		fclose(file);
+	return read ? strtoull(text, NULL, 0) : 0;
+}
+
+/* "mkey" holds its M_Key, and "sent" the PortXmitData that it has counted since the start. */
+static void obey_files(struct sim *sim)
+{
+	struct sim_port *port = sim->locals.at[0]->port;
+	uint64_t now_sent = number_in("sent");
+	static uint64_t sent;
+	static bool out;
+
+	port->node->mkey = number_in("mkey");
+	if (now_sent > sent) {
+		sim_count(port, C_XMT_BYTES, now_sent - sent);
+		sent = now_sent;
+	}
+	if (out == !access("cable-out", F_OK))
+		return;
+	out = !out;
+	(out ? sim_hold : sim_release)(port);
+}
+
+static bool is_dropped(const struct sim_packet *packet)
+{
+	return packet->mad[1] == 0x04 &&
+	       (!access("no-perfmgt", F_OK) || !access("cable-out", F_OK));
+}
+
 static bool serve(struct sim *sim, int fd)
 {
 	struct ib_user_mad header;
@@ -96,7 +133,8 @@ static bool serve(struct sim *sim, int fd)
 	if (slow && !access(slow, F_OK))
 		keep_pace();
 	packet.to = (struct address){ be16toh(header.addr.lid), 0, be32toh(header.addr.qpn) };
-	if (sim_answer(sim, &packet)) {
+	obey_files(sim);
+	if (!is_dropped(&packet) && sim_answer(sim, &packet)) {
 		packet.mad[3] = 0x81;
 		sendmsg(fd, &message, MSG_NOSIGNAL);
 	}

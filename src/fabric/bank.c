@@ -35,9 +35,9 @@ static void assign(uint32_t *set, unsigned index, bool member)
 	*set = (*set & ~BIT(index)) | (member ? BIT(index) : 0);
 }
 
-bool bank_fell(const struct bank *bank, unsigned index, enum read_from source, uint64_t reading)
+bool bank_fell(const struct bank *bank, unsigned index, uint64_t reading)
 {
-	return reading < bank->tally[index].last && last_source(bank, index) == source;
+	return reading < bank->tally[index].last;
 }
 
 static bool is_pegged(enum counter counter, enum read_from source, uint64_t reading)
@@ -45,6 +45,35 @@ static bool is_pegged(enum counter counter, enum read_from source, uint64_t read
 	if (source == SOURCE_WIDE || !counter_table[counter].bits)
 		return reading == UINT64_MAX;
 	return reading == UINT64_MAX || reading == counter_max(counter);
+}
+
+/*
+ * Whether a reading from a new source can be set against the last one. The kernel's files of errors
+ * and of waiting are the fields of PortCounters, unless a value is too large for that. Those of
+ * traffic may come from other registers altogether.
+ */
+static bool is_same_field(const struct bank *bank, unsigned index, enum read_from source,
+			  uint64_t reading)
+{
+	enum counter counter = bank_first(bank->id) + index;
+
+	return source != SOURCE_WIDE && last_source(bank, index) != SOURCE_WIDE &&
+	       counter_table[counter].group != GROUP_TRAFFIC && reading <= counter_max(counter) &&
+	       bank->tally[index].last <= counter_max(counter);
+}
+
+/*
+ * The least that has happened between a reading by MAD and one from sysfs, in either order. A
+ * driver may go on counting in sysfs through a clear by MAD. So a fall need not be a clear, and a
+ * file that holds as much as the total may hold what the total does.
+ */
+static uint64_t rise_across(const struct tally *tally, enum read_from source, uint64_t reading)
+{
+	if (reading < tally->last)
+		return 0;
+	if (source == SOURCE_SYSFS && reading >= tally->total && tally->total > tally->last)
+		return reading - tally->total;
+	return reading - tally->last;
 }
 
 unsigned bank_add(struct bank *bank, unsigned index, enum read_from source, uint64_t reading)
@@ -61,7 +90,13 @@ unsigned bank_add(struct bank *bank, unsigned index, enum read_from source, uint
 		return saw;
 
 	if (before != source && before != SOURCE_NONE) {
-		/* Two sources may count the same events, so the new one only sets a baseline. */
+		/* Two registers may count the same events, so a new one only sets a baseline. */
+		if (is_same_field(bank, index, source, reading)) {
+			rise = rise_across(tally, source, reading);
+			if (reading < tally->last)
+				saw |= bank->clearing & BIT(index) ? SAW_OWN_RESET
+								   : SAW_FOREIGN_RESET;
+		}
 		bank->clearing &= ~BIT(index);
 	} else if (reading >= tally->last) {
 		rise = reading - tally->last;

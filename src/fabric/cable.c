@@ -96,6 +96,18 @@ void fabric_set_link(struct fabric *fabric, const struct port *port, const struc
 		infer_down(fabric, port->peer, flipped, at);
 }
 
+void fabric_set_sysfs_link(struct fabric *fabric, const struct port *port, const struct link *link,
+			   usec_t at)
+{
+	struct link merged = *link;
+
+	merged.lanes_supported = port->link.lanes_supported;
+	merged.lanes_enabled = port->link.lanes_enabled;
+	merged.speeds_supported = port->link.speeds_supported;
+	merged.speeds_enabled = port->link.speeds_enabled;
+	fabric_set_link(fabric, port, &merged, at);
+}
+
 void adopt_peer(const struct port *port)
 {
 	struct target *target = edit_target(port->peer->target);

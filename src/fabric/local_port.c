@@ -11,6 +11,21 @@ static void note_new_sm(struct fabric *fabric, struct local_port *local, bool co
 	queue_local_change(fabric, CHANGE_SM, local);
 }
 
+/* To be called after each change to what local_port_reads_link() and its twin depend on. */
+static void note_sources(struct fabric *fabric, struct local_port *local)
+{
+	bool link = local_port_reads_link(local), counters = local_port_reads_counters(local);
+
+	if (link == local->link_by_mad && counters == local->counters_by_mad)
+		return;
+	/* What is on record came from sysfs, which shows only a part of PortInfo. */
+	if (link && !local->link_by_mad && local->known && local->port)
+		fabric_doubt_link(fabric, local->port);
+	local->link_by_mad = link;
+	local->counters_by_mad = counters;
+	local->source_changes++;
+}
+
 static void set_address(struct fabric *fabric, struct local_port *local, bool active,
 			const struct end_port *end)
 {
@@ -39,6 +54,10 @@ static void set_smi_failures(struct fabric *fabric, struct local_port *local, un
 
 	struct change *change = queue_local_change(fabric, CHANGE_LOCAL_SMI, local);
 
+	if (!local->smi_failures) {
+		local->smi_failed_since = fabric->now;
+		local->heard_without_smi = false;
+	}
 	change->was.number = local->smi_failures;
 	change->is.number = local->smi_failures = failures;
 }
@@ -57,6 +76,7 @@ void fabric_set_local_port_info(struct fabric *fabric, const struct local_port *
 	set_smi_failures(fabric, own, 0);
 	decode_end_port(data, &end);
 	set_address(fabric, own, active, &end);
+	note_sources(fabric, own);
 }
 
 void fabric_note_smi_failure(struct fabric *fabric, const struct local_port *local)
@@ -66,6 +86,18 @@ void fabric_note_smi_failure(struct fabric *fabric, const struct local_port *loc
 	set_smi_failures(fabric, own, local->smi_failures + 1);
 	if (!local->smi_answered && local->present)
 		set_address(fabric, own, local->facts.active, &local->facts.end);
+	note_sources(fabric, own);
+}
+
+void fabric_note_own_pma(struct fabric *fabric, const struct local_port *local, bool answered)
+{
+	struct local_port *own = edit_local(local);
+
+	if (answered && !local->pma_failures)
+		return;
+	own->pma_failures = answered ? 0 : local->pma_failures + 1;
+	queue_local_change(fabric, CHANGE_LOCAL_PMA, local)->is.number = local->pma_failures;
+	note_sources(fabric, own);
 }
 
 static bool same_port(const struct local_facts *a, const struct local_facts *b)
@@ -78,7 +110,8 @@ void fabric_set_local_facts(struct fabric *fabric, const struct local_port *loca
 			    const struct local_facts *facts)
 {
 	bool fresh = facts ? !local->present || !same_port(facts, &local->facts) : local->present;
-	bool rekeyed = facts && facts->pkey_index != local->facts.pkey_index;
+	bool rekeyed = facts && (facts->pkey_index != local->facts.pkey_index ||
+				 facts->limited != local->facts.limited);
 	struct local_port *own = edit_local(local);
 
 	own->present = facts;
@@ -86,7 +119,7 @@ void fabric_set_local_facts(struct fabric *fabric, const struct local_port *loca
 		own->facts = *facts;
 	if (fresh) {
 		own->known = own->active = own->smi_answered = false;
-		own->smi_failures = 0;
+		own->smi_failures = own->pma_failures = 0;
 		writer_of(fabric)->roles_stale = true;
 		queue_local_change(fabric, CHANGE_LOCAL_PORT, local);
 	} else if (rekeyed) {
@@ -94,6 +127,7 @@ void fabric_set_local_facts(struct fabric *fabric, const struct local_port *loca
 	}
 	if (facts && facts->gsi && !local_port_reads_link(local))
 		set_address(fabric, own, facts->active, &facts->end);
+	note_sources(fabric, own);
 }
 
 void fabric_note_local_event(struct fabric *fabric, const struct local_port *local,
@@ -120,6 +154,7 @@ void fabric_set_sm(UNUSED struct fabric *fabric, const struct local_port *local,
 		sm->state = info->state;
 		sm->activity = info->activity;
 		sm->unread = !info->guid;
+		edit_local(local)->heard_without_smi |= asked_at >= local->smi_failed_since;
 	}
 	if (info && info->state == SM_STATE_MASTER) {
 		if (info->guid)

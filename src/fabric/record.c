@@ -118,8 +118,9 @@ uint64_t port_expected_bandwidth(const struct port *port)
 	if (megabits && link_megabits(&port->link))
 		return (uint64_t)((double)megabits / (double)link_megabits(&port->link) *
 				  (double)link_bandwidth(&port->link));
-	/* Sysfs tells nothing of the other end. */
-	if (self && !local_port_reads_link(self))
+	/* Sysfs tells nothing of what is enabled, but SMPs may have, before they were refused. */
+	if (self && !local_port_reads_link(self) &&
+	    !(port->peer && port->peer_sure && link_best_enabled(&port->link, &port->peer->link)))
 		return port->best_bandwidth;
 	if (port_is_multi_plane(port))
 		return port->best_bandwidth;
@@ -235,13 +236,19 @@ const struct local_port *local_port_speaker(const struct fabric *fabric,
 
 bool local_port_reads_link(const struct local_port *local)
 {
-	return local->present && local->facts.gsi && local->facts.smi &&
-	       (local->smi_answered || !local->smi_failures);
+	return local->facts.gsi && local_port_sends_smps(local);
 }
 
+/* PerfMgt goes by LID even to the port itself, and only an SMP can show that the LID is its own. */
 bool local_port_reads_counters(const struct local_port *local)
 {
-	return local_port_reads_link(local) && (!local->known || lid_is_valid(local->end.lid));
+	return local_port_reads_link(local) && !local->pma_failures &&
+	       (!local->known || local_port_is_usable(local));
+}
+
+bool local_port_is_in_doubt(const struct local_port *local)
+{
+	return local->smi_answered && local->smi_failures && !local->heard_without_smi;
 }
 
 bool local_port_sends_smps(const struct local_port *local)

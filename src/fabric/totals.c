@@ -8,6 +8,21 @@
 /* One clear shows in several files of sysfs, which are read one after another within this time. */
 #define ONE_CLEAR (100 * MSEC)
 
+/* What is kept of a local port, whose counters may come from sysfs at one time and MADs at another.
+ */
+struct own_port {
+	/* In sysfs each counter is a file, with a time of reading of its own. */
+	usec_t read_at[COUNTERS_MAIN], cleared_at;
+	/* The 64-bit traffic counters as MADs last showed them, while sysfs stands in. */
+	uint32_t left;
+	struct tally left_at[COUNTERS_MAIN];
+};
+
+static struct own_port *own_port_of(struct fabric *fabric, const struct port *port)
+{
+	return sparse_at(&writer_of(fabric)->sysfs, port->index, sizeof(struct own_port));
+}
+
 static struct bank *edit_bank(const struct port *port, enum bank_id id)
 {
 	if (!port->bank[id])
@@ -46,13 +61,39 @@ static void add_rises(struct counted *counted, const struct port *port, const st
 			add_rise(counted, first + i, bank->tally[i].total - old->tally[i].total);
 	if (old && bank->id == BANK_MAIN)
 		counted->restarted = bank->tally[C_XMT_BYTES].last < old->tally[C_XMT_BYTES].last &&
-				     !(old->clearing & BIT(C_XMT_BYTES)) && bank->wide == old->wide;
+				     !(old->clearing & BIT(C_XMT_BYTES)) &&
+				     bank->wide == old->wide && !(old->sysfs & BIT(C_XMT_BYTES));
+}
+
+/*
+ * MADs have read a local port. A file that was read before now may be older than they are, and
+ * would look like a clear. And the traffic that fell between two sources is still in the register.
+ */
+static void take_over_from_sysfs(struct fabric *fabric, const struct port *port,
+				 const struct readings *readings)
+{
+	struct own_port *own = own_port_of(fabric, port);
+	struct bank *bank = readings->bank[BANK_MAIN];
+
+	for (unsigned i = 0; i < COUNTERS_MAIN; i++)
+		if (readings->read_at[counter_table[i].group])
+			own->read_at[i] = fabric->now;
+	BITS_FOREACH(i, own->left & bank->wide) {
+		struct tally *tally = &bank->tally[i], left = own->left_at[i];
+
+		if (tally->last >= left.last &&
+		    left.total + (tally->last - left.last) > tally->total)
+			tally->total = left.total + (tally->last - left.last);
+	}
+	own->left &= bank->sysfs;
 }
 
 static void take_readings(struct fabric *fabric, struct port *port, struct readings *readings)
 {
 	struct counted counted = { .errors_from = port->read_at[GROUP_ERRORS] };
 
+	if (port->target->self && readings->bank[BANK_MAIN])
+		take_over_from_sysfs(fabric, port, readings);
 	for (enum bank_id id = 0; id < BANKS; id++)
 		if (readings->bank[id])
 			add_rises(&counted, port, readings->bank[id]);
@@ -105,16 +146,10 @@ void fabric_set_clearing(struct fabric *fabric, const struct port *port, enum ba
 		(struct counted){ .banks = BIT(bank), .fragile = BIT(bank) };
 }
 
-/* In sysfs each counter is a file, with a time of reading of its own. */
-struct sysfs_times {
-	usec_t read_at[COUNTERS_MAIN], cleared_at;
-};
-
 void fabric_count_sysfs(struct fabric *fabric, const struct port *port, enum counter counter,
 			uint64_t reading, usec_t at)
 {
-	struct sysfs_times *times =
-		sparse_at(&writer_of(fabric)->sysfs, port->index, sizeof(*times));
+	struct own_port *times = own_port_of(fabric, port);
 	enum group group = counter_table[counter].group;
 	struct bank *bank = edit_bank(port, BANK_MAIN);
 	usec_t before = times->read_at[counter];
@@ -123,12 +158,15 @@ void fabric_count_sysfs(struct fabric *fabric, const struct port *port, enum cou
 
 	if (at <= before)
 		return;
+	if (group == GROUP_TRAFFIC && bank->wide & BIT(counter)) {
+		times->left |= BIT(counter);
+		times->left_at[counter] = bank->tally[counter];
+	}
 
-	/* The files of the other counters are the very fields of PortCounters. */
-	unsigned saw = bank_add(bank, counter,
-				group == GROUP_TRAFFIC ? SOURCE_SYSFS : SOURCE_NARROW, reading);
+	bool new_source = !(bank->sysfs & BIT(counter));
+	unsigned saw = bank_add(bank, counter, SOURCE_SYSFS, reading);
 	struct counted counted = { .groups = BIT(group),
-				   .banks = saw || !before ? BIT(BANK_MAIN) : 0 };
+				   .banks = saw || new_source || !before ? BIT(BANK_MAIN) : 0 };
 
 	if (saw & SAW_FOREIGN_RESET && at > times->cleared_at + ONE_CLEAR) {
 		own->foreign_resets++;

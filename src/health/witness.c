@@ -79,7 +79,7 @@ static void look_at_link(const struct fabric *fabric, const struct port *port,
 
 static bool has_trouble_of_its_own(const struct local_port *local)
 {
-	return !local_port_is_usable(local) || (local->smi_answered && local->smi_failures);
+	return !local_port_is_usable(local) || local_port_is_in_doubt(local);
 }
 
 static void look_at_reach(const struct port *port, struct port_view *view)
@@ -122,7 +122,9 @@ static void look_at_counters(const struct fabric *fabric, const struct port *por
 
 	view->overdue =
 		port->roles && (!port->error_readings || port->read_at[GROUP_ERRORS] < since);
-	if (by_sysfs && self->facts.no_error_counters)
+	/* A port that has error counters, but will not give them, does not pass for one without. */
+	if (by_sysfs && self->facts.no_error_counters && !self->pma_failures &&
+	    !port->target->pma.known)
 		view->counted = view->state;
 	else
 		view->counted = port->error_readings > 1 && port->read_at[GROUP_ERRORS] >= since &&
@@ -248,7 +250,7 @@ static void look_at_sm(const struct fabric *fabric, const struct local_port *loc
 	view->sm_guid = local->sm_guid;
 	view->sm_lid = usable ? local->end.sm_lid : 0;
 	view->sm_silent_since = local->sm.silent_since;
-	if (!local->sm.asked_at || (local->smi_answered && local->smi_failures))
+	if (!local->sm.asked_at || local_port_is_in_doubt(local))
 		view->sm = SM_UNKNOWN;
 	else if (!local->sm.failures)
 		view->sm = SM_ANSWERS;

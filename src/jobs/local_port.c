@@ -2,6 +2,9 @@
 /*
  * Keeps each local port's LID, GID prefix and subnet manager up to date, from its own PortInfo:
  * each interval, on an event from the kernel, and when anything stops answering through it.
+ *
+ * While the port refuses SMPs, or PerfMgt queries to itself, sysfs serves it. Then this job alone
+ * asks, ever more rarely, to see whether that has ended; and it tells the log why.
  */
 #include <errno.h>
 
@@ -12,6 +15,21 @@
 #define DOUBT_GAP SEC
 /* A virtual function logs to the kernel for each SMP that it refuses. */
 #define NO_SMI_GAP HOUR
+/* Each SMP with a wrong M_Key sends the subnet manager a trap. */
+#define REFUSED_GAP (20 * MINUTE)
+/* One failure may be a cable or a device that is just going, and says nothing of keys. */
+#define FAILURES_TO_LOG 2
+
+#define MKEY_REMEDY "put the key in a file, and name that in the config with \"mkey FILE\""
+
+/* A PerfMgt query to the port itself. */
+struct probe {
+	struct exchange exchange;
+	bool busy;
+	usec_t due_at, failed_since;
+	struct complaint silent;
+	bool said_limited;
+};
 
 struct refresh {
 	struct exchange exchange;
@@ -19,6 +37,7 @@ struct refresh {
 	bool busy;
 	usec_t due_at, asked_at;
 	struct complaint unusable, smi_silent;
+	struct probe probe;
 };
 
 struct local_port_job {
@@ -33,6 +52,105 @@ static struct refresh *refresh_of(struct job *job, const struct local_port *loca
 	return sparse_at(&own->refreshes, local->index, sizeof(struct refresh));
 }
 
+/* The pause is as long as the refusal has lasted, so that tries on events do not lengthen it. */
+static usec_t retry_at(const struct fabric *fabric, usec_t since, usec_t most)
+{
+	return fabric->now + usec_min(fabric->now - since + DOUBT_GAP / 4, most);
+}
+
+/* For a port that used to answer. Whether PerfMgt still does tells a key from a sick adapter. */
+static void report_lockout(struct job *job, const struct local_port *local, bool pma_answers)
+{
+	if (!complaint_raise(&refresh_of(job, local)->smi_silent, job->fabric->now))
+		return;
+	JOB_LOG(job, true, "%s does not answer SMPs any more, so sysfs serves it. %s: " MKEY_REMEDY,
+		local->name,
+		pma_answers ? "It answers PerfMgt, so it has a new M_Key"
+			    : "Unless its firmware is stuck, it has a new M_Key");
+}
+
+static void report_pma(struct job *job, const struct local_port *local)
+{
+	struct probe *probe = &refresh_of(job, local)->probe;
+
+	if (!local->pma_failures) {
+		if (complaint_clear(&probe->silent))
+			JOB_LOG(job, false, "%s answers PerfMgt again", local->name);
+		return;
+	}
+	if (local->pma_failures < FAILURES_TO_LOG)
+		return;
+
+	/* The P_Key table may be read only after the silence has been put down to something else.
+	 */
+	bool better_cause = probe->silent.open && local->facts.limited && !probe->said_limited;
+
+	if (!complaint_raise(&probe->silent, job->fabric->now) && !better_cause)
+		return;
+	probe->said_limited = local->facts.limited;
+	JOB_LOG(job, true, "%s does not answer PerfMgt, so its counters come from sysfs. %s",
+		local->name,
+		local->facts.limited
+			? "It is a limited member of the default partition: make it a full member in the subnet manager's partitions"
+			: "It may have a PM key, which the agent cannot send: have the subnet manager leave this port without one");
+}
+
+static bool awaits_cause(struct job *job, const struct local_port *local)
+{
+	const struct complaint *silent = &refresh_of(job, local)->smi_silent;
+
+	return local->smi_answered && local->smi_failures >= FAILURES_TO_LOG && !silent->open &&
+	       job->fabric->now >= silent->quiet_until;
+}
+
+static void got_probe(struct exchange *exchange, int error, UNUSED const uint8_t *data)
+{
+	struct refresh *refresh = CONTAINER_OF(exchange, struct refresh, probe.exchange);
+	const struct local_port *local = exchange->question.via;
+	struct fabric *fabric = refresh->job->fabric;
+	bool answered = !error || error == -EOPNOTSUPP || error == -EINVAL;
+
+	refresh->probe.busy = false;
+	refresh->probe.due_at = usec_min(
+		refresh->probe.due_at, retry_at(fabric, refresh->probe.failed_since, REFUSED_GAP));
+	if (!local_port_is_usable(local) || exchange->question.to.lid != local->end.lid)
+		return;
+	if (awaits_cause(refresh->job, local))
+		report_lockout(refresh->job, local, answered);
+	if (local->pma_failures && local_port_reads_link(local))
+		fabric_note_own_pma(fabric, local, answered);
+}
+
+static usec_t run_probe(struct job *job, const struct local_port *local)
+{
+	struct probe *probe = &refresh_of(job, local)->probe;
+
+	if (probe->busy)
+		return NEVER;
+	if (!local_port_is_usable(local)) {
+		if (awaits_cause(job, local))
+			report_lockout(job, local, false);
+		return NEVER;
+	}
+	if (!awaits_cause(job, local)) {
+		if (!local->pma_failures || !local_port_reads_link(local))
+			return NEVER;
+		if (job->fabric->now < probe->due_at)
+			return probe->due_at;
+	}
+	probe->busy = true;
+	probe->due_at = NEVER;
+	ask(job->asker, &probe->exchange,
+	    &(struct question){ .via = local,
+				.to = { .lid = local->end.lid, .qp = 1 },
+				.attribute = ATTR_PORT_COUNTERS,
+				.modifier = local->via.port,
+				.tries = local->pma_failures >= FAILURES_TO_LOG ? 1 : 0,
+				.priority = PRIORITY_DOUBT },
+	    got_probe);
+	return NEVER;
+}
+
 static void got_port_info(struct exchange *exchange, int error, const uint8_t *data)
 {
 	struct refresh *refresh = CONTAINER_OF(exchange, struct refresh, exchange);
@@ -44,9 +162,9 @@ static void got_port_info(struct exchange *exchange, int error, const uint8_t *d
 	if (local->facts.hung)
 		return;
 	if (error) {
-		next = fabric->now + usec_backoff(DOUBT_GAP / 4, local->smi_failures,
-						  local->smi_answered ? interval : NO_SMI_GAP);
 		fabric_note_smi_failure(fabric, local);
+		next = retry_at(fabric, local->smi_failed_since,
+				local->smi_answered ? REFUSED_GAP : NO_SMI_GAP);
 	} else {
 		fabric_set_local_port_info(fabric, local, data);
 	}
@@ -71,6 +189,7 @@ static usec_t run_one(struct job *job, const struct local_port *local)
 				.path = &path_home,
 				.attribute = ATTR_PORT_INFO,
 				.modifier = local->facts.smi_port,
+				.tries = local->smi_failures >= FAILURES_TO_LOG ? 1 : 0,
 				.priority =
 					local->smi_failures ? PRIORITY_DOUBT : PRIORITY_STEADY },
 	    got_port_info);
@@ -81,9 +200,12 @@ static usec_t local_port_run(struct job *job)
 {
 	usec_t next = NEVER;
 
-	ARRAY_FOREACH(local, job->fabric->locals)
-		if ((*local)->present && (*local)->facts.gsi && (*local)->facts.smi)
-			next = usec_min(next, run_one(job, *local));
+	ARRAY_FOREACH(local, job->fabric->locals) {
+		if (!(*local)->present || !(*local)->facts.gsi || !(*local)->facts.smi)
+			continue;
+		next = usec_min(next, run_one(job, *local));
+		next = usec_min(next, run_probe(job, *local));
+	}
 	return next;
 }
 
@@ -91,8 +213,15 @@ static void doubt(struct job *job, const struct local_port *local)
 {
 	struct refresh *refresh = refresh_of(job, local);
 
-	if (local->smi_answered)
+	if (local->smi_answered && local->smi_failures < FAILURES_TO_LOG)
 		refresh->due_at = usec_min(refresh->due_at, refresh->asked_at + DOUBT_GAP);
+}
+
+static void ask_now(struct job *job, const struct local_port *local)
+{
+	struct refresh *refresh = refresh_of(job, local);
+
+	refresh->due_at = refresh->probe.due_at = 0;
 }
 
 static void report_usable(struct job *job, const struct local_port *local)
@@ -115,10 +244,13 @@ static void report_smi(struct job *job, const struct local_port *local, bool sil
 
 	if (!silent && complaint_clear(complaint))
 		JOB_LOG(job, false, "%s answers SMPs again", local->name);
-	else if (silent && complaint_raise(complaint, job->fabric->now))
+	else if (silent && !local->smi_answered && complaint_raise(complaint, job->fabric->now))
 		JOB_LOG(job, true,
-			"%s does not answer SMPs (a virtual function, or an M_Key?); asking the SA instead",
-			local->name);
+			"%s does not answer SMPs, so sysfs serves it and the SA is asked about others. %s",
+			local->name,
+			local->facts.virtual_function
+				? "It is a virtual function"
+				: "Unless it is a virtual function, it has an M_Key: " MKEY_REMEDY);
 }
 
 /* A fault of the local port is reported here, once, and not for every target behind it. */
@@ -142,25 +274,46 @@ static void local_port_changed(struct job *job, const struct change *change)
 
 	switch (change->kind) {
 	case CHANGE_CONFIG:
-		if ((usec_t)change->was.number != job->fabric->config->interval)
-			ARRAY_FOREACH(each, job->fabric->locals)
-				refresh_of(job, *each)->due_at = 0;
+		ARRAY_FOREACH(each, job->fabric->locals)
+			if ((*each)->smi_failures || (*each)->pma_failures ||
+			    (usec_t)change->was.number != job->fabric->config->interval)
+				ask_now(job, *each);
 		break;
 	case CHANGE_LOCAL_PORT:
-		refresh_of(job, local)->due_at = 0;
+		ask_now(job, local);
 		break;
 	case CHANGE_LOCAL_EVENT:
-		if (local->smi_answered || change->is.number == EVENT_CHANGE)
-			refresh_of(job, local)->due_at = 0;
+		if (local->smi_answered || !local->facts.virtual_function ||
+		    change->is.number == EVENT_CHANGE)
+			ask_now(job, local);
+		break;
+	case CHANGE_LOCAL_KEY:
+		refresh_of(job, local)->probe.due_at = 0;
+		if (local->facts.limited)
+			report_pma(job, local);
+		break;
+	case CHANGE_LOCAL_PMA:
+		if (change->is.number == 1) {
+			refresh_of(job, local)->probe.failed_since = job->fabric->now;
+			refresh_of(job, local)->probe.due_at = 0;
+		}
+		report_pma(job, local);
 		break;
 	case CHANGE_LOCAL_ADDRESS:
 		/* A port that went and came back starts afresh, with no CHANGE_LOCAL_SMI. */
 		if (local->smi_answered && !local->smi_failures)
 			report_smi(job, local, false);
+		/* Where the kernel gives no events, this is how one shows. */
+		if (local->smi_answered && local->smi_failures)
+			ask_now(job, local);
+		refresh_of(job, local)->probe.due_at = 0;
 		report_usable(job, local);
 		break;
 	case CHANGE_LOCAL_SMI:
 		report_smi(job, local, change->is.number);
+		/* It may be a visit that has failed. */
+		if (change->is.number == 1)
+			doubt(job, local);
 		break;
 	case CHANGE_LOCAL_DOUBTED:
 		doubt(job, local);

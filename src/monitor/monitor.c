@@ -189,7 +189,7 @@ void monitor_set_sysfs_link(struct monitor *monitor, const struct port *port,
 			    const struct link *link, usec_t at)
 {
 	fabric_set_time(monitor->fabric, at);
-	fabric_set_link(monitor->fabric, port, link, at);
+	fabric_set_sysfs_link(monitor->fabric, port, link, at);
 	hand_on(monitor);
 }
 

@@ -79,11 +79,11 @@ static uint64_t number_in(struct file_query query)
 	return text && sysfs_parse_leading(text, &number) ? number : 0;
 }
 
-/* The default partition is usually first, but nothing says so. */
+/* The default partition is usually first, but nothing says so. Gives its index and its key. */
 static int read_pkey_index(const struct sysfs_device *device, const char *folder,
 			   char text[SYSFS_TEXT_MAX])
 {
-	unsigned chosen = 0;
+	unsigned chosen = 0, found = 0;
 	uint64_t pkey = 0;
 
 	for (unsigned index = 0; index < PKEYS_MAX && pkey != PKEY_FULL; index++) {
@@ -92,10 +92,12 @@ static int read_pkey_index(const struct sysfs_device *device, const char *folder
 		snprintf(file, sizeof(file), "%s/%u", folder, index);
 		if (sysfs_read_text(device, file, text) || !text_to_number(text, &pkey))
 			break;
-		if (pkey == PKEY_FULL || pkey == PKEY_LIMITED)
+		if (pkey == PKEY_FULL || pkey == PKEY_LIMITED) {
 			chosen = index;
+			found = (unsigned)pkey;
+		}
 	}
-	snprintf(text, SYSFS_TEXT_MAX, "%u", chosen);
+	snprintf(text, SYSFS_TEXT_MAX, "%u %u", chosen, found);
 	return 0;
 }
 
@@ -177,10 +179,10 @@ static void take_circumstances(const struct tracked_device *device, struct track
 				  holds_lid(lasting_file(device, port, "sm_lid", sysfs_read_text));
 }
 
-/* Once a port has answered an SMP, the monitor takes its addressing from its PortInfo instead. */
+/* While a port answers SMPs, the monitor takes its addressing from its PortInfo instead. */
 static bool lacks_port_info(const struct tracked_port *port)
 {
-	return !port->local || !port->local->smi_answered;
+	return !port->local || !port->local->smi_answered || port->local->smi_failures;
 }
 
 static void ask_addressing(struct read_batch *batch, const struct tracked_device *device,
@@ -205,11 +207,20 @@ static void take_addressing(const struct tracked_device *device, struct tracked_
 		return;
 
 	const char *pkey = cached_text(lasting_file(device, port, "pkeys", read_pkey_index));
+	char *key;
 
-	if (pkey)
-		facts->pkey_index = (uint16_t)strtoul(pkey, NULL, 10);
-	if (!lacks_port_info(port))
+	if (pkey) {
+		facts->pkey_index = (uint16_t)strtoul(pkey, &key, 10);
+		facts->limited = strtoul(key, NULL, 10) == PKEY_LIMITED;
+	}
+	/* If SMPs stop, the last PortInfo holds until the files have been read. */
+	if (port->local && port->local->smi_answered &&
+	    !(lacks_port_info(port) && cached_text(current_file(device, port, "lid")) &&
+	      cached_text(current_file(device, port, "state")))) {
+		facts->end = port->local->end;
+		facts->active = port->local->active;
 		return;
+	}
 	facts->end = (struct end_port){
 		.prefix = facts->end.prefix,
 		.lid = (uint16_t)number_in(current_file(device, port, "lid")),

@@ -18,7 +18,7 @@
 
 struct sampled_port {
 	const struct port *port; /* as it was in the last round; NULL if that left it out */
-	uint32_t events; /* how many the kernel had reported by then */
+	uint32_t events; /* events_of() then */
 	struct retries retries;
 };
 
@@ -49,6 +49,13 @@ static bool find_port(const struct sampler *sampler, const struct local_port *lo
 	return port->local && local->port->target->self == local;
 }
 
+/* A change of source counts too, since traffic is counted only from a new source's first reading.
+ */
+static uint32_t events_of(const struct local_port *local)
+{
+	return local->events + local->source_changes;
+}
+
 /* Whether a port is new, or has had an event. A burst of events brings a round each second. */
 static bool has_news(struct sampler *sampler, usec_t now)
 {
@@ -60,7 +67,7 @@ static bool has_news(struct sampler *sampler, usec_t now)
 
 		if (find_port(sampler, local, &port) &&
 		    (sampled->port != port.port ||
-		     (sampled->events != local->events && now >= sampler->round_at + SEC)))
+		     (sampled->events != events_of(local) && now >= sampler->round_at + SEC)))
 			return true;
 	}
 	return false;
@@ -80,7 +87,7 @@ static void ask_all(struct sampler *sampler, struct read_batch *batch)
 			continue;
 		}
 		sampled->port = port.port;
-		sampled->events = local->events;
+		sampled->events = events_of(local);
 		sysfs_port_ask_for_judging(&port, batch);
 		retries_ask(port.local, batch, port.since);
 	}

@@ -346,10 +346,20 @@ static void announce_labels(struct server *server, pmdaResult *result, pmdaExt *
 	instances_labels_announced(server->instances);
 }
 
+static uint32_t source_changes(const struct fabric *fabric)
+{
+	uint32_t changes = 0;
+
+	ARRAY_FOREACH(local, fabric->locals)
+		changes += (*local)->source_changes;
+	return changes;
+}
+
 static void gather(struct fetching *work)
 {
 	struct read_batch batch = read_batch_begin(work->server->services->files);
 	usec_t deadline = work->fetch.now + FETCH_WAIT;
+	uint32_t changes = source_changes(work->fetch.fabric);
 
 	demand_mads(work);
 	demand_files(work, &batch);
@@ -359,6 +369,14 @@ static void gather(struct fetching *work)
 	/* The waits let go of the lock, so ports and devices may have come or gone. */
 	if (instances_sync(work->server->instances))
 		select_instances(work);
+	/* This fetch's own MADs may have shown that a local port must be read from sysfs. */
+	if (changes != source_changes(work->fetch.fabric)) {
+		batch = read_batch_begin(work->server->services->files);
+		demand_files(work, &batch);
+		read_batch_wait(&batch, deadline);
+		if (instances_sync(work->server->instances))
+			select_instances(work);
+	}
 	feed_monitor(work);
 }
 

@@ -92,6 +92,12 @@ static inline bool visit_is_local(const struct visit *visit)
 	return visit->target->self == visit->via;
 }
 
+/* False for a local port whose counters sysfs serves, which may begin in the middle of a visit. */
+static inline bool visit_reads_counters(const struct visit *visit)
+{
+	return !visit_is_local(visit) || local_port_reads_counters(visit->via);
+}
+
 /* Whether the SA is asked in place of the node's subnet management agent. */
 static inline bool visit_uses_sa(const struct visit *visit)
 {
@@ -108,6 +114,8 @@ void worker_ask(struct worker *worker, enum attribute attribute, uint32_t modifi
 		answer_fn *answer);
 /* To be called with the outcome of each PerfMgt question. */
 void worker_note_pma(struct worker *worker, int error);
+/* And with that of each SMP that every node must answer. */
+void worker_note_smp(struct worker *worker, int error);
 
 /* read_ports.c: does the tasks; in a visit that is resetting, each attribute by Get, Set, Get. */
 void read_ports_start(struct visit *visit);

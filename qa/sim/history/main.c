@@ -93,9 +93,11 @@ static void play(struct history *history)
 
 	usec_t healed_at = sim->now;
 
-	/* A local port that has never answered an SMP is asked ever more rarely. */
+	/* A local port that does not answer is asked ever more rarely. */
 	ARRAY_FOREACH(local, sim->locals)
-		if (!(*local)->known_as->smi_answered && !(*local)->no_smi)
+		if ((!(*local)->known_as->smi_answered ||
+		     !local_port_reads_counters((*local)->known_as)) &&
+		    !(*local)->no_smi)
 			sim_run(sim, healed_at - SIM_EPOCH);
 	/* So is an SA for what it has dropped, and nothing tells when it stops doing so. */
 	if (history->distrusted && !history->discovers)

@@ -112,7 +112,7 @@ static bool take_counters(struct worker *worker, const uint8_t *data)
 			continue;
 		present |= BIT(i);
 		readings[i] = blank ? bank->tally[i].last : decode_counter(data, first + i, source);
-		fell |= bank_fell(bank, i, source, readings[i]) ? BIT(i) : 0;
+		fell |= bank_fell(bank, i, readings[i]) ? BIT(i) : 0;
 	}
 	worker->fell = fell;
 	if (fell & ~confirmed)
@@ -225,6 +225,12 @@ static void got_link(struct exchange *exchange, int error, const uint8_t *data)
 		task->staged.read_at[GROUP_LINK] = exchange->request.sent;
 		visit->end_read = true;
 	}
+	if (task->link.next == ATTR_PORT_INFO)
+		worker_note_smp(worker, error);
+	/* So that a cable that is out is known before PerfMgt is waited for. */
+	if (task->link.next == ATTR_PORT_INFO && !error && visit_is_local(visit) &&
+	    task->port == visit->via->port)
+		fabric_set_local_port_info(visit->fabric, visit->via, data);
 	/* A node that has stopped answering SMPs costs one timeout, not one for each port. */
 	if (task->link.next == ATTR_PORT_INFO && error == -ETIMEDOUT && ++visit->links_lost >= 3)
 		for (unsigned i = visit->next_task; i < visit->task_count; i++)
@@ -259,7 +265,7 @@ static bool ask_next_counters(struct worker *worker)
 	if (!(pma->caps & WIDE_CAPS) && task->attributes & BIT(ATTR_PORT_COUNTERS_EXT))
 		task->attributes =
 			(task->attributes & ~BIT(ATTR_PORT_COUNTERS_EXT)) | BIT(ATTR_PORT_COUNTERS);
-	if (!task->attributes || worker->visit->error)
+	if (!task->attributes || worker->visit->error || !visit_reads_counters(worker->visit))
 		return false;
 	worker->attribute = (enum attribute)__builtin_ctz(task->attributes);
 	task->attributes &= ~BIT(worker->attribute);

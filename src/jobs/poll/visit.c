@@ -29,8 +29,16 @@ void visits_abandon(struct poll_job *poll)
 	}
 }
 
+static bool is_left_to_sysfs(const struct visit *visit)
+{
+	return visit_is_local(visit) && !local_port_reads_link(visit->via);
+}
+
 static void finish(struct visit *visit, int error)
 {
+	/* A local port is not out of reach for refusing MADs. */
+	if (is_left_to_sysfs(visit))
+		error = 0;
 	fabric_add_mad_stats(visit->fabric, visit->target, &visit->stats);
 	visit->ended(visit->poll, visit->polled, error);
 	destroy(visit);
@@ -145,6 +153,7 @@ static void got_node(struct exchange *exchange, int error, const uint8_t *data)
 {
 	struct visit *visit = visit_of(exchange);
 
+	worker_note_smp(visit->workers, error);
 	visit->by_sa |= exchange->question.by_sa;
 	/* The SA keeps NodeRecords to itself, but a path ties the GUID to the LID as well. */
 	if (error == -EACCES) {
@@ -161,6 +170,7 @@ static void got_own_port(struct exchange *exchange, int error, const uint8_t *da
 {
 	struct visit *visit = visit_of(exchange);
 
+	worker_note_smp(visit->workers, error);
 	if (!error)
 		fabric_set_local_port_info(visit->fabric, visit->via, data);
 	checked(visit, error, !visit->address.lid || visit->via->end.lid == visit->address.lid);
@@ -169,6 +179,10 @@ static void got_own_port(struct exchange *exchange, int error, const uint8_t *da
 /* The identity check: is the LID that we are reading still the target's? */
 static bool check(struct visit *visit)
 {
+	if (is_left_to_sysfs(visit)) {
+		finish(visit, 0);
+		return true;
+	}
 	if (visit->node.port_guid && visit_is_local(visit))
 		return ask_node(visit, ATTR_PORT_INFO, visit->via->facts.smi_port, got_own_port);
 	/* A NodeRecord would say the same, but OpenSM searches every node for one. */
@@ -318,12 +332,15 @@ static bool check_last(struct visit *visit)
 static bool commit(struct visit *visit)
 {
 	commit_visit(visit);
+	/* The port has just shown that it is active at that LID, so it is PerfMgt that fails. */
+	if (visit->error && visit_is_local(visit) && visit_reads_counters(visit))
+		fabric_note_own_pma(visit->fabric, visit->via, false);
 	return false;
 }
 
 static bool conclude(struct visit *visit)
 {
-	finish(visit, visit->heard_at ? 0 : visit->error);
+	finish(visit, visit->heard_at || visit_is_local(visit) ? 0 : visit->error);
 	return true;
 }
 
@@ -353,7 +370,7 @@ static void add_task(struct visit *visit, const struct port *port)
 	unsigned groups = own->want, timeout = visit->fabric->config->timeout;
 
 	own->want = 0;
-	if (!visit->address.lid)
+	if (!visit->address.lid || !visit_reads_counters(visit))
 		groups &= BIT(GROUP_LINK);
 	/* The visit before this one may have read it since the fetch asked. */
 	if (visit->priority == PRIORITY_PROMPT)

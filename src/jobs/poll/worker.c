@@ -58,3 +58,12 @@ void worker_note_pma(struct worker *worker, int error)
 		visit->error = error;
 	}
 }
+
+/* Sysfs takes over at once. From then on it is the local port's job that asks, and counts. */
+void worker_note_smp(struct worker *worker, int error)
+{
+	struct visit *visit = worker->visit;
+
+	if (error == -ETIMEDOUT && visit_is_local(visit) && local_port_reads_link(visit->via))
+		fabric_note_smi_failure(visit->fabric, visit->via);
+}
