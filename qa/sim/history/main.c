@@ -72,6 +72,19 @@ static void expect_few_bad_keys(struct history *history)
 				    (*port)->node->description, sim_end(*port)->bad_keys);
 }
 
+/* Only an SMP can show that a node is back if the agent has no LID for it, or has never met it. */
+static bool has_lost_track(const struct history *history)
+{
+	ARRAY_FOREACH(port, history->monitored) {
+		const struct port *record = sim_record(*port);
+
+		if (!record || record->target->address.lid != sim_end(*port)->lid ||
+		    record->mute_probes)
+			return true;
+	}
+	return false;
+}
+
 static void play(struct history *history)
 {
 	struct sim *sim = history->sim;
@@ -101,6 +114,9 @@ static void play(struct history *history)
 			sim_run(sim, healed_at - SIM_EPOCH);
 	/* So is an SA for what it has dropped, and nothing tells when it stops doing so. */
 	if (history->distrusted && !history->discovers)
+		sim_run(sim, healed_at - SIM_EPOCH);
+	/* A pause in SMPs is never longer than the silence before it. */
+	if (history->discovers && has_lost_track(history))
 		sim_run(sim, healed_at - SIM_EPOCH);
 	/* Queries that are already lost, the SM's new address, a path, and then the port's turn. */
 	sim_run(sim, 4 * history->interval + 12 * history->timeout);
