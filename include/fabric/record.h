@@ -120,6 +120,7 @@ struct local_port {
 	bool known, active; /* known: `active` and `end` have been learnt */
 	struct end_port end;
 	uint32_t events; /* how many the kernel has reported */
+	bool had_mads; /* it has been open for them */
 	bool smi_answered; /* ever */
 	unsigned smi_failures, pma_failures; /* in a row: its own SMPs, and PerfMgt to itself */
 	usec_t smi_failed_since;
@@ -219,6 +220,8 @@ bool port_is_lost(const struct port *port);
 bool local_port_is_starting(const struct local_port *local);
 /* Whether it can reach other ports by LID. */
 bool local_port_is_usable(const struct local_port *local);
+/* Whether it could send MADs, and now cannot. Whoever took them away has told the log why. */
+bool local_port_lost_mads(const struct local_port *local);
 /* Whether its link is up, and it is open for MADs, even if no subnet manager has made it active. */
 bool local_port_has_link(const struct local_port *local);
 /* The first local port that has a link and the same subnet manager, which may be this one. */

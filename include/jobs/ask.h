@@ -39,7 +39,8 @@ struct exchange;
 /*
  * data is the attribute, or NULL on error. error is one of the engine's; or -EHOSTDOWN if only the
  * SA could have been asked, and it is known to be silent; or -EACCES if the SA lives, but drops
- * queries for this record. An SMP that is held back fails as if it had timed out.
+ * queries for this record; or -ENETDOWN if the local port was lost meanwhile. An SMP that is held
+ * back fails as if it had timed out.
  */
 typedef void answer_fn(struct exchange *exchange, int error, const uint8_t *data);
 

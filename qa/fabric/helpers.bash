@@ -193,3 +193,18 @@ only() { same "[$(those "$1" "$2")]" "[${*:3}]" "instances with $1 = $2"; }
 
 count_of() { pmprobe "infiniband.$1" | cut -d ' ' -f 2; }
 has_count() { same "$(count_of "$1")" "$2" "values of $1"; }
+
+# Both print "GUID PORT LID WIDTH SPEED PEER-GUID PEER-PORT" for each linked port.
+their_cables() {
+	ib ibnetdiscover -p | awk '$7 == "-" { print $4, $3, $2, $5 + 0, $6, $11, $10 }' | LC_ALL=C sort
+}
+
+our_cables() {
+	{
+		pminfo -l infiniband.port.number | sed -nE 's/^ *inst \[([0-9]+) .*"guid":"([^"]*)".*/\1 \2/p'
+		pminfo -f infiniband.port.{number,lid,linkwidth,link.generation,peer.guid,peer.number} |
+			sed -nE 's/^ *inst \[([0-9]+) .* value "?([^"]*)"?$/\1 \2/p'
+	} | awk '{ line[$1] = line[$1] " " $2 } END { for (id in line) print substr(line[id], 2) }' | LC_ALL=C sort
+}
+
+same_cables() { our_cables | diff "$LAB/cables" - | head -n 20 | (! grep .); }

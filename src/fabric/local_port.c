@@ -115,6 +115,7 @@ void fabric_set_local_facts(struct fabric *fabric, const struct local_port *loca
 	struct local_port *own = edit_local(local);
 
 	own->present = facts;
+	own->had_mads |= facts && facts->gsi;
 	if (facts)
 		own->facts = *facts;
 	if (fresh) {

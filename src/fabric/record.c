@@ -212,6 +212,11 @@ bool local_port_is_usable(const struct local_port *local)
 	return local->present && local->facts.gsi && local->active && lid_is_valid(local->end.lid);
 }
 
+bool local_port_lost_mads(const struct local_port *local)
+{
+	return local->facts.hung || (local->had_mads && !(local->present && local->facts.gsi));
+}
+
 bool local_port_has_link(const struct local_port *local)
 {
 	return local->present && local->facts.gsi && local->known && local->port &&

@@ -313,7 +313,7 @@ static void ended(struct request *request, int error, const uint8_t *data)
 	struct asker *asker = exchange->asker;
 
 	/* Silence through a local port that has been withdrawn says nothing of who was asked. */
-	if (error && question->via->facts.hung) {
+	if (error && local_port_lost_mads(question->via)) {
 		exchange->answer(exchange, -ENETDOWN, NULL);
 		return;
 	}

@@ -159,7 +159,7 @@ static void got_port_info(struct exchange *exchange, int error, const uint8_t *d
 	usec_t interval = fabric->config->interval, next = refresh->asked_at + interval;
 
 	refresh->busy = false;
-	if (local->facts.hung)
+	if (local_port_lost_mads(local))
 		return;
 	if (error) {
 		fabric_note_smi_failure(fabric, local);
@@ -262,7 +262,7 @@ static void target_failed(struct job *job, const struct change *change)
 		return;
 	if (!change->was.number || change->target->self)
 		doubt(job, via);
-	if (change->is.error == -ENODEV && !via->facts.hung &&
+	if (change->is.error == -ENODEV && !local_port_lost_mads(via) &&
 	    complaint_raise(&refresh_of(job, via)->unusable, job->fabric->now))
 		JOB_LOG(job, true, "the config names local port %s, which %s", via->name,
 			via->present ? "cannot send MADs" : "is not there");

@@ -51,7 +51,7 @@ static void got_path(struct exchange *exchange, int error, UNUSED const uint8_t 
 	struct inquiry *inquiry = CONTAINER_OF(exchange, struct inquiry, exchange);
 	const struct local_port *asked = exchange->question.via;
 
-	if (error == -ETIMEDOUT || error == -EHOSTDOWN)
+	if (error == -ETIMEDOUT || error == -EHOSTDOWN || error == -ENETDOWN)
 		conclude(inquiry, asked, NULL);
 	else
 		conclude(inquiry, asked, &(struct sm_info){ .state = SM_STATE_MASTER });

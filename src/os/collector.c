@@ -16,6 +16,8 @@
 /* Nor can the return of a lent channel, so poll() is brief while that is likely. */
 #define LOAN_POLL_TIME MSEC
 #define LOAN_USUAL (20 * MSEC)
+/* Sends fail for a moment when a device goes, which gets a line of its own in the log. */
+#define SEND_GRACE (2 * SEC)
 #define INBOX_MAX 1024
 #define FLUSH_BATCH 1000
 
@@ -38,6 +40,7 @@ struct collector {
 	ARRAY(struct pollfd) fds;
 	ARRAY(struct channel *) polled;
 	struct complaint send_fails;
+	usec_t failing_since; /* or 0 */
 };
 
 static struct connection *connection_of(const struct collector *collector,
@@ -121,22 +124,28 @@ void collector_connect(struct collector *collector, const struct local_port *loc
 		smi->local = local;
 }
 
+static bool is_dead(const struct channel *channel)
+{
+	return channel && (channel->hung || channel->broken);
+}
+
 /*
  * Tells the monitor at once, so that it turns to another local port and blames no remote node. The
  * host thread says when the port is back. Returns whether there was anything to tell.
  */
-static bool withdraw_hung(struct collector *collector, usec_t now)
+static bool withdraw_dead(struct collector *collector, usec_t now)
 {
 	bool any = false;
 
 	ARRAY_FOREACH(way, collector->connections) {
-		if (!way->smi || !way->smi->hung || !way->local->facts.smi)
+		if (!(is_dead(way->gsi) && way->local->facts.gsi) &&
+		    !(is_dead(way->smi) && way->local->facts.smi))
 			continue;
 
 		struct local_facts facts = way->local->facts;
 
 		facts.gsi = facts.smi = false;
-		facts.hung = true;
+		facts.hung = way->smi && way->smi->hung;
 		monitor_set_local_facts(collector->agent->monitor, now, way->local, &facts);
 		any = true;
 	}
@@ -174,15 +183,22 @@ static usec_t tend_channels(struct collector *collector, usec_t now)
 		}
 	}
 	collector->channels.count = kept;
-	return withdraw_hung(collector, now) || collector->inbox.all.count ? now : next;
+	return withdraw_dead(collector, now) || collector->inbox.all.count ? now : next;
 }
 
 static void note_send(struct collector *collector, int error)
 {
-	if (!error)
+	usec_t now = clock_now();
+
+	if (!error) {
 		complaint_clear(&collector->send_fails);
-	else if (complaint_raise(&collector->send_fails, clock_now()))
+		collector->failing_since = 0;
+	} else if (!collector->failing_since) {
+		collector->failing_since = now;
+	} else if (now >= collector->failing_since + SEND_GRACE &&
+		   complaint_raise(&collector->send_fails, now)) {
 		agent_log(collector->agent, true, "cannot send a MAD: %s", strerror(-error));
+	}
 }
 
 /* Only between two bouts of I/O, so that the collector is not using the descriptor. */

@@ -16,6 +16,8 @@
 #define FACTS_WAIT (500 * MSEC)
 /* For what changes rarely, and with an event if there is a verbs device to give one. */
 #define FACTS_LAST MINUTE
+/* A device that is being removed stays in sysfs for a moment after its umad port has gone. */
+#define REMOVAL_TIME (3 * SEC)
 #define PKEYS_MAX 128
 #define PKEY_FULL 0xffff
 #define PKEY_LIMITED 0x7fff
@@ -28,6 +30,7 @@ struct tracked_port {
 	struct channel *channel; /* NULL if it is not open for MADs */
 	struct opening *opening; /* or NULL */
 	struct complaint closed;
+	usec_t quiet_until; /* a failure to open it is not logged before then */
 };
 
 struct tracked_device {
@@ -282,7 +285,8 @@ static void finish_opening(struct ports *ports, struct tracked_port *port)
 			agent_log(agent, false, "%s:%u is open for MADs", via.device, via.port);
 		if (umad_handle_is_denied(&handle))
 			explain_denial(agent, &via);
-	} else if (complaint_raise(&port->closed, clock_now())) {
+	} else if (clock_now() >= port->quiet_until &&
+		   complaint_raise(&port->closed, clock_now())) {
 		agent_log(agent, true,
 			  "%s:%u cannot be opened for MADs (%s); reading it from sysfs", via.device,
 			  via.port,
@@ -482,6 +486,7 @@ static bool choose_due(struct ports *ports, usec_t now)
 		ARRAY_FOREACH(port, device->ports) {
 			if (port->channel && (port->channel->broken || port->facts.off_fabric)) {
 				close_port(ports, port);
+				port->quiet_until = now + REMOVAL_TIME;
 				device->refresh_at = 0;
 				device->refreshes = 0;
 			}

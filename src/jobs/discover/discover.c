@@ -151,7 +151,7 @@ static void complain_of_starts(struct discover_job *discover)
 
 		if (!expected || can_walk(fabric, local))
 			complaint_clear(unwalkable);
-		else if (!local_port_is_starting(local) && !local->facts.hung &&
+		else if (!local_port_is_starting(local) && !local_port_lost_mads(local) &&
 			 complaint_raise(unwalkable, fabric->now))
 			JOB_LOG(&discover->job, true, "cannot discover via %s, which %s",
 				local->name, local->present ? "cannot send SMPs" : "is not there");

@@ -25,7 +25,8 @@ static void got_path(struct exchange *exchange, int error, const uint8_t *data)
 	if (error == -ETIMEDOUT || error == -EHOSTDOWN) {
 		error = -EHOSTDOWN;
 	} else if (error || !decode_path_record(data, &address)) {
-		error = -ENOENT;
+		if (error != -ENETDOWN)
+			error = -ENOENT;
 	} else {
 		polled->path_stale = false;
 		fabric_set_path(resolution->poll->job.fabric, polled->target, address);
