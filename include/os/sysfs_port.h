@@ -38,7 +38,10 @@ void sysfs_port_ask_link(const struct sysfs_port *port, struct read_batch *batch
 /* An error counter brings link_downed too, since errors that come with a drop are excused. */
 void sysfs_port_ask_counter(const struct sysfs_port *port, struct read_batch *batch,
 			    enum counter counter);
-/* All that findings depend on: the link, the error counters, waiting, and a sign of traffic. */
+/*
+ * All that findings depend on: the link, the error counters, waiting, and a sign of traffic. If
+ * sysfs only stands in for MADs, all the traffic too.
+ */
 void sysfs_port_ask_for_judging(const struct sysfs_port *port, struct read_batch *batch);
 
 /*

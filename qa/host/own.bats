@@ -75,6 +75,19 @@ no_link_finding() { ! values finding.severity | grep -E '::(down|unreachable)'; 
 	logs 1 'answers SMPs again'
 }
 
+# Findings show that the agent has read sysfs by itself: a fetch of traffic would read the file.
+@test "traffic that no client asks for is counted from the change of source on" {
+	start_by_mad
+	put "$MOCK_PORTS" mkey=0x5ec2e7
+	eventually logs 1 'does not answer SMPs any more'
+	files 'state=1: DOWN'
+	eventually finds $PORT::down=2
+	files 'state=4: ACTIVE'
+	eventually no_link_finding
+	send 500
+	becomes port.out.bytes $PORT $((513 * 4))
+}
+
 @test "a limited member is named, and has values from the start" {
 	files pkeys/0=0x7fff
 	touch "$MOCK_PORTS/no-perfmgt"

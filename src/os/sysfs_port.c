@@ -98,9 +98,14 @@ void sysfs_port_ask_counter(const struct sysfs_port *port, struct read_batch *ba
 
 void sysfs_port_ask_for_judging(const struct sysfs_port *port, struct read_batch *batch)
 {
+	const struct local_port *self = port->port->target->self;
+	/* Traffic between two sources is left out, so it cannot wait for a client to ask for it. */
+	bool may_change_source = self->had_mads && !self->facts.virtual_function;
+
 	sysfs_port_ask_link(port, batch, PART_RATE);
 	for (enum counter counter = 0; counter < COUNTERS; counter++)
-		if (counter_table[counter].group != GROUP_TRAFFIC || counter == C_RCV_BYTES)
+		if (counter_table[counter].group != GROUP_TRAFFIC || counter == C_RCV_BYTES ||
+		    may_change_source)
 			sysfs_port_ask_counter(port, batch, counter);
 }
 
