@@ -136,6 +136,24 @@ SCENE(with_the_cable_out_perfmgt_is_not_waited_for)
 	assert_true(sim_is_open(sim, CAUSE_DOWN, OWN));
 }
 
+/* Each round withdraws the port while a later SMP is on its way, so that every sender is met. */
+SCENE(a_late_reply_does_not_make_a_withdrawn_port_look_inactive)
+{
+	begin(sim);
+	for (unsigned smps = 1; smps <= 6; smps++) {
+		struct local_facts sound = LOCAL->facts, hung = sound;
+
+		for (uint64_t until = sim->sent[MAD_SMP] + smps; sim->sent[MAD_SMP] < until;)
+			sim_run(sim, 20);
+		hung.gsi = hung.smi = false;
+		hung.hung = true;
+		monitor_set_local_facts(sim->monitor, sim->now, LOCAL, &hung);
+		sim_run(sim, SEC);
+		monitor_set_local_facts(sim->monitor, sim->now, LOCAL, &sound);
+	}
+	assert_null(strstr(sim->log, "is not active"));
+}
+
 SCENE(errors_are_exact_across_both_changes_and_reach_the_judge)
 {
 	sim_count(OWN, C_ERR_RCV, 10);
@@ -220,6 +238,7 @@ int main(void)
 		SCENE_TEST(a_degraded_link_stays_so_when_sysfs_takes_over),
 		SCENE_TEST(silent_perfmgt_costs_the_link_nothing_and_is_tried_ever_more_rarely),
 		SCENE_TEST(with_the_cable_out_perfmgt_is_not_waited_for),
+		SCENE_TEST(a_late_reply_does_not_make_a_withdrawn_port_look_inactive),
 		SCENE_TEST(errors_are_exact_across_both_changes_and_reach_the_judge),
 		SCENE_TEST(traffic_between_two_sources_is_made_up_for_when_mads_return),
 		SCENE_TEST(a_file_that_a_reset_did_not_clear_is_not_counted_twice),

@@ -70,7 +70,8 @@ void fabric_set_local_port_info(struct fabric *fabric, const struct local_port *
 	struct local_port *own = edit_local(local);
 	struct end_port end;
 
-	if (!local->present)
+	/* Slow firmware may answer after its port has been withdrawn. */
+	if (!local->present || local_port_lost_mads(local))
 		return;
 	own->smi_answered = true;
 	set_smi_failures(fabric, own, 0);
