@@ -164,11 +164,20 @@ static void check_port(struct sim_port *port, const struct port *record)
 
 void sim_check_totals(struct sim *sim)
 {
-	if (sim->unchecked)
+	if (sim->unchecked || !sim->monitor)
 		return;
+
+	const struct fabric *fabric = monitor_fabric(sim->monitor);
+
 	ARRAY_FOREACH(node, sim->nodes) {
+		const struct target *target = NULL;
+
 		SIM_FOREACH_PORT(port, *node) {
-			const struct port *record = sim_record(port);
+			/* This runs after every step, so a switch is looked up only once. */
+			if (port->number == 1 || (*node)->type != NODE_SWITCH)
+				target = fabric_find(fabric, sim_end(port)->guid);
+
+			const struct port *record = target_port(target, port->number);
 
 			if (record)
 				check_port(port, record);
