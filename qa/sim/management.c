@@ -171,6 +171,9 @@ bool sim_answer_smp(struct sim_packet *packet, struct sim_node **node)
 		return false;
 	if (entry->node->mkey && entry->node->mkey != sim_get(mad + 24, 8)) {
 		sim_end(entry)->bad_keys++;
+		if (entry->node->sim->trace)
+			fprintf(entry->node->sim->trace, "%11s wrong key for %s\n", "",
+				entry->node->description);
 		return false;
 	}
 	/* The port hands SMInfo to the manager's process, and nothing answers in its place. */

@@ -61,9 +61,10 @@ static bool has_had(const struct history *history, const struct sim_port *end, u
 	return false;
 }
 
-static void move_lid(struct history *history, struct sim_port *end, uint16_t lid)
+static void move_lid(struct history *history, struct sim_port *end, uint16_t lid,
+		     const struct sim_port *heir)
 {
-	*ARRAY_ADD(history->leases) = (struct lease){ end, end->lid };
+	*ARRAY_ADD(history->leases) = (struct lease){ end, end->lid, heir };
 	sim_set_lid(end, lid);
 }
 
@@ -77,9 +78,9 @@ static void move_lids(struct history *history)
 
 	if (!sim->manager[0].running || has_had(history, a, to) || has_had(history, b, from))
 		return;
-	move_lid(history, a, to);
+	move_lid(history, a, to, a != b ? b : NULL);
 	if (a != b)
-		move_lid(history, b, from);
+		move_lid(history, b, from, to == b->lid ? a : NULL);
 	sim_notify(sim, EVENT_CHANGE);
 }
 

@@ -11,6 +11,7 @@ struct cable {
 struct lease {
 	const struct sim_port *end;
 	uint16_t lid;
+	const struct sim_port *heir; /* the port that took it over; or NULL */
 };
 
 struct history {

@@ -64,10 +64,22 @@ static bool is_local(const struct sim *sim, const struct sim_port *port)
 	return false;
 }
 
+/* With another port's LID come the SMPs for that port, and no reply says that they go astray. */
+static unsigned bad_keys_allowed(const struct history *history, const struct sim_port *end)
+{
+	unsigned allowed = BAD_KEYS_MAX;
+
+	ARRAY_FOREACH(lease, history->leases)
+		if (lease->heir == end)
+			allowed += BAD_KEYS_MAX;
+	return allowed;
+}
+
 static void expect_few_bad_keys(struct history *history)
 {
 	ARRAY_FOREACH(port, history->ports)
-		if (sim_end(*port)->bad_keys > BAD_KEYS_MAX && !is_local(history->sim, *port))
+		if (sim_end(*port)->bad_keys > bad_keys_allowed(history, sim_end(*port)) &&
+		    !is_local(history->sim, *port))
 			sim_violate(history->sim, "%s has had %u SMPs with a wrong key",
 				    (*port)->node->description, sim_end(*port)->bad_keys);
 }
