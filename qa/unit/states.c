@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Findings about state: of links, hosts, switches, the subnet manager and local devices. */
+#include <errno.h>
+
 #include "verdict.h"
 
 #define FACTORY "MT4123 ConnectX6   Mellanox Technologies"
@@ -112,6 +114,29 @@ SCENE(a_hung_adapter_is_unreachable)
 	HOST(5)->node->silent = false;
 	sim_run(sim, SOON);
 	assert_sound();
+}
+
+SCENE(a_port_whose_lid_keeps_moving_is_not_silent_while_the_sa_is_slow)
+{
+	LIST("interval 2\ntimeout 10000", HOST(5));
+	sim_run(sim, SOON);
+
+	const struct target *target = sim_record(HOST(5))->target;
+	usec_t until = sim->now + SOON;
+
+	while (!target->failures && sim_step(sim, until)) {
+		uint16_t lid = HOST(5)->lid;
+
+		if (target->address.lid != lid)
+			continue;
+		sim_set_lid(HOST(5), HOST(6)->lid);
+		sim_set_lid(HOST(6), lid);
+	}
+	assert_int_equal(target->error, -ESTALE);
+	sim->manager[0].port->node->busy_until = sim->now + 9 * SEC;
+	sim_run(sim, SOON);
+	assert_int_equal(target->failures, 0);
+	assert_never_any();
 }
 
 SCENE(a_hung_switch_is_one_finding)
@@ -298,6 +323,7 @@ int main(void)
 		SCENE_TEST(a_dead_leaf_is_one_finding_that_names_its_hosts),
 		SCENE_TEST(what_lies_behind_a_dead_spine_is_neither_blamed_nor_sound),
 		SCENE_TEST(a_hung_adapter_is_unreachable),
+		SCENE_TEST(a_port_whose_lid_keeps_moving_is_not_silent_while_the_sa_is_slow),
 		SCENE_TEST(a_hung_switch_is_one_finding),
 		SCENE_TEST(a_far_end_that_has_never_answered_is_unreachable_at_the_switch_port),
 		SCENE_TEST(a_link_that_the_manager_leaves_alone_is_inactive),

@@ -14,6 +14,8 @@
 /* One query that is lost three times over is bad luck; three such queries in a row are not. */
 #define SM_FAILURES 3
 #define MUTE_PROBES 3
+/* Visits in a row that may meet another port before it is more than a LID on the move. */
+#define STRAY_VISITS 3
 
 struct witness {
 	struct fabric *fabric;
@@ -103,10 +105,12 @@ static void look_at_reach(const struct port *port, struct port_view *view)
 		/* A node from the state file has no LID because it has not answered the walk. */
 		bool no_lid = target->error == -EADDRNOTAVAIL &&
 			      (target->described_at || !target->subnet);
+		/* The node itself has not been asked, and a slow SA can make the next try late. */
+		bool moved = target->error == -ESTALE && target->failures < STRAY_VISITS;
 		/* Only the subnet manager can say where a listed port has gone, or give it a LID.
 		 */
 		bool excused = target->self || view->cut_off || target->error == -EHOSTDOWN ||
-			       no_lid || target->error == -ENETDOWN ||
+			       no_lid || moved || target->error == -ENETDOWN ||
 			       (!target->subnet && via->sm.failures);
 
 		view->reach = excused ? REACH_FAILING : REACH_SILENT;
