@@ -201,6 +201,27 @@ SCENE(fdr10_that_the_sa_shows_as_qdr_is_not_degraded)
 	assert_null(sim_finding(sim, CAUSE_DEGRADED, HOST(5)));
 }
 
+SCENE(a_qdr_link_is_not_held_to_the_fdr10_that_the_sa_hides_in_others)
+{
+	for (unsigned n = 0; n < 8; n++) {
+		struct sim_port *host = HOST(n), *peer = host->peer;
+
+		host->best_speed = peer->best_speed = n == 5 ? SPEED_QDR : SPEED_FDR10;
+		sim_plug(host, peer);
+	}
+	sim->disturbed = true;
+	watch(sim, "");
+	LEAF(0, 0)->node->mkey = LEAF(1, 0)->node->mkey = 1;
+	for (unsigned i = 0; i < 10; i++) {
+		scene_fetch(sim);
+		sim_run(sim, 10 * SEC);
+	}
+	assert_true(sim_record(HOST(6)->peer)->link.maybe_fdr10);
+	assert_int_equal(port_expected_bandwidth(sim_record(HOST(5))),
+			 link_bandwidth(&sim_record(HOST(5))->link));
+	assert_null(sim_finding(sim, CAUSE_DEGRADED, HOST(5)));
+}
+
 SCENE(an_outage_that_spans_a_restart_is_told_in_full)
 {
 	const struct event *event, *last = NULL;
@@ -246,6 +267,7 @@ int main(void)
 		SCENE_TEST(the_managers_silence_is_not_dated_from_when_our_own_link_fell),
 		SCENE_TEST(a_quantum_is_not_judged_by_its_tick_rate_while_its_link_is_unknown),
 		SCENE_TEST(fdr10_that_the_sa_shows_as_qdr_is_not_degraded),
+		SCENE_TEST(a_qdr_link_is_not_held_to_the_fdr10_that_the_sa_hides_in_others),
 		SCENE_TEST(an_outage_that_spans_a_restart_is_told_in_full),
 		SCENE_TEST(a_host_whose_links_all_bounce_together_has_restarted),
 	};

@@ -129,16 +129,15 @@ static struct kind tier_of(struct kind kind)
 	return kind;
 }
 
-/* A rare kind, such as the one old card, is held to its whole tier as far as it can keep up. */
+/*
+ * A rare kind, such as the one old card, is held to its whole tier. No kind is held to more than it
+ * supports: the SA does not show FDR10, so links that have run at that can join those of QDR.
+ */
 static uint64_t usual_for(struct spreads *spreads, const struct kind *kind)
 {
 	const struct spread *own = spread_of(spreads, kind);
 	struct kind tier = tier_of(*kind);
-
-	if (own->links >= KIND_LINKS_MIN)
-		return own->quartile;
-
-	uint64_t usual = spread_of(spreads, &tier)->quartile;
+	uint64_t usual = (own->links >= KIND_LINKS_MIN ? own : spread_of(spreads, &tier))->quartile;
 
 	return usual < kind->supported ? usual : kind->supported;
 }
