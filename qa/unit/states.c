@@ -214,6 +214,23 @@ SCENE(the_agents_own_cable_is_one_finding_also_after_a_restart)
 	assert_int_equal(finding_of(sim, CAUSE_DOWN, HOST(0))->episodes, 1);
 }
 
+SCENE(a_long_outage_is_no_drop_though_the_agent_missed_half_of_it)
+{
+	watch(sim, "limit drops 1");
+	sim->manager[0].running = false;
+	sim_hold(HOST(0));
+	sim_notify(sim, EVENT_DOWN);
+	sim_run(sim, 5 * SEC);
+	restart_agent(sim, 40 * SEC);
+	sim_run(sim, 40 * SEC);
+	sim_release(HOST(0));
+	sim_set_inactive(HOST(0), true);
+	sim_notify(sim, EVENT_CHANGE);
+	sim_run(sim, 5 * MINUTE);
+	assert_open(SM_DOWN, NULL);
+	assert_null(sim_finding(sim, CAUSE_FLAPPING, HOST(0)));
+}
+
 SCENE(a_listed_port_that_falls_is_down)
 {
 	LIST("", LEAF(1, 2));
@@ -330,6 +347,7 @@ int main(void)
 		SCENE_TEST(a_dead_manager_absorbs_inactive_links_and_its_heir_is_a_note),
 		SCENE_TEST(a_port_that_cannot_send_smps_learns_of_a_dead_manager_from_the_sa),
 		SCENE_TEST(the_agents_own_cable_is_one_finding_also_after_a_restart),
+		SCENE_TEST(a_long_outage_is_no_drop_though_the_agent_missed_half_of_it),
 		SCENE_TEST(a_listed_port_that_falls_is_down),
 		SCENE_TEST(a_link_that_loses_lanes_is_degraded_until_it_trains_in_full),
 		SCENE_TEST(expect_accepts_a_slow_link_and_demands_a_fast_one),

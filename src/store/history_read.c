@@ -230,6 +230,8 @@ static void read_drop(struct reader *reader)
 
 	struct watch *watch = watch_restore(reader->judge, subject);
 
+	/* The outage went on meanwhile, and its length may be the only sign of a reboot. */
+	drop.at -= usec_max(absence, 0);
 	if (!drop_going_on(watch))
 		*ARRAY_ADD(watch->drops) = drop;
 }
