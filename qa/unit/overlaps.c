@@ -222,6 +222,29 @@ SCENE(a_qdr_link_is_not_held_to_the_fdr10_that_the_sa_hides_in_others)
 	assert_null(sim_finding(sim, CAUSE_DEGRADED, HOST(5)));
 }
 
+SCENE(an_own_port_that_may_be_at_fdr10_is_not_degraded_when_smps_stop)
+{
+	struct sim_port *peer = HOST(0)->peer;
+
+	HOST(0)->best_speed = peer->best_speed = SPEED_FDR10;
+	sim_plug(HOST(0), peer);
+	HOST(0)->may_be_reset = true;
+	LIST("local", NULL);
+	HOST(0)->node->mkey = 1;
+	sim_run(sim, SOON);
+
+	struct port own = *sim_record(HOST(0));
+
+	own.peer_sure = false;
+	own.link.speed = SPEED_FDR10;
+	own.best_bandwidth = link_bandwidth(&own.link);
+	own.link.speed = SPEED_QDR;
+	own.link.maybe_fdr10 = false;
+	assert_true(port_is_degraded(&own));
+	own.link.maybe_fdr10 = true;
+	assert_false(port_is_degraded(&own));
+}
+
 SCENE(an_outage_that_spans_a_restart_is_told_in_full)
 {
 	const struct event *event, *last = NULL;
@@ -267,6 +290,7 @@ int main(void)
 		SCENE_TEST(the_managers_silence_is_not_dated_from_when_our_own_link_fell),
 		SCENE_TEST(a_quantum_is_not_judged_by_its_tick_rate_while_its_link_is_unknown),
 		SCENE_TEST(fdr10_that_the_sa_shows_as_qdr_is_not_degraded),
+		SCENE_TEST(an_own_port_that_may_be_at_fdr10_is_not_degraded_when_smps_stop),
 		SCENE_TEST(a_qdr_link_is_not_held_to_the_fdr10_that_the_sa_hides_in_others),
 		SCENE_TEST(an_outage_that_spans_a_restart_is_told_in_full),
 		SCENE_TEST(a_host_whose_links_all_bounce_together_has_restarted),

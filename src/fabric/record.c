@@ -106,6 +106,19 @@ bool port_is_multi_plane(const struct port *port)
 	return self && self->present && self->facts.multi_plane;
 }
 
+/* PortInfo alone shows FDR10 as QDR, so it cannot tell whether a link falls short of FDR10. */
+static uint64_t unless_hidden(const struct port *port, uint64_t expected)
+{
+	struct link fdr10 = { .state = LINK_ACTIVE,
+			      .lanes = port->link.lanes,
+			      .speed = SPEED_FDR10 };
+
+	if (port->link.maybe_fdr10 && port->link.speed == SPEED_QDR &&
+	    expected == link_bandwidth(&fdr10))
+		return 0;
+	return expected;
+}
+
 uint64_t port_expected_bandwidth(const struct port *port)
 {
 	const struct local_port *self = port->target->self;
@@ -121,7 +134,7 @@ uint64_t port_expected_bandwidth(const struct port *port)
 	/* Sysfs tells nothing of what is enabled, but SMPs may have, before they were refused. */
 	if (self && !local_port_reads_link(self) &&
 	    !(port->peer && port->peer_sure && link_best_enabled(&port->link, &port->peer->link)))
-		return port->best_bandwidth;
+		return unless_hidden(port, port->best_bandwidth);
 	if (port_is_multi_plane(port))
 		return port->best_bandwidth;
 	if (!port->peer || (link_is_up(&port->link) && !port->peer_sure))
@@ -134,16 +147,7 @@ uint64_t port_expected_bandwidth(const struct port *port)
 	/* A slow link may be the only kind that we have ever seen here. */
 	if (!enabled && link_is_up(&port->link) && seen <= link_bandwidth(&port->link))
 		return 0;
-
-	uint64_t expected = enabled > seen ? enabled : seen;
-	struct link fdr10 = { .state = LINK_ACTIVE,
-			      .lanes = port->link.lanes,
-			      .speed = SPEED_FDR10 };
-
-	if (port->link.maybe_fdr10 && port->link.speed == SPEED_QDR &&
-	    expected == link_bandwidth(&fdr10))
-		return 0;
-	return expected;
+	return unless_hidden(port, enabled > seen ? enabled : seen);
 }
 
 bool port_is_degraded(const struct port *port)
