@@ -138,14 +138,15 @@ sim() {
 	wait_for sim_answers $((before + 1))
 }
 
-# A client that is killed keeps one of ibsim's ten slots until it is freed.
+# A client that is killed keeps one of ibsim's ten slots until it is freed. The virtual adapter's
+# relay is two clients, and names the second by its process id plus 2^22.
 sim_free_slots() {
 	local slot pid
 
 	: >"$LAB/ibsim.out"
 	sim Attached
 	while read -r slot pid; do
-		! has_ended "$pid" || sim "X $slot"
+		! has_ended $((pid % (1 << 22))) || sim "X $slot"
 	done < <(sed -n 's/.*Client \([0-9]*\): pid \([0-9]*\) .*/\1 \2/p' "$LAB/ibsim.out")
 }
 
