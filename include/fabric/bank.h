@@ -20,9 +20,25 @@ struct bank {
 	} tally[];
 };
 
-/* Release with free(). */
+/*
+ * A bank as the record keeps it between readings. On a sound port most counters are 0, and the
+ * total of a counter that has never been cleared is its last reading. Neither is stored.
+ */
+struct packed_bank {
+	uint32_t known, wide, sysfs, saturated, clearing; /* as in struct bank */
+	enum bank_id id;
+	uint32_t has_total, has_last; /* the total is not 0; the last reading is not the total */
+	uint64_t values[]; /* those totals, and then those readings */
+};
+
+/* Release what these three return with free(). */
 struct bank *bank_create(enum bank_id id);
-struct bank *bank_copy(const struct bank *bank);
+struct bank *bank_unpack(const struct packed_bank *packed);
+/* Takes over the memory of old, which may be NULL. */
+struct packed_bank *bank_pack(const struct bank *bank, struct packed_bank *old);
+
+uint64_t bank_total(const struct packed_bank *packed, unsigned index);
+uint64_t bank_last(const struct packed_bank *packed, unsigned index);
 
 /* What a reading showed. */
 enum {

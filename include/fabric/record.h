@@ -26,7 +26,7 @@ struct port {
 	const struct target *target;
 	const struct port *peer; /* the last known; see port_is_cabled() */
 	const char *name; /* of a listed or local port; the first, if it has several */
-	const struct bank *bank[BANKS];
+	const struct packed_bank *bank[BANKS];
 	usec_t read_at[GROUPS]; /* when the query for the latest reading was sent */
 	struct link link;
 	uint8_t number, roles;

@@ -143,7 +143,7 @@ static uint64_t digest_of(const struct port *record)
 		digest += (uint64_t)record->read_at[group];
 	for (enum bank_id id = 0; id < BANKS; id++)
 		for (unsigned i = record->bank[id] ? bank_count(id) : 0; i--;)
-			digest += record->bank[id]->tally[i].total;
+			digest += bank_total(record->bank[id], i);
 	return digest;
 }
 

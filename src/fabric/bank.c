@@ -16,9 +16,67 @@ struct bank *bank_create(enum bank_id id)
 	return bank;
 }
 
-struct bank *bank_copy(const struct bank *bank)
+struct bank *bank_unpack(const struct packed_bank *packed)
 {
-	return mem_copy(bank, bank_size(bank->id));
+	struct bank *bank = bank_create(packed->id);
+	const uint64_t *value = packed->values;
+
+	bank->known = packed->known;
+	bank->wide = packed->wide;
+	bank->sysfs = packed->sysfs;
+	bank->saturated = packed->saturated;
+	bank->clearing = packed->clearing;
+	BITS_FOREACH(i, packed->has_total)
+		bank->tally[i].last = bank->tally[i].total = *value++;
+	BITS_FOREACH(i, packed->has_last)
+		bank->tally[i].last = *value++;
+	return bank;
+}
+
+static size_t members(uint32_t set)
+{
+	return (size_t)__builtin_popcount(set);
+}
+
+struct packed_bank *bank_pack(const struct bank *bank, struct packed_bank *old)
+{
+	struct packed_bank head = { .known = bank->known,
+				    .wide = bank->wide,
+				    .sysfs = bank->sysfs,
+				    .saturated = bank->saturated,
+				    .clearing = bank->clearing,
+				    .id = bank->id };
+
+	for (unsigned i = 0; i < bank_count(bank->id); i++) {
+		head.has_total |= bank->tally[i].total ? BIT(i) : 0;
+		head.has_last |= bank->tally[i].last != bank->tally[i].total ? BIT(i) : 0;
+	}
+
+	size_t count = members(head.has_total) + members(head.has_last);
+	struct packed_bank *packed = mem_resize(old, 1, sizeof(head) + count * sizeof(uint64_t));
+	uint64_t *value = packed->values;
+
+	*packed = head;
+	BITS_FOREACH(i, head.has_total)
+		*value++ = bank->tally[i].total;
+	BITS_FOREACH(i, head.has_last)
+		*value++ = bank->tally[i].last;
+	return packed;
+}
+
+uint64_t bank_total(const struct packed_bank *packed, unsigned index)
+{
+	if (!(packed->has_total & BIT(index)))
+		return 0;
+	return packed->values[members(packed->has_total & (BIT(index) - 1))];
+}
+
+uint64_t bank_last(const struct packed_bank *packed, unsigned index)
+{
+	if (!(packed->has_last & BIT(index)))
+		return bank_total(packed, index);
+	return packed
+		->values[members(packed->has_total) + members(packed->has_last & (BIT(index) - 1))];
 }
 
 static enum read_from last_source(const struct bank *bank, unsigned index)

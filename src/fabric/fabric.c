@@ -24,7 +24,7 @@ static void destroy_target(struct target *target)
 {
 	for (unsigned i = 0; i < target->port_limit; i++) {
 		for (enum bank_id id = 0; target->ports[i] && id < BANKS; id++)
-			free((struct bank *)target->ports[i]->bank[id]);
+			free((struct packed_bank *)target->ports[i]->bank[id]);
 		free(edit_port(target->ports[i]));
 	}
 	free(target->ports);

@@ -63,12 +63,12 @@ const char *target_text(const struct target *target, char text[TARGET_TEXT_MAX])
 bool port_total(const struct port *port, enum counter counter, uint64_t *total)
 {
 	enum bank_id id = bank_of(counter);
-	const struct bank *bank = port->bank[id];
+	const struct packed_bank *bank = port->bank[id];
 	unsigned index = counter - bank_first(id);
 
 	if (!bank || !(bank->known & BIT(index)))
 		return false;
-	*total = bank->tally[index].total;
+	*total = bank_total(bank, index);
 	return true;
 }
 

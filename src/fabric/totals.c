@@ -23,11 +23,17 @@ static struct own_port *own_port_of(struct fabric *fabric, const struct port *po
 	return sparse_at(&writer_of(fabric)->sysfs, port->index, sizeof(struct own_port));
 }
 
-static struct bank *edit_bank(const struct port *port, enum bank_id id)
+/* A copy to work on, which close_bank() puts back and frees. */
+static struct bank *open_bank(const struct port *port, enum bank_id id)
 {
-	if (!port->bank[id])
-		edit_port(port)->bank[id] = bank_create(id);
-	return (struct bank *)port->bank[id];
+	return port->bank[id] ? bank_unpack(port->bank[id]) : bank_create(id);
+}
+
+static void close_bank(const struct port *port, struct bank *bank)
+{
+	edit_port(port)->bank[bank->id] =
+		bank_pack(bank, (struct packed_bank *)port->bank[bank->id]);
+	free(bank);
 }
 
 /* Adds a counter's rise to the sum that it belongs to, if any. */
@@ -52,15 +58,15 @@ static void add_rise(struct counted *counted, enum counter counter, uint64_t ris
  * baseline. */
 static void add_rises(struct counted *counted, const struct port *port, const struct bank *bank)
 {
-	const struct bank *old = port->bank[bank->id];
+	const struct packed_bank *old = port->bank[bank->id];
 	enum counter first = bank_first(bank->id);
 
 	BITS_FOREACH(i, old ? old->known : 0)
-		if (bank->tally[i].total != old->tally[i].total &&
+		if (bank->tally[i].total != bank_total(old, i) &&
 		    port->read_at[counter_table[first + i].group])
-			add_rise(counted, first + i, bank->tally[i].total - old->tally[i].total);
+			add_rise(counted, first + i, bank->tally[i].total - bank_total(old, i));
 	if (old && bank->id == BANK_MAIN)
-		counted->restarted = bank->tally[C_XMT_BYTES].last < old->tally[C_XMT_BYTES].last &&
+		counted->restarted = bank->tally[C_XMT_BYTES].last < bank_last(old, C_XMT_BYTES) &&
 				     !(old->clearing & BIT(C_XMT_BYTES)) &&
 				     bank->wide == old->wide && !(old->sysfs & BIT(C_XMT_BYTES));
 }
@@ -117,8 +123,7 @@ static void take_readings(struct fabric *fabric, struct port *port, struct readi
 	for (enum bank_id id = 0; id < BANKS; id++) {
 		if (!readings->bank[id])
 			continue;
-		free((struct bank *)port->bank[id]);
-		port->bank[id] = readings->bank[id];
+		close_bank(port, readings->bank[id]);
 		readings->bank[id] = NULL;
 		counted.banks |= BIT(id);
 		if (readings->saw & (SAW_OWN_RESET | SAW_FOREIGN_RESET) || port->bank[id]->clearing)
@@ -141,7 +146,10 @@ void fabric_set_counters(struct fabric *fabric, const struct port *port, struct 
 void fabric_set_clearing(struct fabric *fabric, const struct port *port, enum bank_id bank,
 			 uint32_t counters)
 {
-	edit_bank(port, bank)->clearing |= counters;
+	struct bank *copy = open_bank(port, bank);
+
+	copy->clearing |= counters;
+	close_bank(port, copy);
 	queue_port_change(fabric, CHANGE_COUNTERS, port)->is.counted =
 		(struct counted){ .banks = BIT(bank), .fragile = BIT(bank) };
 }
@@ -151,13 +159,15 @@ void fabric_count_sysfs(struct fabric *fabric, const struct port *port, enum cou
 {
 	struct own_port *times = own_port_of(fabric, port);
 	enum group group = counter_table[counter].group;
-	struct bank *bank = edit_bank(port, BANK_MAIN);
 	usec_t before = times->read_at[counter];
-	uint64_t total = bank->tally[counter].total;
 	struct port *own = edit_port(port);
 
 	if (at <= before)
 		return;
+
+	struct bank *bank = open_bank(port, BANK_MAIN);
+	uint64_t total = bank->tally[counter].total;
+
 	if (group == GROUP_TRAFFIC && bank->wide & BIT(counter)) {
 		times->left |= BIT(counter);
 		times->left_at[counter] = bank->tally[counter];
@@ -182,6 +192,7 @@ void fabric_count_sysfs(struct fabric *fabric, const struct port *port, enum cou
 		counted.restarted = group == GROUP_TRAFFIC && saw & SAW_FOREIGN_RESET;
 		own->error_readings = group == GROUP_ERRORS ? 2 : port->error_readings;
 	}
+	close_bank(port, bank);
 	queue_port_change(fabric, CHANGE_COUNTERS, port)->is.counted = counted;
 }
 
@@ -195,7 +206,10 @@ void fabric_count_retries(struct fabric *fabric, const struct port *port, uint64
 void fabric_restore_bank(UNUSED struct fabric *fabric, const struct port *port,
 			 const struct bank *bank)
 {
-	bank_merge(edit_bank(port, bank->id), bank);
+	struct bank *copy = open_bank(port, bank->id);
+
+	bank_merge(copy, bank);
+	close_bank(port, copy);
 	edit_port(port)->revision++;
 }
 

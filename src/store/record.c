@@ -92,7 +92,7 @@ static void encode_port(uint8_t *record, const struct port *port)
 void record_encode(uint8_t record[RECORD_BYTES], const struct port *port, enum bank_id id,
 		   int64_t stamp)
 {
-	const struct bank *bank = id == RECORD_HOST ? NULL : port->bank[id];
+	const struct packed_bank *bank = id == RECORD_HOST ? NULL : port->bank[id];
 	const char *host = port->target->host;
 
 	memset(record, 0, RECORD_BYTES);
@@ -106,9 +106,9 @@ void record_encode(uint8_t record[RECORD_BYTES], const struct port *port, enum b
 		put(record + AT_SYSFS, 4, bank->sysfs);
 		put(record + AT_SATURATED, 4, bank->saturated);
 		put(record + AT_CLEARING, 4, bank->clearing);
-		for (size_t i = 0; i < bank_count(id); i++) {
-			put(record + AT_TALLIES + i * TALLY_BYTES, 8, bank->tally[i].total);
-			put(record + AT_TALLIES + i * TALLY_BYTES + 8, 8, bank->tally[i].last);
+		for (unsigned i = 0; i < bank_count(id); i++) {
+			put(record + AT_TALLIES + i * TALLY_BYTES, 8, bank_total(bank, i));
+			put(record + AT_TALLIES + i * TALLY_BYTES + 8, 8, bank_last(bank, i));
 		}
 	}
 	if (id == BANK_MAIN)

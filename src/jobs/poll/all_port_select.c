@@ -37,11 +37,11 @@ static bool may_be_pegged(uint32_t sum)
 static void add_up(const struct visit *visit, uint64_t known[PORT_COUNTERS_END])
 {
 	TARGET_FOREACH_PORT(port, visit->target) {
-		const struct bank *bank = port->bank[BANK_MAIN];
+		const struct packed_bank *bank = port->bank[BANK_MAIN];
 
 		if (bank && polled_port_of(visit->poll, port)->basic_at)
 			for (enum counter c = 0; c < PORT_COUNTERS_END; c++)
-				known[c] += bank->tally[c].last;
+				known[c] += bank_last(bank, c);
 	}
 }
 

@@ -21,7 +21,8 @@ static usec_t narrow_period(const struct visit *visit, const struct task *task)
 {
 	const struct fabric *fabric = visit->fabric;
 	const struct port *port = task->port;
-	const struct bank *old = port->bank[BANK_MAIN], *bank = task->staged.bank[BANK_MAIN];
+	const struct packed_bank *old = port->bank[BANK_MAIN];
+	const struct bank *bank = task->staged.bank[BANK_MAIN];
 	double bandwidth =
 		port->link.state ? (double)link_bandwidth(&port->link) : UNKNOWN_BANDWIDTH;
 	double period = (double)fabric->config->interval,
@@ -34,9 +35,9 @@ static usec_t narrow_period(const struct visit *visit, const struct task *task)
 			limit = headroom(fabric, c) *
 				(c <= C_RCV_BYTES ? WORD_BYTES : PACKET_BYTES_MIN) / bandwidth *
 				(double)SEC / 2;
-		} else if (task->own->basic_at && bank->tally[c].total > old->tally[c].total) {
+		} else if (task->own->basic_at && bank->tally[c].total > bank_total(old, c)) {
 			limit = headroom(fabric, c) /
-				(double)(bank->tally[c].total - old->tally[c].total) * elapsed / 2;
+				(double)(bank->tally[c].total - bank_total(old, c)) * elapsed / 2;
 			limit = limit < (double)BURST_PERIOD_MIN ? (double)BURST_PERIOD_MIN : limit;
 		}
 		period = limit < period ? limit : period;

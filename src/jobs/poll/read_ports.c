@@ -26,7 +26,7 @@ static struct bank *staged_bank(struct task *task, enum attribute attribute)
 
 	if (!task->staged.bank[id])
 		task->staged.bank[id] =
-			task->port->bank[id] ? bank_copy(task->port->bank[id]) : bank_create(id);
+			task->port->bank[id] ? bank_unpack(task->port->bank[id]) : bank_create(id);
 	return task->staged.bank[id];
 }
 

@@ -2,6 +2,8 @@
 /* Clears narrow counters that have passed their high watermark (hiwat), before they saturate. */
 #include <string.h>
 
+#include <stdlib.h>
+
 #include "jobs/poll/visit.h"
 
 #define FIRST_PAUSE (50 * MSEC)
@@ -12,7 +14,7 @@
  * The attribute's counters that are over their hiwat, by their index in the bank. Only those that
  * are read in their narrow form: on some hardware the 64-bit twin is the same register.
  */
-static uint32_t over_hiwat(const struct visit *visit, const struct bank *bank,
+static uint32_t over_hiwat(const struct visit *visit, const struct packed_bank *bank,
 			   enum attribute attribute)
 {
 	uint32_t over = 0;
@@ -23,7 +25,7 @@ static uint32_t over_hiwat(const struct visit *visit, const struct bank *bank,
 	enum counter first = bank_first(bank->id);
 
 	BITS_FOREACH(i, bank->known & ~bank->wide & ~bank->sysfs)
-		if (bank->tally[i].last > visit->fabric->hiwat[first + i] &&
+		if (bank_last(bank, i) > visit->fabric->hiwat[first + i] &&
 		    counter_table[first + i].select &&
 		    attribute_holds(attribute, first + i, visit->pma.caps))
 			over |= BIT(i);
@@ -56,9 +58,11 @@ bool reset_send(struct worker *worker, answer_fn *answer)
 	struct visit *visit = worker->visit;
 	struct task *task = worker->task;
 	struct bank *staged = task->staged.bank[attribute_bank(worker->attribute)];
-	uint32_t over = over_hiwat(visit, staged, worker->attribute);
+	struct packed_bank *packed = staged ? bank_pack(staged, NULL) : NULL;
+	uint32_t over = over_hiwat(visit, packed, worker->attribute);
 	struct question set = worker_question(worker, worker->attribute, task->port->number);
 
+	free(packed);
 	/* After a long wait the LID may be another port's. The next visit will try again. */
 	if (!over || !fabric_allows_reset(visit->fabric, task->port) ||
 	    visit->fabric->now - visit->checked_at > usec_max(SEC, 2 * visit->timeout))
