@@ -14,6 +14,8 @@ struct writer {
 	usec_t usual_not_before;
 	struct sparse sysfs; /* see totals.c */
 	bool matched[CONFIG_EXPECTATIONS_MAX];
+	/* The signature of each pattern; see patterns.c. */
+	uint64_t exclude_needs[CONFIG_EXCLUDES_MAX], expectation_needs[CONFIG_EXPECTATIONS_MAX];
 };
 
 static inline struct writer *writer_of(const struct fabric *fabric)
@@ -55,6 +57,8 @@ void adopt_peer(const struct port *port);
 void naming_assign(struct fabric *fabric);
 /* Works out the target's host, and whether it is an aggregation node, from its name. */
 void naming_describe(struct fabric *fabric, const struct target *target);
+/* For when the config has been replaced. */
+void patterns_prepare(struct fabric *fabric);
 void patterns_apply(struct fabric *fabric, const struct target *target);
 /* Brings each port's usual_bandwidth up to date if that is due. Returns when to call again. */
 usec_t usual_run(struct fabric *fabric);

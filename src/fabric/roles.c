@@ -127,7 +127,7 @@ void fabric_configure(struct fabric *fabric, struct config *config)
 	const struct config *old = fabric->config;
 
 	fabric->config = config;
-	memset(writer_of(fabric)->matched, 0, sizeof(writer_of(fabric)->matched));
+	patterns_prepare(fabric);
 	for (enum counter counter = 0; counter < COUNTERS; counter++)
 		if (config->hiwat[counter] != old->hiwat[counter])
 			fabric->hiwat[counter] = config->hiwat[counter];

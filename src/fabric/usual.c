@@ -15,6 +15,8 @@
 
 /* Among fewer, each link is a quarter by itself, so none could be the odd one out. */
 #define KIND_LINKS_MIN 5
+/* In microseconds, and some tens of times what a port takes. */
+#define PORT_COST 10
 
 struct kind {
 	const struct local_port *subnet;
@@ -181,7 +183,7 @@ usec_t usual_run(struct fabric *fabric)
 	recompute(fabric);
 	queue_change(fabric, CHANGE_EXPECTED);
 	writer->usual_stale = false;
-	/* A pause of a microsecond a port bounds its share of the processor at any size. */
-	writer->usual_not_before = fabric->now + (usec_t)fabric->ports;
+	/* A pause of this much for each port bounds its share of the processor at any size. */
+	writer->usual_not_before = fabric->now + (usec_t)fabric->ports * PORT_COST;
 	return NEVER;
 }
