@@ -96,34 +96,42 @@ bool ledger_put_ack(struct ledger *ledger, const struct ack *ack)
 	return true;
 }
 
+static void free_ack(struct kept_ack *kept)
+{
+	free(kept->ack.name);
+	free(kept->ack.note);
+}
+
 void ledger_forget_acks(struct ledger *ledger)
 {
-	ARRAY_FOREACH(each, ledger->acks) {
-		free(each->ack.name);
-		free(each->ack.note);
-	}
+	ARRAY_FOREACH(each, ledger->acks)
+		free_ack(each);
 	ledger->acks.count = 0;
 	reindex(ledger);
 }
 
-bool ledger_remove_ack(struct ledger *ledger, const char *name)
+/* For when those that stay have been moved to the front. Returns whether any have gone. */
+static bool keep_first(struct ledger *ledger, size_t count)
 {
-	size_t before = ledger->acks.count, kept = 0;
-
-	ARRAY_FOREACH(each, ledger->acks) {
-		if (strcmp(each->ack.name, name) != 0) {
-			ledger->acks.at[kept++] = *each;
-		} else {
-			free(each->ack.name);
-			free(each->ack.note);
-		}
-	}
-	if (kept == before)
+	if (count == ledger->acks.count)
 		return false;
-	ledger->acks.count = kept;
+	ledger->acks.count = count;
 	reindex(ledger);
 	ledger_reapply_acks(ledger);
 	return true;
+}
+
+bool ledger_remove_ack(struct ledger *ledger, const char *name)
+{
+	size_t kept = 0;
+
+	ARRAY_FOREACH(each, ledger->acks) {
+		if (strcmp(each->ack.name, name) != 0)
+			ledger->acks.at[kept++] = *each;
+		else
+			free_ack(each);
+	}
+	return keep_first(ledger, kept);
 }
 
 static bool has_expired(const struct ledger *ledger, const struct kept_ack *kept)
@@ -133,29 +141,32 @@ static bool has_expired(const struct ledger *ledger, const struct kept_ack *kept
 	return ledger->now - kept->needed_at > UNNEEDED_FOR;
 }
 
+/* Many may end together, so the findings are gone through twice in all, and not for each. */
 void ledger_expire_acks(struct ledger *ledger)
 {
-	for (size_t i = ledger->acks.count; i--;) {
-		const struct kept_ack *kept = &ledger->acks.at[i];
+	size_t kept = 0;
+	bool any = false;
 
-		/* A finding whose subject is out of sight is not reported anew, but still needs it.
-		 */
-		if (has_expired(ledger, kept))
-			apply_to_open(ledger);
-		if (!has_expired(ledger, kept))
+	ARRAY_FOREACH(each, ledger->acks)
+		any |= has_expired(ledger, each);
+	if (!any)
+		return;
+	/* A finding whose subject is out of sight is not reported anew, but still needs its own. */
+	apply_to_open(ledger);
+	ARRAY_FOREACH(each, ledger->acks) {
+		if (!has_expired(ledger, each)) {
+			ledger->acks.at[kept++] = *each;
 			continue;
-
-		char *name = mem_string(kept->ack.name);
-
+		}
 		ledger_add_event(
 			ledger,
 			(struct event){ .kind = HAPPENING_UNACKNOWLEDGED,
 					.cause = FINDING_CAUSES,
-					.text = { [EVENT_SUBJECT] = name,
-						  [EVENT_WHERE] = name,
+					.text = { [EVENT_SUBJECT] = each->ack.name,
+						  [EVENT_WHERE] = each->ack.name,
 						  [EVENT_WHAT] = "acknowledgement ran out" } },
 			ledger->now);
-		ledger_remove_ack(ledger, name);
-		free(name);
+		free_ack(each);
 	}
+	keep_first(ledger, kept);
 }
