@@ -52,6 +52,7 @@ struct request {
 
 	/* Set by the engine. */
 	uint8_t tried;
+	bool overdue; /* its timeout has passed, and the deadline is that of a last look */
 	int refusal;
 	usec_t first_sent, sent, deadline;
 	uint32_t tid;
@@ -96,7 +97,10 @@ void engine_refuse(struct engine *engine, struct request *request, int error);
 /* Takes a reply; or, if lost, the header of a MAD that the transport gave up on. */
 void engine_receive(struct engine *engine, usec_t now, const struct local_port *via,
 		    const uint8_t *mad, size_t length, bool lost);
-/* Ends the tries whose time is up. */
+/*
+ * Ends the tries whose time is up. That takes two calls, some time apart, so an owner that has been
+ * held up can first hand in the replies that came meanwhile.
+ */
 void engine_expire(struct engine *engine, usec_t now);
 /* Sends what the windows allow. Returns when to call both again. */
 usec_t engine_send(struct engine *engine, usec_t now);

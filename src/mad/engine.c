@@ -83,7 +83,8 @@ static void transmit(struct engine *engine, struct request *request, usec_t now)
 	if (query_kind(&request->query) == MAD_SMP && request->tried < request->tries)
 		timeout = usec_min(timeout, SMP_HASTE);
 	request->sent = now;
-	request->deadline = now + timeout + DEADLINE_SLACK;
+	request->deadline = now + timeout;
+	request->overdue = false;
 	request->tid = ++engine->serial << INDEX_BITS | index;
 	wire_set_tid(&request->query, request->tid);
 	engine->transaction[index] = request;
@@ -187,11 +188,21 @@ void engine_receive(struct engine *engine, usec_t now, const struct local_port *
 		request->done(request, error, error ? NULL : mad + request->query.data_at);
 }
 
+static void pass_deadline(struct engine *engine, struct request *request, usec_t now)
+{
+	if (request->overdue) {
+		time_out(engine, request, now);
+		return;
+	}
+	request->overdue = true;
+	request->deadline = now + DEADLINE_SLACK;
+}
+
 void engine_expire(struct engine *engine, usec_t now)
 {
 	for (unsigned i = 0; i < ENGINE_TRANSACTIONS && engine->in_flight; i++)
 		if (engine->transaction[i] && engine->transaction[i]->deadline <= now)
-			time_out(engine, engine->transaction[i], now);
+			pass_deadline(engine, engine->transaction[i], now);
 
 	for (struct request *request = TAILQ_FIRST(&engine->pausing), *next; request;
 	     request = next) {
