@@ -23,6 +23,7 @@ enum change_kind {
 	CHANGE_LOCAL_PMA, /* is.number: the same for PerfMgt queries to itself */
 	CHANGE_LOCAL_DOUBTED, /* something through it went unanswered: perhaps the fault is here */
 	CHANGE_SM, /* another subnet manager, or the same one anew */
+	CHANGE_SM_ACTIVITY, /* the master has given its ActCount */
 	CHANGE_SA_BACK, /* the subnet administrator answers again */
 
 	/* Of a target. */

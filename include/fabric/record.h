@@ -17,6 +17,8 @@
 #include "mad/link.h"
 
 #define FABRIC_PORTS_MAX 1000000
+/* So many probes in a row, with no answer from beyond a link, are more than bad luck. */
+#define MUTE_PROBES 3
 
 /* Why a port is an instance: it is this host's, the config lists it, or discovery found it. */
 enum { ROLE_LOCAL = BIT(0), ROLE_LISTED = BIT(1), ROLE_FOUND = BIT(2) };
@@ -157,6 +159,7 @@ struct fabric {
 	struct map by_guid;
 	uint32_t ports;
 	struct progress discovery, sweep;
+	usec_t walked_at[2]; /* when the last round of discovery began, and the one before it */
 };
 
 #define TARGET_FOREACH_PORT(port, target)                                 \
@@ -181,7 +184,10 @@ static inline const struct target *fabric_find(const struct fabric *fabric, uint
 	return map_get(&fabric->by_guid, guid);
 }
 
-/* How long a link state that only background work refreshes stays good. */
+/*
+ * How long a link state that only background work refreshes stays good: until two whole rounds of
+ * discovery have missed it. Between rounds, the port's LinkDowned vouches for it.
+ */
 usec_t fabric_link_lifetime(const struct fabric *fabric);
 /* Whether the config lets the agent clear this port's counters. */
 bool fabric_allows_reset(const struct fabric *fabric, const struct port *port);

@@ -93,9 +93,11 @@ static const struct sim_manager *manager_at(struct sim_port *entry)
 /* SM_Key, in bytes 8 to 15, reads as zero to anyone who has not shown it. */
 static void put_sm_info(uint8_t *data, const struct sim_port *end)
 {
+	const struct sim *sim = end->node->sim;
+
 	sim_put(data, 8, end->guid);
 	sim_put(data + 8, 8, 0);
-	sim_put(data + 16, 4, (uint64_t)(end->node->sim->now / SEC));
+	sim_put(data + 16, 4, (uint64_t)(sim->now / SEC) + sim->manager_smps);
 	data[20] = 14 << 4 | SM_MASTER;
 }
 

@@ -122,6 +122,7 @@ struct sim {
 		struct sim_port *port;
 		bool running;
 	} manager[2]; /* by subnet */
+	uint32_t manager_smps; /* ActCount is these, and one more each second */
 	bool selective_sa; /* it drops every query but those for a PathRecord */
 	struct sim_faults faults;
 	enum { NOTICE_AT_TIMEOUT, NOTICE_AT_ONCE, NOTICE_NEVER } notice; /* of a lost MAD */

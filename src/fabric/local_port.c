@@ -146,7 +146,7 @@ void fabric_note_local_event(struct fabric *fabric, const struct local_port *loc
 	queue_local_change(fabric, CHANGE_LOCAL_EVENT, local)->is.number = event;
 }
 
-void fabric_set_sm(UNUSED struct fabric *fabric, const struct local_port *local,
+void fabric_set_sm(struct fabric *fabric, const struct local_port *local,
 		   const struct sm_info *info, usec_t asked_at)
 {
 	struct sm_status *sm = &edit_local(local)->sm;
@@ -159,8 +159,10 @@ void fabric_set_sm(UNUSED struct fabric *fabric, const struct local_port *local,
 		edit_local(local)->heard_without_smi |= asked_at >= local->smi_failed_since;
 	}
 	if (info && info->state == SM_STATE_MASTER) {
-		if (info->guid)
+		if (info->guid) {
 			edit_local(local)->sm_guid = info->guid;
+			queue_local_change(fabric, CHANGE_SM_ACTIVITY, local);
+		}
 		sm->failures = 0;
 		sm->silent_since = 0;
 	} else if (!sm->failures++) {

@@ -9,10 +9,9 @@
 
 usec_t fabric_link_lifetime(const struct fabric *fabric)
 {
-	const struct progress *discovery = &fabric->discovery;
-	usec_t so_far = discovery->began_at ? fabric->now - discovery->began_at : 0;
+	usec_t since = fabric->walked_at[1] ? fabric->walked_at[1] : fabric->discovery.began_at;
 
-	return 2 * (fabric->config->interval + usec_max(discovery->duration, so_far));
+	return usec_max(2 * fabric->config->interval, since ? fabric->now - since : 0);
 }
 
 bool fabric_allows_reset(const struct fabric *fabric, const struct port *port)

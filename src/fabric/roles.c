@@ -202,6 +202,9 @@ void fabric_end_discovery(struct fabric *fabric, bool walked)
 		fabric->discovery.rounds++;
 		fabric->discovery.duration = fabric->now - fabric->discovery.began_at;
 	}
+	fabric->walked_at[1] =
+		fabric->walked_at[0] ? fabric->walked_at[0] : fabric->discovery.began_at;
+	fabric->walked_at[0] = fabric->discovery.began_at;
 	fabric->discovery.began_at = 0;
 	assign_all_found(fabric);
 }

@@ -13,7 +13,6 @@
 
 /* One query that is lost three times over is bad luck; three such queries in a row are not. */
 #define SM_FAILURES 3
-#define MUTE_PROBES 3
 /* Visits in a row that may meet another port before it is more than a LID on the move. */
 #define STRAY_VISITS 3
 

@@ -175,7 +175,7 @@ const struct metric metrics_agent[] = {
 	  "With \"discover\" in the config it rises by one each interval, and more slowly on a large fabric." },
 	{ "agent.discovery_time", 17, 8, SINGLE, DURATION(DISCOVERY),
 	  "time that the last round of discovery took",
-	  "It bounds how late a new or moved cable is noticed. It rises with the size of the fabric, and with nodes that do not answer." },
+	  "It bounds how late a change is noticed. On a large fabric it is long while nothing hints at a change, since a round is then a slow audit." },
 	{ "agent.config_errors", 17, 9, SINGLE, STATE_COUNT, 0, get_config_errors, { 0 },
 	  "errors in the config when it was last read",
 	  "Bad lines are skipped and the rest applies. The agent's log and pmdaib --check name them." },

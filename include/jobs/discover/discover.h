@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Finds the fabric, and follows it. A round walks each subnet once, breadth first, from a local
- * port. Rounds only add and update: a node leaves by retiring, never by being missed.
+ * port. Rounds only add and update: a node leaves by retiring, never by being missed. How fast
+ * they go is up to audit.h.
  */
 #pragma once
 

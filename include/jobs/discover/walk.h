@@ -4,6 +4,7 @@
 
 #include "base/complaint.h"
 #include "base/sparse.h"
+#include "jobs/discover/audit.h"
 #include "jobs/job.h"
 
 /* A node that fails this often in one round is left to the next. */
@@ -13,6 +14,7 @@ struct walk {
 	struct job *job;
 	uint32_t round; /* from 1 */
 	bool paced; /* an earlier round has found the fabric, so there is no hurry */
+	struct audit audit;
 	const struct local_port *via; /* of the walk under way */
 	ARRAY(const struct port *) queue; /* whose peers are to be surveyed */
 	size_t head;

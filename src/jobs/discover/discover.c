@@ -55,22 +55,30 @@ static void start_survey(struct walk *walk, struct survey *survey, const struct 
 	walk_node(walk, survey->target)->round = walk->round;
 }
 
+/* What a slow audit has passed is too old to build on, so after a sign its round starts over. */
+static bool must_start_over(const struct walk *walk)
+{
+	return walk->audit.held && walk->audit.due;
+}
+
 /* Returns whether any survey is under way. */
 static bool fill_surveys(struct discover_job *discover)
 {
 	struct walk *walk = &discover->walk;
 	bool busy = false;
 
-	if (walk->via && !can_walk(discover->job.fabric, walk->via))
+	if (must_start_over(walk) || (walk->via && !can_walk(discover->job.fabric, walk->via)))
 		walk->head = walk->queue.count;
 	if (discover->failed >= FAILED_SURVEYS_MAX && walk->head < walk->queue.count) {
 		walk->head = walk->queue.count;
+		walk->audit.due = true;
 		discover->next_at = 0;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(discover->surveys); i++) {
 		struct survey *survey = &discover->surveys[i];
 
-		while (!survey->target && walk->head < walk->queue.count) {
+		while (!survey->target && walk->head < walk->queue.count &&
+		       audit_admits(&walk->audit, discover->job.fabric->now)) {
 			const struct port *from = walk->queue.at[walk->head++];
 			const struct target *target = from->peer->target;
 
@@ -178,6 +186,7 @@ static void end_round(struct discover_job *discover)
 	}
 	complain_of_starts(discover);
 	fabric_end_discovery(fabric, discover->walk.via);
+	audit_end_round(&discover->walk.audit, fabric);
 	discover->walk.via = NULL;
 	discover->walk.paced = discover->found_cable;
 }
@@ -188,6 +197,16 @@ static bool any_start_is_starting(const struct fabric *fabric)
 		if (local_port_is_starting(*local) && fabric_discovers_via(fabric, *local))
 			return true;
 	return false;
+}
+
+static void start_from_scratch(struct discover_job *discover)
+{
+	struct walk *walk = &discover->walk;
+
+	walk->job = &discover->job;
+	walk->round++;
+	audit_begin_round(&walk->audit);
+	discover->next_at = walk->job->fabric->now + walk->job->fabric->config->interval;
 }
 
 static usec_t discover_run(struct job *job)
@@ -202,13 +221,15 @@ static usec_t discover_run(struct job *job)
 			return NEVER;
 		if (fabric->now < discover->next_at)
 			return discover->next_at;
-		walk->job = job;
-		walk->round++;
-		discover->next_at = fabric->now + fabric->config->interval;
+		start_from_scratch(discover);
 		fabric_begin_discovery(fabric);
 	}
 	if (fill_surveys(discover))
 		return NEVER;
+	if (must_start_over(walk))
+		start_from_scratch(discover);
+	else if (walk->head < walk->queue.count)
+		return walk->audit.resume_at;
 	walk->queue.count = walk->head = discover->failed = 0;
 
 	const struct local_port *local = next_start(discover);
@@ -225,6 +246,7 @@ static usec_t discover_run(struct job *job)
 
 static void discover_changed(struct job *job, const struct change *change)
 {
+	audit_changed(&discover_of(job)->walk.audit, job->fabric, change);
 	if (change->kind == CHANGE_ROLES)
 		discover_of(job)->next_at = 0;
 }

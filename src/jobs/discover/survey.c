@@ -37,12 +37,18 @@ static struct question question_for(const struct survey *survey, enum attribute 
 				  .unpaced = !survey->walk->paced };
 }
 
+static void send_question(struct survey *survey, const struct question *question, answer_fn *answer)
+{
+	audit_charge(&survey->walk->audit, fabric_of(survey));
+	ask(survey->walk->job->asker, &survey->exchange, question, answer);
+}
+
 static void ask_node(struct survey *survey, enum attribute attribute, unsigned port,
 		     answer_fn *answer)
 {
 	struct question question = question_for(survey, attribute, port);
 
-	ask(survey->walk->job->asker, &survey->exchange, &question, answer);
+	send_question(survey, &question, answer);
 }
 
 void survey_clear(struct survey *survey)
@@ -191,7 +197,7 @@ static void probe(struct survey *survey)
 		question.timeout =
 			usec_min(fabric_of(survey)->config->timeout * MSEC, BRIEF_TIMEOUT);
 	}
-	ask(survey->walk->job->asker, &survey->exchange, &question, got_beyond);
+	send_question(survey, &question, got_beyond);
 }
 
 static void got_link(struct exchange *exchange, int error, const uint8_t *data)

@@ -74,4 +74,5 @@ void walk_clear(struct walk *walk)
 	free(walk->queue.at);
 	sparse_clear(&walk->nodes);
 	sparse_clear(&walk->cables);
+	audit_clear(&walk->audit);
 }

@@ -133,10 +133,13 @@ static unsigned sweep_groups(const struct fabric *fabric, const struct port *por
 		return counters | BIT(GROUP_LINK);
 	/*
 	 * Discovery reads the links of the ports that it found, but on a large fabric it is slow to
-	 * come round. So the sweep reads the few that are not active, to see them come back.
+	 * come round. So the sweep reads the few that are not active, to see them come back, and
+	 * the few whose LinkDowned can no longer show a fall.
 	 */
 	if (port->roles)
-		return counters | (port->link.state == LINK_ACTIVE ? 0 : BIT(GROUP_LINK));
+		return port->link.state == LINK_ACTIVE && !port_is_pegged(port, C_LINK_DOWNED)
+			       ? counters
+			       : counters | BIT(GROUP_LINK);
 	if (!port_is_cabled(port) || !(port->peer->roles & ROLES_NAMED))
 		return 0;
 	/* It is only a monitored port's peer, which fetches read unless they are too large. */

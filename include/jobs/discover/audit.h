@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * How fast discovery goes. While nothing hints at a change, a round is an audit, which keeps to a
+ * budget of SMPs. After a sign of change, it goes as fast as background SMPs may.
+ */
+#pragma once
+
+#include "base/sparse.h"
+#include "fabric/change.h"
+
+struct audit {
+	bool due; /* there has been a sign since the round began, so the next one must hurry */
+	bool hurried; /* the round under way is not an audit */
+	bool held; /* the budget has made this round wait */
+	usec_t paid_at; /* when the budget will have covered the SMPs sent so far */
+	usec_t resume_at;
+	unsigned nodes, switches; /* as the last round left them */
+	struct sparse activities; /* of each local port's subnet manager */
+};
+
+void audit_begin_round(struct audit *audit);
+void audit_end_round(struct audit *audit, const struct fabric *fabric);
+/* Counts one SMP against the budget. */
+void audit_charge(struct audit *audit, const struct fabric *fabric);
+/* Whether the round may survey another node now. If not, it may at resume_at. */
+bool audit_admits(struct audit *audit, usec_t now);
+/* Sets `due` if the change is a sign. */
+void audit_changed(struct audit *audit, const struct fabric *fabric, const struct change *change);
+void audit_clear(struct audit *audit);

@@ -1,0 +1,249 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Discovery of a fabric that is too large to be walked each interval. */
+#include "fabric/census.h"
+#include "scene.h"
+
+#define INTERVAL (10 * SEC)
+/* A walk of the usual fabric at 2,000 SMPs a second takes 4 s, and an audit 7 intervals. */
+#define HURRIED_WALK (5 * SEC)
+
+struct tree {
+	struct sim *sim;
+	unsigned leaves, spines, hosts;
+};
+
+static struct sim_port *host(const struct tree *tree, unsigned leaf)
+{
+	return &tree->sim->nodes.at[(size_t)leaf * tree->hosts + 2]->port[1];
+}
+
+static struct sim_port *leaf_port(const struct tree *tree, unsigned leaf, unsigned number)
+{
+	return &tree->sim->nodes.at[tree->leaves * tree->hosts + leaf]->port[number];
+}
+
+static struct sim_port *uplink(const struct tree *tree, unsigned leaf)
+{
+	return leaf_port(tree, leaf, tree->hosts + 1 + leaf % tree->spines);
+}
+
+static struct sim_port *spare(const struct tree *tree, unsigned leaf)
+{
+	return leaf_port(tree, leaf, tree->hosts + tree->spines + 1);
+}
+
+static const struct fabric *fabric_of(const struct tree *tree)
+{
+	return monitor_fabric(tree->sim->monitor);
+}
+
+static void finish_round(const struct tree *tree)
+{
+	uint64_t rounds = fabric_of(tree)->discovery.rounds;
+
+	for (usec_t end = tree->sim->now + HOUR; fabric_of(tree)->discovery.rounds == rounds;)
+		assert_true(sim_step(tree->sim, end));
+}
+
+/* Returns early in an audit. */
+static struct tree plant(unsigned leaves, unsigned spines, unsigned hosts)
+{
+	struct tree tree = { sim_create(1), leaves, spines, hosts };
+
+	tree.sim->unchecked = true;
+	sim_add_tree(tree.sim, leaves, spines, hosts);
+	sim_configure(tree.sim, "discover");
+	finish_round(&tree);
+	sim_run(tree.sim, 2 * INTERVAL + HURRIED_WALK);
+	return tree;
+}
+
+static int begin(void **state)
+{
+	struct tree *tree = *state = mem_new(1, sizeof(*tree));
+
+	*tree = plant(32, 8, 36);
+	return 0;
+}
+
+static int end(void **state)
+{
+	struct tree *tree = *state;
+
+	sim_destroy(tree->sim);
+	free(tree);
+	return 0;
+}
+
+#define TREE_TEST(name) cmocka_unit_test_setup_teardown(name, begin, end)
+
+static uint64_t smps_in(struct sim *sim, usec_t time)
+{
+	uint64_t before = sim->sent[MAD_SMP];
+
+	sim_run(sim, time);
+	return sim->sent[MAD_SMP] - before;
+}
+
+static unsigned links_up(const struct tree *tree)
+{
+	unsigned figures[CENSUS_FIGURES];
+
+	assert_true(census_take(fabric_of(tree), tree->sim->locals.at[0]->known_as, figures));
+	return figures[CENSUS_LINKS];
+}
+
+/* Leaves no trace in LinkDowned, as when another tool clears it at once. */
+static void hide_drop(struct sim_port *port)
+{
+	sim_clear(port, C_LINK_DOWNED);
+	sim_clear(sim_far_end(port), C_LINK_DOWNED);
+}
+
+static struct sim_port *add_host(const struct tree *tree, unsigned leaf)
+{
+	struct sim_port *port = &sim_add(tree->sim, NODE_CA, 1, "newcomer")->port[1];
+
+	sim_plug(port, spare(tree, leaf));
+	return port;
+}
+
+static bool is_monitored(struct sim_port *port)
+{
+	return sim_record(port) && sim_record(port)->roles;
+}
+
+static void a_quiet_fabric_costs_under_one_and_a_half_smps_a_node(UNUSED void **state)
+{
+	struct tree tree = plant(64, 4, 40);
+	struct sim *sim = tree.sim;
+	uint64_t rounds = fabric_of(&tree)->discovery.rounds;
+
+	while (fabric_of(&tree)->discovery.rounds < rounds + 2) {
+		/* The subnet manager's light sweep. */
+		sim->manager_smps += tree.leaves + tree.spines;
+		assert_in_range(smps_in(sim, INTERVAL), sim->nodes.count, sim->nodes.count * 3 / 2);
+		assert_int_equal(links_up(&tree), 64 * (4 + 40));
+	}
+	sim_destroy(sim);
+}
+
+static void a_pulled_uplink_is_a_finding_within_an_interval_and_2_s(void **state)
+{
+	struct tree *tree = *state;
+
+	for (unsigned leaf = 1; leaf <= 8; leaf++) {
+		sim_pull(uplink(tree, leaf));
+		sim_run(tree->sim, INTERVAL + 2 * SEC);
+		assert_true(sim_is_open(tree->sim, CAUSE_DOWN, uplink(tree, leaf)));
+	}
+}
+
+static void so_it_is_if_link_downed_has_stopped_at_its_maximum(void **state)
+{
+	struct tree *tree = *state;
+
+	sim_count(uplink(tree, 30), C_LINK_DOWNED, 255);
+	sim_count(uplink(tree, 30)->peer, C_LINK_DOWNED, 255);
+	sim_run(tree->sim, 3 * INTERVAL);
+	finish_round(tree);
+	sim_run(tree->sim, 3 * INTERVAL);
+	sim_pull(uplink(tree, 30));
+	sim_run(tree->sim, INTERVAL + 2 * SEC);
+	assert_true(sim_is_open(tree->sim, CAUSE_DOWN, uplink(tree, 30)));
+}
+
+static void a_rise_of_link_downed_shows_swapped_cables(void **state)
+{
+	struct tree *tree = *state;
+	struct sim_port *a = host(tree, 30), *b = host(tree, 31), *was = a->peer;
+
+	sim_plug(a, b->peer);
+	sim_plug(b, was);
+	sim_run(tree->sim, INTERVAL + HURRIED_WALK);
+	assert_ptr_equal(sim_record(a)->peer, sim_record(a->peer));
+	assert_ptr_equal(sim_record(b)->peer, sim_record(was));
+}
+
+static void a_silent_node_shows_its_replacement(void **state)
+{
+	struct tree *tree = *state;
+	struct sim_port *heir = &sim_add(tree->sim, NODE_CA, 1, "heir")->port[1];
+
+	sim_plug(heir, host(tree, 31)->peer);
+	hide_drop(heir);
+	sim_run(tree->sim, 2 * INTERVAL + HURRIED_WALK);
+	assert_true(is_monitored(heir));
+}
+
+static void a_port_that_was_down_shows_its_new_peer(void **state)
+{
+	struct tree *tree = *state;
+	struct sim_port *heir = &sim_add(tree->sim, NODE_CA, 1, "heir")->port[1];
+	struct sim_port *port = host(tree, 31)->peer;
+
+	sim_pull(port);
+	sim_run(tree->sim, 6 * INTERVAL);
+	/* A fault that lasts is no sign, so the audit has resumed. */
+	assert_in_range(smps_in(tree->sim, INTERVAL), 0, tree->sim->nodes.count + 1200);
+	sim_plug(heir, port);
+	sim_run(tree->sim, INTERVAL + HURRIED_WALK);
+	assert_true(is_monitored(heir));
+}
+
+static void a_heavy_sweep_of_the_manager_shows_a_new_host(void **state)
+{
+	struct tree *tree = *state;
+	struct sim_port *port = add_host(tree, 0);
+
+	tree->sim->manager_smps += 4 * fabric_of(tree)->ports;
+	sim_run(tree->sim, INTERVAL + HURRIED_WALK);
+	assert_true(is_monitored(port));
+}
+
+/* The bound of docs/fabric.md. The audit has just passed the first leaf. */
+static void a_change_with_no_sign_is_seen_within_one_audit(void **state)
+{
+	struct tree *tree = *state;
+	unsigned cables = tree->leaves * (tree->hosts + tree->spines);
+	size_t smps = 4 * tree->sim->nodes.count + 3 * (size_t)cables;
+	struct sim_port *port = add_host(tree, 0);
+
+	sim_run(tree->sim, INTERVAL + HURRIED_WALK);
+	assert_false(is_monitored(port));
+	sim_run(tree->sim, (usec_t)smps * INTERVAL / 1000 - INTERVAL);
+	assert_true(is_monitored(port));
+}
+
+/* The time for which a reading lasts grows during an audit, but must never bring one back. */
+static void links_that_are_out_of_sight_stay_uncounted(void **state)
+{
+	struct tree *tree = *state;
+	unsigned expected = (tree->leaves - 1) * (tree->hosts + tree->spines);
+
+	for (unsigned spine = 1; spine <= tree->spines; spine++)
+		sim_pull(leaf_port(tree, 31, tree->hosts + spine));
+	for (unsigned i = 0; i < 30 && links_up(tree) != expected; i++)
+		sim_run(tree->sim, INTERVAL);
+	for (unsigned i = 0; i < 12; i++) {
+		assert_int_equal(links_up(tree), expected);
+		sim_run(tree->sim, INTERVAL);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_quiet_fabric_costs_under_one_and_a_half_smps_a_node),
+		TREE_TEST(a_pulled_uplink_is_a_finding_within_an_interval_and_2_s),
+		TREE_TEST(so_it_is_if_link_downed_has_stopped_at_its_maximum),
+		TREE_TEST(a_rise_of_link_downed_shows_swapped_cables),
+		TREE_TEST(a_silent_node_shows_its_replacement),
+		TREE_TEST(a_port_that_was_down_shows_its_new_peer),
+		TREE_TEST(a_heavy_sweep_of_the_manager_shows_a_new_host),
+		TREE_TEST(a_change_with_no_sign_is_seen_within_one_audit),
+		TREE_TEST(links_that_are_out_of_sight_stay_uncounted),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "jobs/discover/audit.h"
+
+#include "fabric/update.h"
+
+/* The budget for each interval. With the sweep's identity checks, that is 1.4 SMPs for a node. */
+#define SMPS_PER_TEN_NODES 4
+/* This many are no burden to any fabric, and walk a small one whole. They may go in one burst. */
+#define SMPS_MIN 1000
+/* An audit that has to wait waits this much longer, so that it wakes the agent seldom. */
+#define BATCH_TIME (100 * MSEC)
+/* By default OpenSM asks each switch this often whether a port has changed. */
+#define LIGHT_SWEEP_PERIOD (10 * SEC)
+
+/* The ActCount of a subnet manager, as last seen. */
+struct activity {
+	uint32_t count;
+	usec_t at;
+};
+
+void audit_begin_round(struct audit *audit)
+{
+	audit->hurried = audit->due || !audit->nodes;
+	audit->due = audit->held = false;
+}
+
+void audit_end_round(struct audit *audit, const struct fabric *fabric)
+{
+	audit->nodes = audit->switches = 0;
+	ARRAY_FOREACH(target, fabric->targets) {
+		audit->nodes += (*target)->subnet != NULL;
+		audit->switches += (*target)->subnet && (*target)->node.type == NODE_SWITCH;
+	}
+	audit->held = false;
+}
+
+void audit_charge(struct audit *audit, const struct fabric *fabric)
+{
+	usec_t budget = usec_max((usec_t)audit->nodes * SMPS_PER_TEN_NODES / 10, SMPS_MIN);
+	usec_t gap = fabric->config->interval / budget;
+
+	if (!audit->hurried)
+		audit->paid_at = usec_max(audit->paid_at, fabric->now - SMPS_MIN * gap) + gap;
+}
+
+bool audit_admits(struct audit *audit, usec_t now)
+{
+	if (audit->hurried)
+		return true;
+	if (now >= audit->resume_at && audit->paid_at > now) {
+		audit->resume_at = audit->paid_at + BATCH_TIME;
+		audit->held = true;
+	}
+	return now >= audit->resume_at;
+}
+
+/*
+ * OpenSM's ActCount rises with each SMP that it sends. It answers any change of a link with a heavy
+ * sweep, which costs several for each node, and so stands out from its light sweeps.
+ */
+static bool sm_has_swept(struct audit *audit, const struct local_port *local)
+{
+	struct activity *last = sparse_at(&audit->activities, local->index, sizeof(*last));
+	struct activity was = *last;
+
+	*last = (struct activity){ local->sm.activity, local->sm.asked_at };
+
+	usec_t light_sweeps = (last->at - was.at) / LIGHT_SWEEP_PERIOD + 1;
+
+	return was.at && last->count - was.count > audit->nodes + light_sweeps * audit->switches;
+}
+
+static bool is_sign_at_target(const struct audit *audit, const struct change *change)
+{
+	const struct port *port = change->port;
+
+	switch (change->kind) {
+	case CHANGE_FAILED:
+		return !change->was.number;
+	case CHANGE_ANSWERED:
+	case CHANGE_LID:
+		return change->was.number;
+	case CHANGE_LINK:
+		return change->was.link.state && change->was.link.state != change->is.link.state;
+	case CHANGE_PEER_DOUBTED:
+		/* LinkDowned has risen, or the link has trained anew. */
+		return !port->peer_sure;
+	case CHANGE_PEER:
+		/* Where an audit comes upon one new cable, there may be more. */
+		return change->was.peer || !audit->hurried;
+	case CHANGE_CABLE:
+		/* It takes several rounds to tell a mute node from lost SMPs. */
+		return port->mute_probes && port->mute_probes < MUTE_PROBES;
+	default:
+		return false;
+	}
+}
+
+static bool is_sign(struct audit *audit, const struct fabric *fabric, const struct change *change)
+{
+	if (change->target)
+		return change->target->subnet && is_sign_at_target(audit, change);
+	if (!change->local)
+		return change->kind == CHANGE_ROLES;
+	if (!fabric_discovers_via(fabric, change->local))
+		return false;
+	switch (change->kind) {
+	case CHANGE_SM_ACTIVITY:
+		return sm_has_swept(audit, change->local);
+	case CHANGE_LOCAL_SMI:
+		return !change->was.number != !change->is.number;
+	case CHANGE_SM:
+		return true;
+	default:
+		return change_upsets_paths(change);
+	}
+}
+
+void audit_changed(struct audit *audit, const struct fabric *fabric, const struct change *change)
+{
+	audit->due |= is_sign(audit, fabric, change);
+}
+
+void audit_clear(struct audit *audit)
+{
+	sparse_clear(&audit->activities);
+}
