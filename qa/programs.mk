@@ -49,7 +49,8 @@ $(BUILD)/vhca/vhca.ko: qa/kernel/vhca/vhca.c qa/kernel/vhca/vhca.h
 	env -i PATH="$$PATH" make -s -C $(HEADERS)$(RELEASE)-amd64 -f $(HEADERS)$(RELEASE)-common/Makefile \
 		M=$(abspath $(@D)) modules
 
-bench-programs: $(addprefix $(BUILD)/,bench-sweep bench-bare bench-model tally.so)
+bench-programs: $(addprefix $(BUILD)/,bench-sweep bench-bare bench-model tally.so delay.so)
+$(BUILD)/tally.so: qa/bench/tally.h
 
 $(BUILD)/bench-%: $(BUILD)/qa/bench/%.o $(MODEL) $(OS)
 	$(LINK) -o $@ $^ $(OS_LIBS)

@@ -1,43 +1,56 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * Preloaded in front of ibsim's shim, this counts any program's MADs. The file $TALLY holds three
- * 64-bit numbers: the count, and the microseconds at which the first and the last were sent.
- */
+/* Preloaded in front of ibsim's shim, this counts and records any program's MADs. */
+#include "tally.h"
+
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <stdint.h>
+#include <infiniband/umad_types.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
-#define MESSAGE_BYTES 320
+#define FIRST_UMAD_FD 1024 /* the shim's */
 
-static uint64_t *tally;
+static struct mad_tally *tally;
+static size_t room;
 static ssize_t (*next_write)(int, const void *, size_t);
 
 __attribute__((constructor)) static void attach(void)
 {
 	const char *path = getenv("TALLY");
+	int fd = path ? openat(AT_FDCWD, path, O_RDWR | O_CLOEXEC) : -1;
+	size_t size = fd < 0 ? 0 : (size_t)lseek(fd, 0, SEEK_END);
 
 	next_write = dlsym(RTLD_NEXT, "write");
-	tally = mmap(NULL, 3 * sizeof(*tally), PROT_READ | PROT_WRITE, MAP_SHARED,
-		     path ? openat(AT_FDCWD, path, O_RDWR | O_CLOEXEC) : -1, 0);
+	tally = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (tally != MAP_FAILED)
+		room = (size - sizeof(*tally)) / TALLY_MESSAGE_BYTES;
+}
+
+static void count(const uint8_t *message)
+{
+	uint8_t class = message[TALLY_CLASS_AT];
+	uint64_t index = tally->mads++;
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	tally->last = (uint64_t)(now.tv_sec * 1000000 + now.tv_nsec / 1000);
+	if (!index)
+		tally->first = tally->last;
+	if (class == UMAD_CLASS_SUBN_LID_ROUTED || class == UMAD_CLASS_SUBN_DIRECTED_ROUTE)
+		tally->smps++;
+	if (index < room)
+		memcpy(tally->messages[index], message, TALLY_MESSAGE_BYTES);
 }
 
 /* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 ssize_t write(int fd, const void *bytes, size_t size)
 {
-	struct timespec now;
-
 	if (!next_write)
 		attach();
-	/* The shim's descriptors start at 1024. */
-	if (size == MESSAGE_BYTES && fd >= 1024 && tally != MAP_FAILED) {
-		clock_gettime(CLOCK_MONOTONIC, &now);
-		tally[2] = (uint64_t)(now.tv_sec * 1000000 + now.tv_nsec / 1000);
-		if (!tally[0]++)
-			tally[1] = tally[2];
-	}
+	if (size == TALLY_MESSAGE_BYTES && fd >= FIRST_UMAD_FD && tally != MAP_FAILED)
+		count(bytes);
 	return next_write(fd, bytes, size);
 }

@@ -1,0 +1,196 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash
+# The agent as a site runs it: under pmcd, at the default config, with the clients of the docs.
+
+INTERVAL=10
+NUMBERS=(infiniband.port.{in,out}.{bytes,packets,errors.drop,errors.filter} infiniband.port.{out.wait,number}
+	infiniband.port.total.{bytes,packets,errors.{link,recover,integrity,vl15,overrun,symbol,drop,filter}})
+
+# Starts the agent, and notes the most ports that lack a value in its third interval.
+start_and_count_gaps() {
+	local most=0 gaps end
+
+	agent_start
+	sleep $((2 * INTERVAL))
+	for ((end = SECONDS + INTERVAL; SECONDS <= end; )); do
+		gaps=$({ pmprobe infiniband.port.{in.bytes,total.errors.symbol,link.up} || true; } |
+			awk -v ports="$PORTS" 'NR == 1 || $2 < least { least = $2 } END { print ports - (least > 0 ? least : 0) }')
+		most=$((gaps > most ? gaps : most))
+		sleep 0.5
+	done
+	note gaps "$most"
+}
+
+# By the clock that clock_getcpuclockid() gives, which includes threads that have ended.
+processor_seconds() { python3 -c "import time; print(time.clock_gettime(~$(agent_pid) << 3 | 2))"; }
+
+note_memory() { note "$1" "$(awk '$1 == "VmRSS:" { print $2 * 1024 / 1e6 }' "/proc/$(agent_pid)/status")"; }
+
+# at_rest PREFIX INTERVALS [COMMAND...]: with no client. The command runs as each interval begins.
+at_rest() {
+	local before began
+
+	before=$(processor_seconds) began=$EPOCHREALTIME
+	tally_clear
+	for _ in $(seq "$2"); do
+		"${@:3}"
+		sleep "$INTERVAL"
+	done
+	note "$1smps" "$(calc "$(tally smps) / ($LEAVES * ($HOSTS + 1) + $SPINES) / $(since "$began") * $INTERVAL")"
+	note "$1cpu" "$(calc "($(processor_seconds) - $before) / $(since "$began") * 100")"
+}
+
+# --- Faults
+
+# damage STEP: one link in so many has more symbol errors than at any earlier call.
+damage() {
+	local link radix=$((HOSTS + SPINES)) commands=()
+
+	for ((link = 0; link < PORTS / 2; link += $1)); do
+		commands+=("PerformanceSet \"leaf$((link / radix))\"[$((link % radix + 1))] PortCounters.SymbolErrorCounter=$((20 * SECONDS % 60000))")
+	done
+	sim "${commands[@]}"
+}
+
+has_findings() { (($(count_of finding.severity) >= $1)); }
+
+# sicken STEP: and waits for the findings.
+sicken() {
+	damage "$1"
+	wait_for has_findings $((PORTS / 2 / $1))
+}
+
+sick_tenth() {
+	sicken 10
+	at_rest sick- 2 damage 10
+	note_memory sick-memory
+}
+
+has_links_down() { (($(pmprobe -I infiniband.finding.severity | grep -o '::down"' | wc -l) >= $1)); }
+
+# The time depends on where the sweep is, so this pulls four that are far apart, and waits for the
+# last. ibsim does not count a drop by itself.
+pull_uplinks() {
+	local spine leaf commands=() began
+
+	for spine in 1 2 3 4; do
+		leaf=$((spine * (LEAVES - 1) / 4))
+		commands+=("Unlink \"leaf$leaf\"[$((HOSTS + spine + 1))]"
+			"PerformanceSet \"leaf$leaf\"[$((HOSTS + spine + 1))] PortCounters.LinkDownedCounter=1"
+			"PerformanceSet \"spine$spine\"[$((leaf + 1))] PortCounters.LinkDownedCounter=1")
+	done
+	began=$EPOCHREALTIME
+	sim "${commands[@]}"
+	wait_for has_links_down 4
+	note uplink "$(since "$began")"
+}
+
+# --- Clients
+
+command_line() {
+	for _ in 1 2 3; do
+		timed cli 1 pcp-infiniband
+	done
+}
+
+# With the first names in the docs, which are those for alerts.
+scrape() {
+	local port names
+
+	port=$(free_port)
+	names=$(sed -n "/names: \['/ { s/.*\['\(.*\)'\].*/\1/p; q }" "$ROOT/docs/alerts.md")
+	printf '[%s]\nenabled = false\n' redis keys discover pmsearch pmseries >"$LAB/pmproxy.conf"
+	trap 'stop pmproxy KILL' EXIT
+	spawn pmproxy pmproxy -f -A -U "$(id -un)" -c "$LAB/pmproxy.conf" -h 127.0.0.1 -r "$(free_port)" \
+		-i 127.0.0.1 -p "$port" -s "$LAB/pmproxy.socket" -l pmproxy.log
+	wait_for curl -sf --noproxy '*' -o /dev/null "http://127.0.0.1:$port/metrics?names=pmcd.version"
+	for _ in 1 2 3; do
+		timed scrape 0 curl -sf --noproxy '*' -m 30 "http://127.0.0.1:$port/metrics?names=$names"
+	done
+	same "$(grep -c '^infiniband_finding_severity' "$LAB/output")" "$(count_of finding.severity)" 'findings in the scrape'
+	note series "$(grep -c '^[a-z]' "$LAB/output")"
+}
+
+# log_samples CONFIG COUNT: back to back, into a new archive. Prints "SECONDS BYTES".
+log_samples() {
+	local began
+
+	rm -f "$LAB"/archive.*
+	began=$EPOCHREALTIME
+	timeout -s KILL 30 pmlogger -c "$1" -l "$LAB/logger.log" -t 10msec -s "$2" "$LAB/archive" >&2 || return
+	echo "$(since "$began") $(cat "$LAB"/archive.* | wc -c)"
+}
+
+# The groups that pmlogconf picks. Those of each period are logged alone, for one sample and for
+# five. The difference is the cost of four, without what an archive holds only once.
+default_logging() {
+	local period one five each first=0 sample=0 day=0 failures=0
+
+	mkdir "$LAB/groups"
+	cp -r "$ROOT/share/pmlogconf" "$LAB/groups/infiniband"
+	pmlogconf -c -d "$LAB/groups" "$LAB/logger.conf" </dev/null >&2
+	awk -v lab="$LAB" '/^log / {
+			unit = $0 ~ / day/ ? 86400 : $0 ~ / hour/ ? 3600 : $0 ~ / min/ ? 60 : 1
+			period = $4 == "default" ? 60 : $4 == "once" ? 86400 : ($4 == "every" ? $5 : $4) * unit
+			file = lab "/period." period
+			$0 = "log mandatory on default {"
+		}
+		file { print >file }
+		/^}/ { file = "" }' "$LAB/logger.conf"
+	for period in "$LAB"/period.*; do
+		one=$(log_samples "$period" 1)
+		five=$(log_samples "$period" 5)
+		each=$(calc "(${five% *} - ${one% *}) / 4")
+		first=$(calc "$first + ${one% *}")
+		sample=$(calc "$sample + ($each > 0 ? $each : 0)")
+		day=$(calc "$day + ${one#* } + (${five#* } - ${one#* }) / 4 * (86400 / ${period##*.} - 1)")
+	done
+	note log-first "$first"
+	note log-sample "$sample"
+	note log-day "$(calc "$day / 1e6")"
+	log_samples "$LAB/logger.conf" 8 >/dev/null
+	pcp-infiniband -a "$LAB/archive" health >&2 || failures=$((failures + 1))
+	pcp-infiniband -a "$LAB/archive" events >/dev/null || failures=$((failures + 1))
+	note log-failures "$failures"
+}
+
+# The time of these two grows with the square of the ports, inside PCP's own programs.
+every_port_clients() {
+	timed pminfo 0 pminfo -f infiniband
+	(! grep -m 3 Error: "$LAB/output")
+	echo "log mandatory on 1 sec { ${NUMBERS[*]} }" >"$LAB/numbers.conf"
+	timed pmlogger 0 pmlogger -c "$LAB/numbers.conf" -l "$LAB/logger.log" -s 2 "$LAB/numbers"
+	same "$(pmprobe -a "$LAB/numbers" infiniband.port.in.bytes | cut -d ' ' -f 2)" "$PORTS" 'ports in the archive'
+}
+
+# Running, or waiting for a processor. A client also waits while pmcd and its own libpcp recode.
+main_thread_seconds() { awk '{ printf "%f", ($1 + $2) / 1e9 }' "/proc/$(agent_pid)/schedstat"; }
+
+large_fetches() {
+	local most many=() before
+
+	most=$(($(sed -n 's/^#define FETCH_VALUES_MAX //p' "$ROOT/include/pcp/handlers.h") / PORTS))
+	while ((${#many[@]} <= most)); do
+		many+=("${NUMBERS[@]}")
+	done
+	fetched profile "$PORTS" $((PORTS / 10)) "${NUMBERS[@]:0:10}"
+	fetched refusal 0 0 "${many[@]:0:most+1}"
+	before=$(main_thread_seconds)
+	fetched largest $((most * PORTS)) 0 "${many[@]:0:most}"
+	note largest-agent "$(calc "$(main_thread_seconds) - $before")"
+}
+
+# A discovered fabric: sound, then with a finding for each 1,000 ports, then with a tenth sick.
+service() {
+	tally_use service.tally 0
+	configure discover
+	start_and_count_gaps
+	wait_for has health.unjudged '' 0 2>/dev/null
+	[ "$SIZE" != large ] || attempt default_logging
+	sicken 500
+	at_rest '' 3
+	attempt command_line
+	attempt scrape
+	note_memory memory
+	attempt sick_tenth
+}
