@@ -47,7 +47,7 @@ damage() {
 	local link radix=$((HOSTS + SPINES)) commands=()
 
 	for ((link = 0; link < PORTS / 2; link += $1)); do
-		commands+=("PerformanceSet \"leaf$((link / radix))\"[$((link % radix + 1))] PortCounters.SymbolErrorCounter=$((20 * SECONDS % 60000))")
+		commands+=("PerformanceSet \"leaf$((link / radix))\"[$((link % radix + 1))] PortCounters.SymbolErrorCounter=$((20 * SECONDS))")
 	done
 	sim "${commands[@]}"
 }
@@ -182,6 +182,7 @@ large_fetches() {
 
 # A discovered fabric: sound, then with a finding for each 1,000 ports, then with a tenth sick.
 service() {
+	SECONDS=0 # so that the counts of "damage" stay far from saturation
 	tally_use service.tally 0
 	configure discover
 	start_and_count_gaps
