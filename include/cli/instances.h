@@ -24,9 +24,14 @@ pmInDom instances_indom(const struct instances *instances);
 
 /*
  * Lists all that a host has now, or that an archive has at any time, and returns how many or a
- * PMAPI error. The two calls below look into this list.
+ * PMAPI error. instances_at() and instances_find() look into the latest list.
  */
 int instances_list(struct instances *instances);
+/*
+ * Lists only these, which end in NULL, at a cost that does not grow with the domain. Returns false
+ * if the whole list is needed: in an archive, for many names, or if one was not found.
+ */
+bool instances_list_named(struct instances *instances, const char *const *names);
 const struct instance *instances_at(const struct instances *instances, size_t position);
 /* NULL if it is not in the list. */
 const struct instance *instances_find(const struct instances *instances, const char *name);

@@ -55,6 +55,8 @@ struct window {
 };
 
 bool source_has_ports(struct source *source);
+/* A short cut: true if a host has a port of exactly this name. False proves nothing. */
+bool source_finds_port(struct source *source, const char *name);
 /* Dies if the source has no metrics of ports. */
 void window_open(struct window *window, struct source *source);
 void window_close(struct window *window);

@@ -5,6 +5,9 @@
 #include "base/mem.h"
 #include "base/text.h"
 
+/* Each takes two round trips, so for more names the whole list is quicker. */
+#define LOOK_UPS_MAX 16
+
 struct entry {
 	struct instance instance;
 	int number; /* the latest that it was seen to have */
@@ -89,11 +92,50 @@ static int ask(struct instances *instances, bool listing)
 	return count;
 }
 
-int instances_list(struct instances *instances)
+static void empty_list(struct instances *instances)
 {
 	ARRAY_FOREACH(entry, instances->list)
 		(*entry)->listed = false;
 	instances->list.count = 0;
+}
+
+/* PCP also finds an instance by the first word of its name, so the name is asked for in turn. */
+static bool look_up(struct instances *instances, const char *name)
+{
+	int number = pmLookupInDom(instances->indom, name);
+	char *whole;
+
+	if (number < 0 || pmNameInDom(instances->indom, number, &whole) < 0)
+		return false;
+
+	struct entry *entry = entry_for(instances, whole);
+
+	free(whole);
+	entry->number = number;
+	if (!entry->listed)
+		*ARRAY_ADD(instances->list) = entry;
+	entry->listed = true;
+	map_put(&instances->by_number, (unsigned)number, entry);
+	return !strcmp(entry->instance.name, name);
+}
+
+bool instances_list_named(struct instances *instances, const char *const *names)
+{
+	size_t count = 0;
+
+	while (names[count])
+		count++;
+	if (instances->archive || !count || count > LOOK_UPS_MAX)
+		return false;
+	empty_list(instances);
+	while (*names && look_up(instances, *names))
+		names++;
+	return !*names;
+}
+
+int instances_list(struct instances *instances)
+{
+	empty_list(instances);
 
 	int error = ask(instances, true);
 

@@ -205,6 +205,11 @@ bool names_resolve(struct source *source, const char *text, struct named *named)
 	struct search search;
 
 	*named = (struct named){ 0 };
+	if (source_finds_port(source, text)) {
+		*named = (struct named){ .kind = NAMED_PORT, .name = mem_string(text) };
+		*ARRAY_ADD(named->ports) = mem_string(text);
+		return true;
+	}
 	if (!source_has_ports(source))
 		return false;
 	open_search(&search, source, text);

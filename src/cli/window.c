@@ -37,6 +37,13 @@ bool source_has_ports(struct source *source)
 	return ports && instances_list(ports) > 0;
 }
 
+bool source_finds_port(struct source *source, const char *name)
+{
+	struct instances *ports = find_ports(source, false);
+
+	return ports && instances_list_named(ports, (const char *const[]){ name, NULL });
+}
+
 void window_open(struct window *window, struct source *source)
 {
 	*window = (struct window){ .source = source, .ports = find_ports(source, true) };
@@ -130,7 +137,8 @@ static void sort_rows(struct window *window)
  */
 void window_add_rows(struct window *window, const char *const *names)
 {
-	int count = instances_list(window->ports);
+	bool few = names && instances_list_named(window->ports, names);
+	int count = few ? 1 : instances_list(window->ports);
 
 	if (count < 0)
 		die("cannot list the ports of %s: %s", source_name(window->source),
