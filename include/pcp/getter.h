@@ -35,6 +35,12 @@ static inline usec_t fetch_static_since(const struct fetch *fetch)
 	return fetch->now - usec_min(fetch->fabric->config->interval, MINUTE);
 }
 
+/* How long ago a counter that is served from the rolling sweep may have been read. */
+static inline usec_t fetch_swept_since(const struct fetch *fetch)
+{
+	return fetch->now - 2 * fetch->fabric->config->interval;
+}
+
 static inline struct sysfs_port fetch_sysfs_port(const struct fetch *fetch, const struct port *port)
 {
 	return (struct sysfs_port){ port, fetch_device_port(fetch, port), fetch->shared_since,

@@ -28,6 +28,7 @@ enum indom {
 	HW_COUNTERS,
 	FINDINGS,
 	ACKS,
+	SWITCHES,
 	INDOMS,
 	SINGLE = INDOMS
 };
@@ -42,6 +43,7 @@ struct instance {
 		const struct local_port *local; /* LOCAL_PORTS */
 		const struct finding *finding; /* FINDINGS */
 		const struct ack *ack; /* ACKS */
+		const struct target *target; /* SWITCHES */
 	};
 };
 

@@ -16,7 +16,9 @@
 /* pmcd waits 5 s, and a first fetch may spend 2 s on other things. */
 #define LOAD_WAIT_SECONDS 2
 /* Each of the two sets is rebuilt by itself: findings come and go, and ports may be very many. */
-#define OF_FABRIC (BIT(HCAS) | BIT(PORTS) | BIT(LOCAL_PORTS) | BIT(VLS_OF_PORTS) | BIT(HW_COUNTERS))
+#define OF_FABRIC                                                                           \
+	(BIT(HCAS) | BIT(PORTS) | BIT(LOCAL_PORTS) | BIT(VLS_OF_PORTS) | BIT(HW_COUNTERS) | \
+	 BIT(SWITCHES))
 #define OF_LEDGER (BIT(FINDINGS) | BIT(ACKS))
 
 struct instances {
@@ -204,6 +206,11 @@ static void digest_name(void *context, const char *name, const struct port *port
 				 vls_of(instances, port);
 }
 
+static bool is_monitored_switch(const struct target *target)
+{
+	return target->node.type == NODE_SWITCH && target->label && target_roles(target);
+}
+
 /* Most changes to a fabric leave the names alone, and this is far cheaper than a rebuild. */
 static bool names_changed(struct instances *instances)
 {
@@ -214,6 +221,11 @@ static bool names_changed(struct instances *instances)
 		instances->name_digest = hash_number(instances->name_digest +
 						     ((*local)->present && (*local)->facts.gsi));
 	naming_each(instances->fabric, digest_name, instances);
+	ARRAY_FOREACH(target, instances->fabric->targets)
+		if (is_monitored_switch(*target))
+			instances->name_digest =
+				hash_number(instances->name_digest +
+					    hash_bytes((*target)->label, strlen((*target)->label)));
 	return instances->name_digest != before;
 }
 
@@ -246,6 +258,10 @@ static void rebuild(struct instances *instances)
 		if ((*local)->present && (*local)->facts.gsi)
 			add(instances, LOCAL_PORTS, (*local)->name,
 			    (struct instance){ .local = *local });
+	ARRAY_FOREACH(target, fabric->targets)
+		if (is_monitored_switch(*target))
+			add(instances, SWITCHES, (*target)->label,
+			    (struct instance){ .target = *target });
 	sort(instances, OF_FABRIC);
 }
 

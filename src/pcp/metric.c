@@ -53,6 +53,8 @@ const struct indom_info indom_table[INDOMS] = {
 		"SUBJECT::CAUSE for each, notes and acknowledged ones too. The labels are cause, subject, port, peer, host and text, in ASCII and of up to 252 bytes. The text stays as it is while the episode and its severity last." },
 	[ACKS] = { "acknowledgements",
 		"One instance for each name that has been acknowledged." },
+	[SWITCHES] = { "switches",
+		"One instance for each switch that discovery has named, and of which a port is monitored. The name is the NODE of its ports' names." },
 };
 /* clang-format on */
 

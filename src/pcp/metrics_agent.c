@@ -90,6 +90,27 @@ GETTER(get_interval)
 	return true;
 }
 
+/* A host whose links are all down, as they are while it boots, has not seen the fabric yet. */
+static bool size_is_known(const struct fabric *fabric)
+{
+	bool walks = fabric->config->discover_all || fabric->config->discover.count;
+	bool infiniband = false, linked = false;
+
+	ARRAY_FOREACH(local, fabric->locals) {
+		infiniband |= (*local)->present && (*local)->facts.gsi;
+		linked |= local_port_has_link(*local);
+	}
+	return !walks || !infiniband || (linked && fabric->discovery.rounds);
+}
+
+GETTER(get_port_count)
+{
+	value->number = 0;
+	ARRAY_FOREACH(port, fetch->fabric->port_at)
+		value->number += (*port)->roles != 0;
+	return fetch->config_loaded && size_is_known(fetch->fabric);
+}
+
 GETTER(get_config_errors)
 {
 	return fetch->config_loaded && value_number(value, fetch->config_errors);
@@ -185,6 +206,9 @@ const struct metric metrics_agent[] = {
 	{ "agent.interval", 17, 11, SINGLE, STATE_SECONDS, 0, get_interval, { 0 },
 	  "period of the rolling sweep",
 	  "From the config. A port's infiniband.port.age should stay below twice this." },
+	{ "agent.ports", 17, 20, SINGLE, STATE_COUNT, 0, get_port_count, { 0 },
+	  "ports that are monitored",
+	  "pmlogconf goes by it to choose whether to log every port. With \"discover\" it has no value until the first round has ended, nor while no local port has a link." },
 	{ 0 }
 };
 /* clang-format on */

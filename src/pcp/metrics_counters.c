@@ -28,6 +28,11 @@ ASKER(ask_total)
 	sysfs_port_ask_counter(&sysfs, batch, (enum counter)metric->with.b);
 }
 
+static unsigned unit_of(enum counter counter)
+{
+	return counter == C_XMT_BYTES || counter == C_RCV_BYTES ? WORD_BYTES : 1;
+}
+
 /* Counter a, or a and b together if they differ. */
 static bool add_up(const struct fetch *fetch, const struct metric *metric, const struct port *port,
 		   struct value *value)
@@ -36,10 +41,8 @@ static bool add_up(const struct fetch *fetch, const struct metric *metric, const
 	uint64_t first = 0, second = 0;
 	bool has_first = counter_value(fetch, port, a, &first);
 	bool has_second = a == b || counter_value(fetch, port, b, &second);
-	bool words = a == C_XMT_BYTES || a == C_RCV_BYTES;
 
-	return has_first && has_second &&
-	       value_number(value, (first + second) * (words ? WORD_BYTES : 1));
+	return has_first && has_second && value_number(value, (first + second) * unit_of(a));
 }
 
 GETTER(get_total)
@@ -59,6 +62,26 @@ GETTER(get_switch_total)
 	return !port_is_pegged(peer, (enum counter)metric->with.a) &&
 	       !port_is_pegged(peer, (enum counter)metric->with.b) &&
 	       add_up(fetch, metric, peer, value);
+}
+
+/*
+ * A port that is no longer monitored still gives what it had counted, so that the sum never falls.
+ * A monitored one that has no recent reading leaves the sum with no value, since it would be short.
+ */
+GETTER(get_sum_of_ports)
+{
+	enum counter counter = (enum counter)metric->with.a;
+	struct fetch swept = *fetch;
+	uint64_t sum = 0, total;
+
+	swept.since = fetch_swept_since(fetch);
+	TARGET_FOREACH_PORT(port, instance->target) {
+		if (port->roles && !port->absent && !counter_value(&swept, port, counter, &total))
+			return false;
+		if (port_total(port, counter, &total))
+			sum += total;
+	}
+	return value_number(value, sum * unit_of(counter));
 }
 
 GETTER(get_vl_wait)
@@ -88,10 +111,12 @@ GETTER(get_fec_blocks)
 #define ERRORS(a, b) BIT(GROUP_ERRORS), get_total, { C_##a, C_##b, NULL, ask_total }
 #define ONE(group, a) BIT(GROUP_##group), get_total, { C_##a, C_##a, NULL, ask_total }
 #define SWITCH(a, b) BIT(GROUP_LINK) | NEEDS_PEER_TRAFFIC, get_switch_total, { C_##a, C_##b, NULL, NULL }
+#define SUM(a) 0, get_sum_of_ports, { C_##a, C_##a, NULL, NULL }
 #define FEC(a, b) BIT(GROUP_FEC), get_fec_blocks, { C_##a, C_##b, NULL, NULL }
 
 #define NEEDS_CASTS " Only ports with the full extended counters have it."
 #define OF_THE_SWITCH " No value unless the link is up and leads to a switch."
+#define OF_ITS_PORTS " It comes from the rolling sweep, and has no value while a monitored port of the switch has none."
 #define NEEDS(what) " Needs \"collect " what "\" in the config."
 
 static const struct metric metrics_MAIN[] = {
@@ -198,6 +223,22 @@ static const struct metric metrics_MAIN[] = {
 	{ "port.switch.total.packets", 3, 5, PORTS, COUNT_U64, SWITCH(XMT_PKTS, RCV_PKTS),
 	  "packets in both directions, counted at the switch",
 	  "It rises with traffic in either direction." OF_THE_SWITCH },
+
+	{ "switch.in.bytes", 31, 0, SWITCHES, BYTES_U64, SUM(RCV_BYTES),
+	  "bytes that the switch received",
+	  "The sum of infiniband.port.in.bytes." OF_ITS_PORTS },
+	{ "switch.out.bytes", 31, 1, SWITCHES, BYTES_U64, SUM(XMT_BYTES),
+	  "bytes that the switch sent",
+	  "The sum of infiniband.port.out.bytes." OF_ITS_PORTS },
+	{ "switch.out.wait", 31, 2, SWITCHES, COUNT_U64, SUM(XMT_WAIT),
+	  "ticks that the switch's ports spent waiting for credit",
+	  "The sum of infiniband.port.out.wait." OF_ITS_PORTS },
+	{ "switch.in.errors", 31, 3, SWITCHES, COUNT_U64, SUM(ERR_RCV),
+	  "packets that arrived damaged at the switch",
+	  "The sum of infiniband.port.in.errors.local." OF_ITS_PORTS },
+	{ "switch.out.discards", 31, 4, SWITCHES, COUNT_U64, SUM(XMT_DISCARDS),
+	  "packets that the switch discarded instead of sent",
+	  "The sum of infiniband.port.out.errors.drop." OF_ITS_PORTS },
 	{ 0 }
 };
 
