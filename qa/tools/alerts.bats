@@ -148,7 +148,7 @@ has_alert() { contains "$(alerts)" "$1"; }
 	grep -q 'health.unjudged$' "$LAB/names"
 	grep -q 'history.events$' "$LAB/logger.conf"
 	grep -q 'infiniband.finding$' "$LAB/logger.conf"
-	same "$(grep -c '[.]bytes\|history.all' "$LAB/names")" 0
+	same "$(grep -c 'port.*[.]bytes\|history.all' "$LAB/names")" 0
 	same "$(grep -ciE 'warning|error:' "$LAB/logger.log")" 0 "$(cat "$LAB/logger.log")"
 	grep -q '^#+ infiniband/traffic:n:' "$LAB/logger.conf"
 	sed -n 's/^\t//p' "$ROOT"/share/pmlogconf/* | xargs pminfo >/dev/null
@@ -204,17 +204,13 @@ prometheus_has() { [ -n "$(prometheus_gives "$1")" ]; }
 
 # prometheus_start [NAMES]: with the scrape config of the docs, or with these names in it.
 prometheus_start() {
-	local proxy
-
-	proxy=$(free_port) PROMETHEUS=127.0.0.1:$(free_port)
-	printf '[%s]\nenabled = false\n' redis keys discover pmsearch pmseries >"$LAB/pmproxy.conf"
-	spawn pmproxy pmproxy -f -A -U "$(id -un)" -c "$LAB/pmproxy.conf" -h 127.0.0.1 -r "$(free_port)" \
-		-i 127.0.0.1 -p "$proxy" -s "$LAB/pmproxy.socket" -l pmproxy.log
+	pmproxy_start
+	PROMETHEUS=127.0.0.1:$(free_port)
 	{
 		echo "rule_files: ['$ROOT/share/prometheus/infiniband.rules.yml']"
 		echo 'global: {scrape_interval: 3s, evaluation_interval: 1s}'
-		sed -n "/^    scrape_configs:/,/^\$/ { s/^    //; s/COLLECTOR:44322/127.0.0.1:$proxy/; ${1:+s/names: .*/names: ['$1']/;} p }" \
-			"$ROOT/docs/alerts.md"
+		sed -n "/^    scrape_configs:/,/^\$/ { s/^    //; s/COLLECTOR:44322/$PMPROXY/; /^    scrape_[it]/d;
+			${1:+/infiniband-graphs/Q; s/names: .*/names: ['$1']/;} p }" "$ROOT/docs/alerts.md"
 	} >"$LAB/prometheus.yml"
 	spawn prometheus "$TOOLS/prometheus/usr/bin/prometheus" --config.file prometheus.yml \
 		--storage.tsdb.path tsdb --web.listen-address "$PROMETHEUS"
@@ -233,7 +229,7 @@ prometheus_start() {
 		and on () count(ALERTS) == 1'
 	while read -r name; do
 		wait_for prometheus_has "$name" || fail "the rules use $name, which the scrape lacks"
-	done < <(grep -o 'infiniband_[a-z_]*' "$ROOT/share/prometheus/infiniband.rules.yml" | sort -u)
+	done < <(sed /without-findings/q "$ROOT/share/prometheus/infiniband.rules.yml" | grep -o 'infiniband_[a-z_]*' | sort -u)
 	control ack leaf1
 	eventually prometheus_has 'infiniband_finding_acknowledged == 1 unless on () ALERTS'
 
@@ -243,11 +239,16 @@ prometheus_start() {
 }
 
 @test "a scrape of counters alone still raises an alert, with the peer's labels" {
+	local name
+
 	start
 	sim 'Unlink "leaf1"[2]'
 	becomes port.link.lost leaf1:2 1
 	prometheus_start "$(echo infiniband.{port.{link,total,in,out,counters,age},subnet,agent} | tr ' ' ,)"
 	eventually prometheus_has 'ALERTS{alertname="InfiniBandLinkDown", instname="leaf1:2", peer_node="host4 mlx5_0", peer_port="1"}'
+	while read -r name; do
+		wait_for prometheus_has "$name" || fail "the rules use $name, which the scrape lacks"
+	done < <(grep -o 'infiniband_port_[a-z_]*' "$ROOT/share/prometheus/infiniband.rules.yml" | sort -u)
 }
 
 @test "promtool's tests of the rules pass" {

@@ -41,6 +41,14 @@ log_start() {
 	samples 2
 }
 
+# pmproxy_start: at the address $PMPROXY, with no key server.
+pmproxy_start() {
+	PMPROXY=127.0.0.1:$(free_port)
+	printf '[%s]\nenabled = false\n' redis keys discover pmsearch pmseries >"$LAB/pmproxy.conf"
+	spawn pmproxy pmproxy -f -A -U "$(id -un)" -c "$LAB/pmproxy.conf" -h 127.0.0.1 -r "$(free_port)" \
+		-i 127.0.0.1 -p "${PMPROXY#*:}" -s "$LAB/pmproxy.socket" -l pmproxy.log
+}
+
 sample_count() { pmdumplog "$LAB/archive" infiniband.port.link.up 2>/dev/null | grep -c 'link.up' || true; }
 has_samples() { (($(sample_count) >= $1)); }
 

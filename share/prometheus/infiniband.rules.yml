@@ -11,12 +11,13 @@ groups:
             infiniband_finding_severity > 0 and infiniband_finding_acknowledged == 0,
             "instname", "$1", "subject", "(.*)"))
       # A link's finding takes its port's labels too, for routes and silences that match on them.
+      # They may come from another job that scrapes the same target.
       - record: infiniband:finding:severity
         expr: |
           infiniband:finding:due
-            + on (job, instance, instname)
+            + on (instance, instname)
               group_left (guid, port, node, node_type, peer_guid, peer_port, peer_node)
-              0 * topk by (job, instance, instname) (1, infiniband_port_link_changes)
+              0 * topk by (instance, instname) (1, infiniband_port_link_changes)
           or on (job, instance, instname, cause) infiniband:finding:due
       - alert: InfiniBandLinkDown
         expr: infiniband:finding:severity{cause=~"down|switch_down|host_down|vanished"}

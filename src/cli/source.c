@@ -143,7 +143,7 @@ size_t source_add_metric(struct source *source, struct sample *sample, const cha
 void source_die_lacking(const struct source *source, const struct metric *metric)
 {
 	if (source->archive)
-		die("%s does not hold %s; enable the InfiniBand groups with pmlogconf",
+		die("%s does not hold %s; enable the InfiniBand groups with pmlogconf, and on a large fabric those for any size",
 		    source->name, metric->name);
 	if (metric->lacking == PM_ERR_NAME)
 		die("%s does not have the pmdaib agent; run ./Install in %s/infiniband there",
