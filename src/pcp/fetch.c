@@ -213,7 +213,7 @@ static void demand_mads(struct fetching *work)
 	fetch->since = fetch->shared_since = monitor_begin_demand(monitor, fetch->now);
 	for (size_t i = 0; i < ARRAY_SIZE(indoms); i++) {
 		if (count_ports(&work->selected[indoms[i]]) > fabric->config->fresh_limit) {
-			fetch->since = fetch->now - 2 * fabric->config->interval;
+			fetch->since = fetch_swept_since(fetch);
 			return;
 		}
 	}
