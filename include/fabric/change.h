@@ -11,6 +11,7 @@
 enum change_kind {
 	/* Of the fabric as a whole. */
 	CHANGE_CONFIG, /* was.number: the interval */
+	CHANGE_INTERVAL, /* the one in effect, by itself */
 	CHANGE_ROLES, /* local and listed ports were assigned anew */
 	CHANGE_EXPECTED, /* what is expected of some links, by the config or by their like */
 

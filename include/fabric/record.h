@@ -147,6 +147,13 @@ struct progress {
 	usec_t began_at; /* 0 between rounds */
 };
 
+/* How often the sweep comes round. Whatever asks if a reading is stale goes by this. */
+struct cadence {
+	usec_t interval; /* the config's, or longer where the fabric needs that */
+	unsigned link_turns; /* a listed port's active link is read once in so many intervals */
+	usec_t link_lifetime; /* how long such a reading stays good */
+};
+
 struct fabric {
 	usec_t now;
 	const struct config *config;
@@ -160,6 +167,7 @@ struct fabric {
 	uint32_t ports;
 	struct progress discovery, sweep;
 	usec_t walked_at[2]; /* when the last round of discovery began, and the one before it */
+	struct cadence cadence;
 };
 
 #define TARGET_FOREACH_PORT(port, target)                                 \

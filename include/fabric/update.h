@@ -24,6 +24,7 @@ void fabric_set_hiwat(struct fabric *fabric, enum counter counter, uint32_t hiwa
 void fabric_set_timeout(struct fabric *fabric, const struct port *port, uint16_t timeout);
 void fabric_set_read_only(struct fabric *fabric, bool read_only);
 void fabric_set_sweep(struct fabric *fabric, struct progress sweep);
+void fabric_set_cadence(struct fabric *fabric, struct cadence cadence);
 
 /* These find the record, or make it. */
 const struct target *fabric_target(struct fabric *fabric, uint64_t guid);

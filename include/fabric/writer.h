@@ -62,3 +62,5 @@ void patterns_prepare(struct fabric *fabric);
 void patterns_apply(struct fabric *fabric, const struct target *target);
 /* Brings each port's usual_bandwidth up to date if that is due. Returns when to call again. */
 usec_t usual_run(struct fabric *fabric);
+/* Back to the config's interval, until the poll job finds that it needs more. */
+void reset_cadence(struct fabric *fabric);

@@ -97,6 +97,8 @@ void engine_refuse(struct engine *engine, struct request *request, int error);
 /* Takes a reply; or, if lost, the header of a MAD that the transport gave up on. */
 void engine_receive(struct engine *engine, usec_t now, const struct local_port *via,
 		    const uint8_t *mad, size_t length, bool lost);
+/* The time that each paced MAD of this kind takes up. */
+usec_t engine_gap(enum mad_kind kind);
 /*
  * Ends the tries whose time is up. That takes two calls, some time apart, so an owner that has been
  * held up can first hand in the replies that came meanwhile.

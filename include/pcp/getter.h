@@ -38,7 +38,7 @@ static inline usec_t fetch_static_since(const struct fetch *fetch)
 /* How long ago a counter that is served from the rolling sweep may have been read. */
 static inline usec_t fetch_swept_since(const struct fetch *fetch)
 {
-	return fetch->now - 2 * fetch->fabric->config->interval;
+	return fetch->now - 2 * fetch->fabric->cadence.interval;
 }
 
 static inline struct sysfs_port fetch_sysfs_port(const struct fetch *fetch, const struct port *port)

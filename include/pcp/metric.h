@@ -71,6 +71,7 @@ struct fetch {
 	usec_t now, answered_at; /* when the fetch began, and when its waiting ended */
 	usec_t wall; /* the time of day */
 	usec_t since; /* a counter read before this has no value */
+	usec_t link_since; /* the same for the link of a local or listed port that answers */
 	usec_t shared_since; /* the same for sysfs, which is always read on demand */
 };
 

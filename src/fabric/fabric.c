@@ -16,6 +16,7 @@ struct fabric *fabric_create(usec_t now)
 
 	fabric->now = now;
 	fabric->config = config_create();
+	reset_cadence(fabric);
 	memcpy(fabric->hiwat, fabric->config->hiwat, sizeof(fabric->hiwat));
 	return fabric;
 }
@@ -124,6 +125,20 @@ void fabric_set_read_only(struct fabric *fabric, bool read_only)
 void fabric_set_sweep(struct fabric *fabric, struct progress sweep)
 {
 	fabric->sweep = sweep;
+}
+
+void fabric_set_cadence(struct fabric *fabric, struct cadence cadence)
+{
+	if (cadence.interval != fabric->cadence.interval)
+		queue_change(fabric, CHANGE_INTERVAL);
+	fabric->cadence = cadence;
+}
+
+void reset_cadence(struct fabric *fabric)
+{
+	usec_t interval = fabric->config->interval;
+
+	fabric->cadence = (struct cadence){ interval, 1, 2 * interval };
 }
 
 struct change *queue_change(struct fabric *fabric, enum change_kind kind)

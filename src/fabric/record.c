@@ -11,7 +11,7 @@ usec_t fabric_link_lifetime(const struct fabric *fabric)
 {
 	usec_t since = fabric->walked_at[1] ? fabric->walked_at[1] : fabric->discovery.began_at;
 
-	return usec_max(2 * fabric->config->interval, since ? fabric->now - since : 0);
+	return usec_max(fabric->cadence.link_lifetime, since ? fabric->now - since : 0);
 }
 
 bool fabric_allows_reset(const struct fabric *fabric, const struct port *port)

@@ -135,6 +135,8 @@ void fabric_configure(struct fabric *fabric, struct config *config)
 		ARRAY_FOREACH(target, fabric->targets)
 			TARGET_FOREACH_PORT(port, *target)
 				edit_port(port)->timeout = 0;
+	if (config->interval != old->interval)
+		reset_cadence(fabric);
 	queue_change(fabric, CHANGE_CONFIG)->was.number = (uint64_t)old->interval;
 	/* With another M_Key, whatever was refused is worth asking for again. */
 	if (!keys_equal(&config->keys, &old->keys))

@@ -199,7 +199,7 @@ void fabric_count_sysfs(struct fabric *fabric, const struct port *port, enum cou
 void fabric_count_retries(struct fabric *fabric, const struct port *port, uint64_t rise)
 {
 	queue_port_change(fabric, CHANGE_COUNTERS, port)->is.counted =
-		(struct counted){ .errors_from = fabric->now - fabric->config->interval,
+		(struct counted){ .errors_from = fabric->now - fabric->cadence.interval,
 				  .retries = rise };
 }
 

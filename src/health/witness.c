@@ -33,16 +33,19 @@ static uint32_t count(void *context)
 	return fabric_of(context)->ports;
 }
 
+#define SWEEP_SLACK (2 * SEC)
+
 /* The oldest that a reading of the sweep may be. */
 static usec_t swept_since(const struct fabric *fabric)
 {
-	return fabric->now - 2 * fabric->config->interval - 2 * SEC;
+	return fabric->now - 2 * fabric->cadence.interval - SWEEP_SLACK;
 }
 
 static bool link_is_current(const struct fabric *fabric, const struct port *port)
 {
 	const struct target *target = port->target;
-	usec_t at = port->read_at[GROUP_LINK], since = swept_since(fabric);
+	usec_t at = port->read_at[GROUP_LINK],
+	       since = fabric->now - fabric->cadence.link_lifetime - SWEEP_SLACK;
 
 	if (port->link.inferred) {
 		/* It was down by the word of its peer, which may have moved or taken that back. */
@@ -361,10 +364,9 @@ static void configure(struct witness *witness)
 {
 	const struct config *config = witness->fabric->config;
 
-	witness->configured = true;
-	witness->patterns_checked = false;
-	judge_configure(witness->judge, &(struct judge_settings){ config->limits, config->interval,
-								  config->history });
+	judge_configure(witness->judge,
+			&(struct judge_settings){ config->limits, witness->fabric->cadence.interval,
+						  config->history });
 }
 
 void witness_changed(struct witness *witness, const struct change *change)
@@ -374,6 +376,11 @@ void witness_changed(struct witness *witness, const struct change *change)
 
 	switch (change->kind) {
 	case CHANGE_CONFIG:
+		witness->configured = true;
+		witness->patterns_checked = false;
+		configure(witness);
+		break;
+	case CHANGE_INTERVAL:
 		configure(witness);
 		break;
 	case CHANGE_COUNTERS:

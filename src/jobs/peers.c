@@ -13,6 +13,7 @@ struct seeker {
 	const struct port *port;
 	usec_t due_at;
 	bool queued; /* or being searched for */
+	bool searched; /* ever */
 	struct seeker *next;
 };
 
@@ -45,6 +46,7 @@ static struct peers_job *peers_of(const struct job *job)
 static void finish(struct search *search, usec_t pause)
 {
 	search->seeker->queued = false;
+	search->seeker->searched = true;
 	search->seeker->due_at = search->job->fabric->now + pause;
 	search->seeker = NULL;
 }
@@ -78,6 +80,8 @@ static void found(struct search *search)
 
 static answer_fn got_node, got_link_record;
 
+/* The first searches would crowd out the sweep's SMPs. The pace of their LinkRecords limits them.
+ */
 static void ask_node(struct search *search, const struct path *path, uint16_t lid)
 {
 	const struct port *port = search->seeker->port;
@@ -90,6 +94,8 @@ static void ask_node(struct search *search, const struct path *path, uint16_t li
 				.to.lid = lid,
 				.attribute = ATTR_NODE_INFO,
 				.fall_back = true,
+				.unpaced = !search->seeker->searched &&
+					   local_port_sends_smps(search->via),
 				.priority = PRIORITY_DOUBT },
 	    got_node);
 }
@@ -209,7 +215,7 @@ static void consider(struct peers_job *peers, const struct port *port)
 
 	if (seeker->queued || peers->job.fabric->now < seeker->due_at)
 		return;
-	*seeker = (struct seeker){ .port = port, .queued = true };
+	*seeker = (struct seeker){ .port = port, .queued = true, .searched = seeker->searched };
 	if (peers->first)
 		peers->last->next = seeker;
 	else

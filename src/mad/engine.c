@@ -37,6 +37,11 @@ void engine_init(struct engine *engine, uint32_t seed,
 		engine->free_index[i] = i;
 }
 
+usec_t engine_gap(enum mad_kind kind)
+{
+	return limits[kind].gap;
+}
+
 static void enqueue(struct engine *engine, struct request *request, bool first)
 {
 	struct request_queue *queue =

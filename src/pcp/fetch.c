@@ -210,10 +210,12 @@ static void demand_mads(struct fetching *work)
 	struct monitor *monitor = work->agent->monitor;
 	const struct fabric *fabric = fetch->fabric;
 
-	fetch->since = fetch->shared_since = monitor_begin_demand(monitor, fetch->now);
+	fetch->since = fetch->link_since = fetch->shared_since =
+		monitor_begin_demand(monitor, fetch->now);
 	for (size_t i = 0; i < ARRAY_SIZE(indoms); i++) {
 		if (count_ports(&work->selected[indoms[i]]) > fabric->config->fresh_limit) {
 			fetch->since = fetch_swept_since(fetch);
+			fetch->link_since = fetch->now - fabric->cadence.link_lifetime;
 			return;
 		}
 	}

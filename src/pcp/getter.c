@@ -55,7 +55,7 @@ bool link_is_current(const struct fetch *fetch, const struct port *port)
 	/* These are not read on demand, or not in bulk. A repeated state does no harm to a rate. */
 	if (target->subnet || target->failures || port->link.inferred)
 		return at && at >= fetch->now - fabric_link_lifetime(fetch->fabric);
-	return at >= fetch->since;
+	return at >= fetch->link_since;
 }
 
 const char *node_type_text(unsigned type)

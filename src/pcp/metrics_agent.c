@@ -84,9 +84,17 @@ GETTER(get_duration)
 	return progress_of(fetch, metric)->rounds;
 }
 
+GETTER(get_link_interval)
+{
+	const struct cadence *cadence = &fetch->fabric->cadence;
+
+	value->real = usec_seconds(cadence->link_turns * cadence->interval);
+	return true;
+}
+
 GETTER(get_interval)
 {
-	value->real = usec_seconds(fetch->fabric->config->interval);
+	value->real = usec_seconds(fetch->fabric->cadence.interval);
 	return true;
 }
 
@@ -190,7 +198,7 @@ const struct metric metrics_agent[] = {
 	  "It rises by one each interval while there is a port to read by MAD." },
 	{ "agent.sweep_time", 17, 6, SINGLE, DURATION(SWEEP),
 	  "time for which the last round of the sweep was busy",
-	  "If it rises to infiniband.agent.interval, the sweep cannot keep up: lengthen the interval, or shard." },
+	  "Near infiniband.agent.interval, the sweep has little time to spare. If it cannot keep up, that interval grows." },
 	{ "agent.discoveries", 17, 7, SINGLE, ROUNDS(DISCOVERY),
 	  "rounds of discovery completed",
 	  "With \"discover\" in the config it rises by one each interval, and more slowly on a large fabric." },
@@ -205,7 +213,10 @@ const struct metric metrics_agent[] = {
 	  "As pmdaib --version prints it." },
 	{ "agent.interval", 17, 11, SINGLE, STATE_SECONDS, 0, get_interval, { 0 },
 	  "period of the rolling sweep",
-	  "From the config. A port's infiniband.port.age should stay below twice this." },
+	  "From the config, or longer where the fabric is too large or too slow for that. A port's infiniband.port.age should stay below twice this." },
+	{ "agent.link_interval", 17, 12, SINGLE, STATE_SECONDS, 0, get_link_interval, { 0 },
+	  "period at which the sweep reads the active links of listed ports",
+	  "It is infiniband.agent.interval, or up to six times that where many thousands of ports are listed. A link is also read as soon as its link-down counter is seen to rise." },
 	{ "agent.ports", 17, 20, SINGLE, STATE_COUNT, 0, get_port_count, { 0 },
 	  "ports that are monitored",
 	  "pmlogconf goes by it to choose whether to log every port. With \"discover\" it has no value until the first round has ended, nor while no local port has a link." },

@@ -4,6 +4,7 @@
  *
  *   poll.c             the job's calls, and what each change means to it
  *   schedule.c         which target is visited when
+ *   cadence.c          how often the sweep can come round
  *   resolve.c          GUIDs to LIDs
  *   visit.c            the phases of one visit; the rest of the files are its parts
  */
@@ -47,6 +48,7 @@ struct polled {
 	enum priority priority;
 	bool wanted, urgent, moved;
 	usec_t sweep_at, extra_at; /* sweep_at is 0 until it is in the heap */
+	unsigned sweeps; /* that have come round to it */
 	size_t heap_index;
 	uint64_t awaited_by; /* the demand that waits for it */
 	TAILQ_ENTRY(polled) queued;
@@ -66,6 +68,16 @@ struct poll_job {
 	TAILQ_HEAD(polled_queue, polled) queue[PRIORITIES];
 	unsigned running[PRIORITIES], resolving;
 	usec_t sweep_ends, busy_time, busy_since;
+	struct stretch {
+		unsigned visits; /* in a sweep */
+		usec_t measured; /* the interval that a backlog has called for, or 0 */
+		unsigned rounds; /* since that last changed */
+		struct backlog {
+			usec_t since; /* background visits have been queuing; or 0 */
+			unsigned visited, failed; /* meanwhile */
+		} backlog;
+		struct complaint complaint;
+	} stretch;
 
 	uint64_t demand; /* the serial number of the current one */
 	usec_t demand_since;

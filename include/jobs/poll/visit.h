@@ -10,6 +10,9 @@
 
 /* MADs in flight to one node. A switch answers from a slow management processor. */
 #define VISIT_WINDOW 4
+/* An identity check this old is repeated before reading too: the LID may have been away and be
+ * coming back. */
+#define CHECK_LASTS (30 * SEC)
 
 /*
  * Reads what the target's ports want, and then calls ended, perhaps at once. The error is -ESTALE

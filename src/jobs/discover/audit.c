@@ -37,7 +37,7 @@ void audit_end_round(struct audit *audit, const struct fabric *fabric)
 void audit_charge(struct audit *audit, const struct fabric *fabric)
 {
 	usec_t budget = usec_max((usec_t)audit->nodes * SMPS_PER_TEN_NODES / 10, SMPS_MIN);
-	usec_t gap = fabric->config->interval / budget;
+	usec_t gap = fabric->cadence.interval / budget;
 
 	if (!audit->hurried)
 		audit->paid_at = usec_max(audit->paid_at, fabric->now - SMPS_MIN * gap) + gap;

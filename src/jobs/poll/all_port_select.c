@@ -77,7 +77,7 @@ static bool stood_still(const struct visit *visit, const struct task *task, unsi
 	usec_t basic_at = task->own->basic_at;
 
 	if (!basic_at || task->port->bank[BANK_MAIN]->clearing ||
-	    fabric->now - basic_at > INTERVALS_UNREAD * fabric->config->interval)
+	    fabric->now - basic_at > INTERVALS_UNREAD * fabric->cadence.interval)
 		return false;
 	BITS_FOREACH(group, groups)
 		if (!visit->pma.still_since[group] || visit->pma.still_since[group] > basic_at)

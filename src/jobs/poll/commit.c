@@ -25,7 +25,7 @@ static usec_t narrow_period(const struct visit *visit, const struct task *task)
 	const struct bank *bank = task->staged.bank[BANK_MAIN];
 	double bandwidth =
 		port->link.state ? (double)link_bandwidth(&port->link) : UNKNOWN_BANDWIDTH;
-	double period = (double)fabric->config->interval,
+	double period = (double)fabric->cadence.interval,
 	       elapsed = (double)(task->basic_at - task->own->basic_at);
 
 	BITS_FOREACH(c, bank->known & ~bank->wide & ~bank->sysfs) {
@@ -54,7 +54,7 @@ static void plan_narrow_read(const struct visit *visit, const struct task *task)
 					: NEVER;
 
 		task->own->narrow_at =
-			period < visit->fabric->config->interval ? task->basic_at + period : 0;
+			period < visit->fabric->cadence.interval ? task->basic_at + period : 0;
 	}
 	task->own->basic_at = task->basic_at;
 }

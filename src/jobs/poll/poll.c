@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "jobs/poll/cadence.h"
 #include "jobs/poll/schedule.h"
 #include "jobs/poll/visit.h"
 
@@ -127,6 +128,13 @@ static void target_changed(struct poll_job *poll, struct polled *polled,
 	}
 }
 
+static void configured(struct poll_job *poll, usec_t old_interval)
+{
+	if (old_interval != poll->job.fabric->config->interval)
+		schedule_rephase(poll);
+	cadence_plan(poll);
+}
+
 static void poll_changed(struct job *job, const struct change *change)
 {
 	struct poll_job *poll = poll_of(job);
@@ -135,8 +143,9 @@ static void poll_changed(struct job *job, const struct change *change)
 		target_changed(poll, polled_of(poll, change->target), change);
 	else if (change_upsets_paths(change) || change->kind == CHANGE_SA_BACK)
 		retry_behind(poll, change->local, change_upsets_paths(change));
-	else if (change->kind == CHANGE_CONFIG &&
-		 (usec_t)change->was.number != job->fabric->config->interval)
+	else if (change->kind == CHANGE_CONFIG)
+		configured(poll, (usec_t)change->was.number);
+	else if (change->kind == CHANGE_INTERVAL)
 		schedule_rephase(poll);
 }
 

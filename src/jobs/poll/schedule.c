@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "jobs/poll/cadence.h"
 #include "jobs/poll/demand.h"
 #include "jobs/poll/resolve.h"
 #include "jobs/poll/visit.h"
@@ -45,7 +46,7 @@ static void sift(struct poll_job *poll, struct polled *polled)
 /* A fixed phase keeps a port's readings evenly spaced, and the fabric's load even. */
 static usec_t next_phase(const struct fabric *fabric, const struct target *target)
 {
-	usec_t interval = fabric->config->interval;
+	usec_t interval = fabric->cadence.interval;
 	usec_t phase = (usec_t)(hash_number(target->guid) % (uint64_t)interval);
 
 	return fabric->now + interval - (fabric->now + phase) % interval;
@@ -125,33 +126,10 @@ void schedule_want(struct poll_job *poll, const struct port *port, unsigned grou
 		enqueue(poll, polled);
 }
 
-static unsigned sweep_groups(const struct fabric *fabric, const struct port *port)
-{
-	unsigned counters = GROUPS_MAIN | fabric->config->collect;
-
-	if (port->roles & ROLES_NAMED)
-		return counters | BIT(GROUP_LINK);
-	/*
-	 * Discovery reads the links of the ports that it found, but on a large fabric it is slow to
-	 * come round. So the sweep reads the few that are not active, to see them come back, and
-	 * the few whose LinkDowned can no longer show a fall.
-	 */
-	if (port->roles)
-		return port->link.state == LINK_ACTIVE && !port_is_pegged(port, C_LINK_DOWNED)
-			       ? counters
-			       : counters | BIT(GROUP_LINK);
-	if (!port_is_cabled(port) || !(port->peer->roles & ROLES_NAMED))
-		return 0;
-	/* It is only a monitored port's peer, which fetches read unless they are too large. */
-	if (fabric->config->listed.count + fabric->locals.count > fabric->config->fresh_limit)
-		return BIT(GROUP_TRAFFIC) | BIT(GROUP_LINK);
-	return port->target->failures || !link_is_up(&port->link) ? BIT(GROUP_LINK) : 0;
-}
-
 void schedule_soon(struct poll_job *poll, struct polled *polled)
 {
 	TARGET_FOREACH_PORT(port, polled->target)
-		add_want(poll, polled, port, sweep_groups(poll->job.fabric, port));
+		add_want(poll, polled, port, cadence_groups(poll->job.fabric, port));
 	if (polled->wanted)
 		enqueue(poll, polled);
 }
@@ -222,11 +200,11 @@ static void fail(struct poll_job *poll, struct polled *polled, int error)
 {
 	struct fabric *fabric = poll->job.fabric;
 	usec_t pause =
-		usec_backoff(FIRST_RETRY, polled->target->failures, fabric->config->interval);
+		usec_backoff(FIRST_RETRY, polled->target->failures, fabric->cadence.interval);
 
 	fabric_note_visit(fabric, polled->target, error);
 	drop_wants(poll, polled);
-	if (pause < fabric->config->interval && error != -ENETDOWN)
+	if (pause < fabric->cadence.interval && error != -ENETDOWN)
 		set_extra(poll, polled, fabric->now + pause);
 	rest(poll, polled);
 }
@@ -274,6 +252,10 @@ static void visited(struct poll_job *poll, struct polled *polled, int error)
 	const struct target *target = polled->target;
 
 	poll->running[polled->priority]--;
+	if (polled->priority == PRIORITY_STEADY) {
+		poll->stretch.backlog.visited++;
+		poll->stretch.backlog.failed += error != 0;
+	}
 	if (error == -ESTALE && !polled->moved) {
 		/* Another port has its LID. It is found again, in time for the same fetch. */
 		polled->moved = true;
@@ -349,8 +331,10 @@ static void come_due(struct poll_job *poll, struct polled *polled)
 		}
 	}
 	if (sweep || polled->target->failures)
-		schedule_soon(poll, polled);
-	else if (polled->wanted)
+		TARGET_FOREACH_PORT(port, polled->target)
+			add_want(poll, polled, port, cadence_groups_due(fabric, polled, port));
+	polled->sweeps += sweep;
+	if (polled->wanted)
 		enqueue(poll, polled);
 }
 
@@ -364,11 +348,13 @@ static void time_sweep(struct poll_job *poll)
 	poll->busy_since = poll->running[PRIORITY_STEADY] ? fabric->now : 0;
 	if (fabric->now < poll->sweep_ends)
 		return;
-	if (poll->sweep_ends)
+	if (poll->sweep_ends) {
 		fabric_set_sweep(fabric, (struct progress){ .rounds = fabric->sweep.rounds + 1,
 							    .duration = poll->busy_time });
+		cadence_plan(poll);
+	}
 	poll->busy_time = 0;
-	poll->sweep_ends = fabric->now + fabric->config->interval;
+	poll->sweep_ends = fabric->now + fabric->cadence.interval;
 }
 
 /* Returns whether it started any. */
@@ -398,6 +384,7 @@ usec_t schedule_run(struct poll_job *poll)
 		;
 	resolve_run(poll, resolved);
 	time_sweep(poll);
+	cadence_watch(poll);
 	return poll->heap.count ? usec_min(due(poll->heap.at[0]), poll->sweep_ends) : NEVER;
 }
 

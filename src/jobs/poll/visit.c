@@ -4,9 +4,6 @@
 #include <errno.h>
 #include <stdlib.h>
 
-/* A check this old is repeated before reading too: the LID may have been away and be coming
- * back. */
-#define CHECK_LASTS (30 * SEC)
 #define DESCRIPTION_LASTS (10 * MINUTE)
 /* An absence this long may have been a reboot, with new firmware. */
 #define REBOOT_TIME (30 * SEC)

@@ -20,6 +20,9 @@ struct question worker_question(const struct worker *worker, enum attribute attr
 		.sole_port = visit->node.type != NODE_SWITCH,
 		.by_sa = visit_uses_sa(visit),
 		.priority = visit->priority,
+		/* As in a first discovery, only the window holds back a listed node's first SMPs.
+		 */
+		.unpaced = visit->target->listed && !visit->target->seen && !visit_uses_sa(visit),
 		.timeout = own_timeout ? own_timeout * MSEC : visit->timeout,
 		.stats = &visit->stats,
 	};

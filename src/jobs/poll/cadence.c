@@ -1,0 +1,200 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "jobs/poll/cadence.h"
+
+#include "jobs/poll/visit.h"
+
+/* A sweep is given a quarter more time than it needs, for discovery, retries and bunching. */
+#define WITH_ROOM(time) ((time) + (time) / 4)
+#define LINK_TURNS_MAX 6
+/* A shorter queue may only mean that this host was busy. */
+#define BACKLOG_MIN (3 * SEC)
+/* So many visits that failed explain a queue, which ends once their targets count as silent. */
+#define BACKLOG_FAILURES 16
+/* Rounds for which a measured need holds, before a shorter interval is tried again. */
+#define MEASURE_LASTS 30
+
+unsigned cadence_groups(const struct fabric *fabric, const struct port *port)
+{
+	unsigned counters = GROUPS_MAIN | fabric->config->collect;
+
+	if (port->roles & ROLES_NAMED)
+		return counters | BIT(GROUP_LINK);
+	/*
+	 * Discovery reads the links of the ports that it found, but on a large fabric it is slow to
+	 * come round. So the sweep reads the few that are not active, to see them come back, and
+	 * the few whose LinkDowned can no longer show a fall.
+	 */
+	if (port->roles)
+		return port->link.state == LINK_ACTIVE && !port_is_pegged(port, C_LINK_DOWNED)
+			       ? counters
+			       : counters | BIT(GROUP_LINK);
+	if (!port_is_cabled(port) || !(port->peer->roles & ROLES_NAMED))
+		return 0;
+	/* It is only a monitored port's peer, which fetches read unless they are too large. */
+	if (fabric->config->listed.count + fabric->locals.count > fabric->config->fresh_limit)
+		return BIT(GROUP_TRAFFIC) | BIT(GROUP_LINK);
+	return port->target->failures || !link_is_up(&port->link) ? BIT(GROUP_LINK) : 0;
+}
+
+/* An active link cannot fall without raising LinkDowned, on which it is read at once. */
+static bool link_can_wait(const struct port *port)
+{
+	return !port->target->self && !port->target->failures &&
+	       (!port->link.state || port->link.state == LINK_ACTIVE) &&
+	       !port_is_pegged(port, C_LINK_DOWNED);
+}
+
+unsigned cadence_groups_due(const struct fabric *fabric, const struct polled *polled,
+			    const struct port *port)
+{
+	const struct cadence *cadence = &fabric->cadence;
+	unsigned groups = cadence_groups(fabric, port);
+	/* As when the reply was lost at its last turn, or the number of turns has changed. */
+	bool overdue =
+		fabric->now - port->read_at[GROUP_LINK] > cadence->link_turns * cadence->interval;
+
+	if ((polled->sweeps + port->target->index) % cadence->link_turns && !overdue &&
+	    link_can_wait(port))
+		groups &= GROUPS_COUNTERS;
+	return groups;
+}
+
+/* What one sweep takes at the background rates of SMPs and of SA queries. */
+struct cost {
+	unsigned visits;
+	usec_t checks; /* of identity, one for each visit */
+	usec_t links, links_in_turn;
+};
+
+/* PortInfo, and at most one more: to tell FDR10 from QDR, or for the kind of FEC. */
+static unsigned link_queries(const struct fabric *fabric, const struct link *link)
+{
+	if (link->speed == SPEED_QDR || link->speed == SPEED_FDR10)
+		return 2;
+	return link_is_up(link) && fabric->config->collect & BIT(GROUP_FEC) ? 2 : 1;
+}
+
+static void add_cost(struct poll_job *poll, const struct target *target, struct cost *cost)
+{
+	const struct local_port *via = target_via(target);
+	unsigned groups = 0, links = 0, links_in_turn = 0;
+
+	TARGET_FOREACH_PORT(port, target) {
+		unsigned own = cadence_groups(poll->job.fabric, port);
+
+		groups |= own;
+		if (own & BIT(GROUP_LINK) && link_can_wait(port))
+			links_in_turn += link_queries(poll->job.fabric, &port->link);
+		else if (own & BIT(GROUP_LINK))
+			links += link_queries(poll->job.fabric, &port->link);
+	}
+	if (!groups || !via || !via->present || !via->facts.gsi)
+		return;
+	/* A switch's port 0 is read along with any of its links. */
+	if (target->node.type == NODE_SWITCH && links)
+		links++;
+	else if (target->node.type == NODE_SWITCH && links_in_turn)
+		links_in_turn++;
+
+	usec_t gap = engine_gap(asker_avoids_smps(poll->job.asker, via, target) ? MAD_SA : MAD_SMP);
+
+	cost->visits++;
+	cost->checks += gap;
+	cost->links += links * gap;
+	cost->links_in_turn += links_in_turn * gap;
+}
+
+static usec_t time_needed(const struct cost *cost, usec_t interval, unsigned link_turns)
+{
+	usec_t checks = interval < CHECK_LASTS ? cost->checks : 2 * cost->checks;
+
+	return WITH_ROOM(checks + cost->links + cost->links_in_turn / link_turns);
+}
+
+/* In steps of half the config's interval, so that a few ports more or less change nothing. */
+static usec_t whole_steps(const struct fabric *fabric, usec_t time)
+{
+	usec_t step = fabric->config->interval / 2;
+
+	return time <= fabric->config->interval ? fabric->config->interval
+						: (time + step - 1) / step * step;
+}
+
+static void tell(struct poll_job *poll, const char *cause)
+{
+	const struct fabric *fabric = poll->job.fabric;
+	double wanted = usec_seconds(fabric->config->interval);
+
+	if (fabric->cadence.interval == fabric->config->interval) {
+		if (complaint_clear(&poll->stretch.complaint))
+			JOB_LOG(&poll->job, false, "ports are read every %g s again", wanted);
+	} else if (complaint_raise(&poll->stretch.complaint, fabric->now)) {
+		JOB_LOG(&poll->job, true,
+			"an interval of %g s is too short for %u nodes, %s; ports are read every %g s instead, and infiniband.agent.interval shows any further change. Lengthen \"interval\", or shard",
+			wanted, poll->stretch.visits, cause,
+			usec_seconds(fabric->cadence.interval));
+	}
+}
+
+/*
+ * What was read at the old cadence must not be stale by the new one. So the interval falls by a
+ * third at most in each round, and the turns by one.
+ */
+void cadence_plan(struct poll_job *poll)
+{
+	struct fabric *fabric = poll->job.fabric;
+	struct stretch *stretch = &poll->stretch;
+	struct cadence was = fabric->cadence, is = { .link_turns = 1 };
+	struct cost cost = { 0 };
+
+	ARRAY_FOREACH(target, fabric->targets)
+		add_cost(poll, *target, &cost);
+	stretch->visits = cost.visits;
+	if (++stretch->rounds > MEASURE_LASTS) {
+		stretch->measured = stretch->measured * 2 / 3;
+		stretch->rounds = 0;
+	}
+	is.interval = whole_steps(fabric, usec_max(stretch->measured, was.interval * 2 / 3));
+	while (time_needed(&cost, is.interval, LINK_TURNS_MAX) > is.interval)
+		is.interval = whole_steps(fabric, time_needed(&cost, is.interval, LINK_TURNS_MAX));
+	while (is.link_turns + 1 < was.link_turns ||
+	       time_needed(&cost, is.interval, is.link_turns) > is.interval)
+		is.link_turns++;
+	is.link_lifetime =
+		2 * usec_max(is.link_turns * is.interval,
+			     is.link_turns < was.link_turns ? was.link_turns * was.interval : 0);
+	fabric_set_cadence(fabric, is);
+	tell(poll, "at the rate that the agent allows itself");
+}
+
+void cadence_watch(struct poll_job *poll)
+{
+	struct fabric *fabric = poll->job.fabric;
+	struct stretch *stretch = &poll->stretch;
+	struct backlog *backlog = &stretch->backlog;
+	struct cadence is = fabric->cadence;
+	usec_t lasted = fabric->now - backlog->since;
+
+	if (TAILQ_EMPTY(&poll->queue[PRIORITY_STEADY]) || !backlog->since ||
+	    backlog->failed >= BACKLOG_FAILURES) {
+		*backlog = (struct backlog){ .since = TAILQ_EMPTY(&poll->queue[PRIORITY_STEADY])
+							      ? 0
+							      : fabric->now };
+		return;
+	}
+	if (lasted < usec_max(is.interval / 2, BACKLOG_MIN) || !backlog->visited)
+		return;
+
+	/* Visits have gone as fast as they can all this while, which shows how long all take. */
+	usec_t needed = WITH_ROOM(lasted * stretch->visits / backlog->visited);
+
+	*backlog = (struct backlog){ .since = fabric->now };
+	if (needed <= is.interval)
+		return;
+	/* Doubling keeps ahead of staleness, and one stall does not slow the sweep for long. */
+	is.interval = stretch->measured = whole_steps(fabric, usec_min(needed, 2 * is.interval));
+	is.link_lifetime = usec_max(is.link_lifetime, 2 * is.interval * is.link_turns);
+	stretch->rounds = 0;
+	fabric_set_cadence(fabric, is);
+	tell(poll, "as slowly as they answer");
+}
