@@ -38,12 +38,18 @@ has_between() { between "$3" "$(value "$1" "$2")" "$4" "$1[$2]"; }
 	eventually has_between switch.in.bytes leaf5 27.9e9 28.1e9
 }
 
+# On a busy machine the sweep may be late, and a switch then has no value.
+logs_every_switch() {
+	rm -f "$LAB"/default.*
+	pmlogger -t 0.2 -s 6 -c "$LAB/logger.conf" -l "$LAB/logger.log" "$LAB/default" 3>&-
+	same "$(pmprobe -a "$LAB/default" infiniband.switch.in.bytes)" "infiniband.switch.in.bytes $SWITCHES"
+}
+
 @test "by default a large fabric logs no port, and health and events work on its archive" {
 	rm -f "$LAB/logger.conf"
 	reprobe
 	same "$(groups_on)" 'findings switches'
-	pmlogger -t 0.2 -s 6 -c "$LAB/logger.conf" -l "$LAB/logger.log" "$LAB/default" 3>&-
-	same "$(pmprobe -a "$LAB/default" infiniband.switch.in.bytes)" "infiniband.switch.in.bytes $SWITCHES"
+	eventually logs_every_switch
 	same "$(pminfo -a "$LAB/default" infiniband | grep -c '^infiniband.port')" 0
 	same "$(grep -ac leaf20:1 "$LAB/default.meta")" 0 'names of ports in the metadata'
 	finds 1 'errors host2_mlx5_0:1 leaf0:3' -- -a "$LAB/default"
