@@ -18,6 +18,11 @@
 #define LOAN_USUAL (20 * MSEC)
 /* Sends fail for a moment when a device goes, which gets a line of its own in the log. */
 #define SEND_GRACE (2 * SEC)
+/*
+ * With nothing in flight, timers end no more often than this. The visits that fall due meanwhile
+ * then go out together, and one wake-up serves several replies. A fetch does not wait for it.
+ */
+#define TICK (10 * MSEC)
 #define INBOX_MAX 1024
 #define FLUSH_BATCH 1000
 
@@ -328,7 +333,7 @@ static void *run(void *context)
 		if (has_io(collector) || next <= now)
 			do_io(collector, next);
 		else
-			agent_await_work(agent, next);
+			agent_await_work(agent, usec_max(next, now + TICK));
 		lend_channels(collector);
 	}
 	/* Some of these may have been lent since they were listed. */
