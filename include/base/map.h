@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A hash table from numbers, or from strings, to pointers. Empty when zeroed; it only grows. */
+/* A hash table from numbers, or from strings, to pointers. Empty when zeroed. */
 #pragma once
 
 #include <stddef.h>
@@ -12,6 +12,7 @@ struct map {
 
 void *map_get(const struct map *map, uint64_t key);
 void map_put(struct map *map, uint64_t key, void *value);
+void map_remove(struct map *map, uint64_t key);
 
 /* The name is not copied: it must last as long as the map. */
 void *map_get_name(const struct map *map, const char *name);

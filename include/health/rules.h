@@ -119,7 +119,7 @@ struct judge {
 	struct sparse marks; /* a byte for each port: whether it has been seen up */
 	struct sparse watch_of; /* a pointer for each port */
 	ARRAY(struct watch *) watches;
-	size_t unfound; /* watches with no port */
+	struct map unfound; /* the watches with no port, by subject_key() */
 	bool watches_unsaved;
 
 	ARRAY(struct node_watch *) nodes;
@@ -127,6 +127,7 @@ struct judge {
 	/* The ports of each switch and host, as lists by index. Built when first needed. */
 	struct map first_member;
 	uint32_t *next_member, members;
+	size_t tallied; /* how many of them the latest run of the rules went through */
 
 	usec_t sm_silent_since; /* 0 unless some subnet lacks a manager */
 	struct absorbed {

@@ -2,6 +2,7 @@
 /* What keeps a large fabric cheap, and that it changes no answer. */
 #include <fnmatch.h>
 
+#include "health/rules.h"
 #include "scene.h"
 
 static void a_packed_bank_holds_every_total_and_reading(UNUSED void **state)
@@ -33,6 +34,33 @@ static void a_packed_bank_holds_every_total_and_reading(UNUSED void **state)
 		}
 	}
 	free(packed);
+}
+
+static void a_map_keeps_the_keys_that_are_not_removed(UNUSED void **state)
+{
+	struct map map = { 0 };
+	char values[3000];
+
+	map_remove(&map, 0);
+	for (size_t key = 0; key < sizeof(values); key++)
+		map_put(&map, key, &values[key]);
+	for (size_t key = 0; key < 2 * sizeof(values); key += 3)
+		map_remove(&map, key);
+	for (size_t key = 0; key < sizeof(values); key++)
+		assert_ptr_equal(map_get(&map, key), key % 3 ? &values[key] : NULL);
+	assert_int_equal(map.count, sizeof(values) / 3 * 2);
+	map_clear(&map);
+}
+
+SCENE(a_lasting_fault_of_one_link_costs_no_look_at_the_rest_of_its_switches)
+{
+	sim_configure(sim, "discover");
+	sim_run(sim, MINUTE);
+	sim_pull(HOST(5));
+	sim_run(sim, 3 * MINUTE);
+	assert_true(sim_is_open(sim, CAUSE_HOST_DOWN, HOST(5)));
+	/* The host's only port. */
+	assert_int_equal(monitor_judge(sim->monitor)->tallied, 1);
 }
 
 /* As when a large fetch has held the lock: the collector advances before it reads the devices. */
@@ -96,6 +124,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_packed_bank_holds_every_total_and_reading),
+		cmocka_unit_test(a_map_keeps_the_keys_that_are_not_removed),
+		SCENE_TEST(a_lasting_fault_of_one_link_costs_no_look_at_the_rest_of_its_switches),
 		SCENE_TEST(replies_that_came_while_the_monitor_was_held_up_are_no_timeouts),
 		SCENE_TEST(a_pattern_excludes_just_what_fnmatch_says),
 	};

@@ -74,6 +74,28 @@ void map_put(struct map *map, uint64_t key, void *value)
 	put(map, key, NULL, value);
 }
 
+void map_remove(struct map *map, uint64_t key)
+{
+	if (!map_get(map, key))
+		return;
+
+	struct map_entry *entry = locate(map, key, NULL);
+
+	entry->value = NULL;
+	map->count--;
+	/* A search stops at a gap, so the entries that follow this one are placed again. */
+	for (size_t i = (size_t)(entry - map->entries) + 1;; i++) {
+		entry = &map->entries[i & (map->size - 1)];
+
+		struct map_entry moved = *entry;
+
+		if (!moved.value)
+			return;
+		entry->value = NULL;
+		*locate(map, moved.key, moved.name) = moved;
+	}
+}
+
 void *map_get_name(const struct map *map, const char *name)
 {
 	return map->size ? locate(map, hash_bytes(name, strlen(name)), name)->value : NULL;

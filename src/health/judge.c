@@ -7,7 +7,10 @@
 /* The rules run this often, or twice an interval; and this soon after a change. */
 #define RUN_GAP SEC
 #define TOUCHED_GAP (50 * MSEC)
-/* For each watch, and for each port of a scan: these bound the judge's share of the processor. */
+/*
+ * The pause for each watch, and for each port of a scan or of a node's tally. These bound the
+ * judge's share of the processor.
+ */
 #define WATCH_COST 20
 #define SCAN_COST 10
 /* In intervals: how long a finding may be out of every rule's sight before it is closed. */
@@ -37,6 +40,7 @@ void judge_destroy(struct judge *judge)
 	free(judge->watches.at);
 	free(judge->nodes.at);
 	map_clear(&judge->node_by_key);
+	map_clear(&judge->unfound);
 	members_forget(judge);
 	sparse_clear(&judge->marks);
 	sparse_clear(&judge->watch_of);
@@ -312,6 +316,7 @@ static void run_rules(struct judge *judge)
 		judge->complete_since = judge_now(judge);
 	if (judge->rescan && (judge_now(judge) >= judge->rescan_after || judge->concluding))
 		scan(judge);
+	judge->tallied = 0;
 	host_look_at_sms(judge);
 	judge_nodes(judge);
 	for (size_t i = judge->watches.count; i--;)
@@ -330,8 +335,9 @@ static usec_t next_run(const struct judge *judge)
 	usec_t gap = judge->touched || judge->rescan
 			     ? TOUCHED_GAP
 			     : usec_min(RUN_GAP, judge->settings.interval / 2);
+	usec_t rest = (usec_t)(judge->watches.count * WATCH_COST + judge->tallied * SCAN_COST);
 
-	return judge->ran_at + usec_max(gap, (usec_t)judge->watches.count * WATCH_COST);
+	return judge->ran_at + usec_max(gap, rest);
 }
 
 usec_t judge_run(struct judge *judge, usec_t now)

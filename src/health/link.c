@@ -66,28 +66,24 @@ static struct watch **place_of(struct judge *judge, uint32_t port)
 static struct watch *add_watch(struct judge *judge, struct subject subject)
 {
 	struct watch watch = { .subject = subject, .port = NO_PORT, .seen_at = judge_now(judge) };
+	struct watch *added = *ARRAY_ADD(judge->watches) = mem_copy(&watch, sizeof(watch));
 
-	judge->unfound++;
-	return *ARRAY_ADD(judge->watches) = mem_copy(&watch, sizeof(watch));
+	map_put(&judge->unfound, subject_key(subject), added);
+	return added;
 }
 
 static void attach(struct judge *judge, struct watch *watch, uint32_t port)
 {
 	watch->port = port;
 	*place_of(judge, port) = watch;
-	judge->unfound--;
+	map_remove(&judge->unfound, subject_key(watch->subject));
 }
 
 static struct watch *unfound_or_new(struct judge *judge, struct subject subject)
 {
-	for (size_t i = 0; judge->unfound && i < judge->watches.count; i++) {
-		struct watch *watch = judge->watches.at[i];
+	struct watch *watch = map_get(&judge->unfound, subject_key(subject));
 
-		if (watch->port == NO_PORT && watch->subject.id == subject.id &&
-		    watch->subject.port == subject.port)
-			return watch;
-	}
-	return add_watch(judge, subject);
+	return watch ? watch : add_watch(judge, subject);
 }
 
 struct watch *watch_get(struct judge *judge, const struct link_ends *link)
@@ -139,7 +135,7 @@ void watch_remove(struct judge *judge, size_t index)
 	struct watch *watch = judge->watches.at[index];
 
 	if (watch->port == NO_PORT)
-		judge->unfound--;
+		map_remove(&judge->unfound, subject_key(watch->subject));
 	else
 		*place_of(judge, watch->port) = NULL;
 	judge->watches.at[index] = judge->watches.at[--judge->watches.count];

@@ -112,6 +112,7 @@ static void count_links(struct judge *judge, const struct node_watch *node,
 
 	*tally = (struct tally_of_links){ 0 };
 	MEMBER_FOREACH(port, judge, node->subject) {
+		judge->tallied++;
 		if (!look_at_member(judge, port, &link, &i))
 			continue;
 
@@ -409,6 +410,28 @@ static bool rule_silent(struct judge *judge, const struct node_watch *node,
 	return open_entry(judge, node->subject, CAUSE_UNREACHABLE);
 }
 
+/*
+ * A switch that has no finding, and has been heard lately and since a fall that is long past, is
+ * alive whatever its links show. On a large fabric most switches have some link in trouble, and
+ * to tally them would be to look at every port in each run.
+ */
+static bool is_plainly_alive(struct judge *judge, const struct node_watch *node)
+{
+	struct link_ends link;
+	unsigned i;
+
+	if (node->subject.kind != SUBJECT_SWITCH || node->back_since || is_booting(judge, node) ||
+	    !is_out_of_patience(judge, node) ||
+	    open_entry(judge, node->subject, CAUSE_SWITCH_DOWN) ||
+	    open_entry(judge, node->subject, CAUSE_UNREACHABLE))
+		return false;
+	MEMBER_FOREACH(port, judge, node->subject)
+		if (look_at_member(judge, port, &link, &i))
+			return link.end[i].heard_at > node->fell_at &&
+			       !has_lasted(judge, link.end[i].heard_at, SILENT_FOR);
+	return false;
+}
+
 enum node_standing node_rules(struct judge *judge, struct node_watch *node)
 {
 	struct tally_of_links tally;
@@ -416,6 +439,8 @@ enum node_standing node_rules(struct judge *judge, struct node_watch *node)
 	if (node->judged_at == judge_now(judge) && !judge->concluding)
 		return node->standing;
 	node->judged_at = judge_now(judge);
+	if (is_plainly_alive(judge, node))
+		return node->standing = NODE_ALIVE;
 	count_links(judge, node, &tally);
 	if (!tally.links)
 		return node->standing = NODE_ALIVE;
