@@ -63,6 +63,19 @@ SCENE(a_lasting_fault_of_one_link_costs_no_look_at_the_rest_of_its_switches)
 	assert_int_equal(monitor_judge(sim->monitor)->tallied, 1);
 }
 
+SCENE(reading_sound_links_again_costs_no_scan_of_all_ports)
+{
+	sim_configure(sim, "discover");
+	sim_run(sim, SEC);
+
+	const struct judge *judge = monitor_judge(sim->monitor);
+	usec_t rescan_after = judge->rescan_after;
+
+	sim_run(sim, MINUTE);
+	assert_true(sim_record(LEAF(1, 2))->best_bandwidth);
+	assert_int_equal(judge->rescan_after, rescan_after);
+}
+
 /* As when a large fetch has held the lock: the collector advances before it reads the devices. */
 SCENE(replies_that_came_while_the_monitor_was_held_up_are_no_timeouts)
 {
@@ -126,6 +139,7 @@ int main(void)
 		cmocka_unit_test(a_packed_bank_holds_every_total_and_reading),
 		cmocka_unit_test(a_map_keeps_the_keys_that_are_not_removed),
 		SCENE_TEST(a_lasting_fault_of_one_link_costs_no_look_at_the_rest_of_its_switches),
+		SCENE_TEST(reading_sound_links_again_costs_no_scan_of_all_ports),
 		SCENE_TEST(replies_that_came_while_the_monitor_was_held_up_are_no_timeouts),
 		SCENE_TEST(a_pattern_excludes_just_what_fnmatch_says),
 	};

@@ -69,6 +69,21 @@ static void infer_down(struct fabric *fabric, const struct port *peer, bool just
 		store_link(fabric, peer, &link, at);
 }
 
+/*
+ * Whether usual.c has counted this cable at its present bandwidth already. Finding a peer clears a
+ * port's best, so nearly every port gets a new one from the second walk.
+ */
+static bool is_best_of_cable_known(const struct port *port, const struct link *old)
+{
+	uint64_t bandwidth = link_bandwidth(&port->link);
+
+	if (!port_is_cabled(port))
+		return false;
+	if (port->best_bandwidth || port->peer->best_bandwidth)
+		return port->peer->best_bandwidth >= bandwidth;
+	return link_bandwidth(old) == bandwidth && link_bandwidth(&port->peer->link) == bandwidth;
+}
+
 void fabric_set_link(struct fabric *fabric, const struct port *port, const struct link *link,
 		     usec_t at)
 {
@@ -88,8 +103,8 @@ void fabric_set_link(struct fabric *fabric, const struct port *port, const struc
 	    old.speeds_supported != link->speeds_supported)
 		writer_of(fabric)->usual_stale = true;
 	if (link_bandwidth(link) > port->best_bandwidth) {
+		writer_of(fabric)->usual_stale |= !is_best_of_cable_known(port, &old);
 		edit_port(port)->best_bandwidth = link_bandwidth(link);
-		writer_of(fabric)->usual_stale = true;
 		queue_port_change(fabric, CHANGE_CABLE, port);
 	}
 	if (!link_is_up(link) && port_is_cabled(port))

@@ -7,6 +7,8 @@
 /* The rules run this often, or twice an interval; and this soon after a change. */
 #define RUN_GAP SEC
 #define TOUCHED_GAP (50 * MSEC)
+/* Among many watches some change all the time, so "soon" is at least this long for each. */
+#define TOUCHED_GAP_EACH 100
 /*
  * The pause for each watch, and for each port of a scan or of a node's tally. These bound the
  * judge's share of the processor.
@@ -332,9 +334,9 @@ static void run_rules(struct judge *judge)
 
 static usec_t next_run(const struct judge *judge)
 {
-	usec_t gap = judge->touched || judge->rescan
-			     ? TOUCHED_GAP
-			     : usec_min(RUN_GAP, judge->settings.interval / 2);
+	usec_t usual = usec_min(RUN_GAP, judge->settings.interval / 2);
+	usec_t soon = usec_min(usual, (usec_t)judge->watches.count * TOUCHED_GAP_EACH);
+	usec_t gap = judge->touched || judge->rescan ? usec_max(TOUCHED_GAP, soon) : usual;
 	usec_t rest = (usec_t)(judge->watches.count * WATCH_COST + judge->tallied * SCAN_COST);
 
 	return judge->ran_at + usec_max(gap, rest);
