@@ -152,7 +152,9 @@ void fabric_claim(struct fabric *fabric, const struct target *target,
 		  const struct local_port *subnet);
 void fabric_note_survey(struct fabric *fabric, const struct target *target, usec_t lid_shown_at);
 void fabric_set_linked(struct fabric *fabric, const struct port *port);
-/* Its ports cease to be instances at the end of this round. */
+/* Its ports cease to be instances at the next naming. */
 void fabric_retire(struct fabric *fabric, const struct target *target);
-/* Names what was found, and makes instances of it. walked: the round was of at least one subnet. */
+/* Names what was found, and makes instances of it. */
+void fabric_name_found(struct fabric *fabric);
+/* Does that too. walked: the round was of at least one subnet. */
 void fabric_end_discovery(struct fabric *fabric, bool walked);

@@ -165,6 +165,22 @@ static void a_rise_of_link_downed_shows_swapped_cables(void **state)
 	assert_ptr_equal(sim_record(b)->peer, sim_record(was));
 }
 
+/* At this round trip, a walk at full speed takes a minute. */
+static void a_sign_is_followed_up_on_the_spot_ahead_of_the_walk(void **state)
+{
+	struct tree *tree = *state;
+	struct sim_port *heir = &sim_add(tree->sim, NODE_CA, 1, "heir")->port[1];
+	uint64_t rounds = fabric_of(tree)->discovery.rounds;
+
+	tree->sim->round_trip = 15 * MSEC;
+	sim_plug(heir, host(tree, 31)->peer);
+	sim_pull(uplink(tree, 29));
+	sim_run(tree->sim, 2 * INTERVAL);
+	assert_true(is_monitored(heir));
+	assert_true(sim_is_open(tree->sim, CAUSE_DOWN, uplink(tree, 29)));
+	assert_int_equal(fabric_of(tree)->discovery.rounds, rounds);
+}
+
 static void a_silent_node_shows_its_replacement(void **state)
 {
 	struct tree *tree = *state;
@@ -238,6 +254,7 @@ int main(void)
 		TREE_TEST(a_pulled_uplink_is_a_finding_within_an_interval_and_2_s),
 		TREE_TEST(so_it_is_if_link_downed_has_stopped_at_its_maximum),
 		TREE_TEST(a_rise_of_link_downed_shows_swapped_cables),
+		TREE_TEST(a_sign_is_followed_up_on_the_spot_ahead_of_the_walk),
 		TREE_TEST(a_silent_node_shows_its_replacement),
 		TREE_TEST(a_port_that_was_down_shows_its_new_peer),
 		TREE_TEST(a_heavy_sweep_of_the_manager_shows_a_new_host),

@@ -75,7 +75,7 @@ static void set_subnet(struct fabric *fabric, const struct target *target,
 	queue_target_change(fabric, CHANGE_SUBNET, target);
 }
 
-static void assign_all_found(struct fabric *fabric)
+void fabric_name_found(struct fabric *fabric)
 {
 	ARRAY_FOREACH(target, fabric->targets)
 		if ((*target)->subnet && !fabric_discovers_via(fabric, (*target)->subnet))
@@ -112,7 +112,7 @@ static void assign_roles(struct fabric *fabric)
 				adopt_peer(port);
 	/* Half a first round would give names that its other half makes ambiguous. */
 	if (fabric->discovery.rounds)
-		assign_all_found(fabric);
+		fabric_name_found(fabric);
 	ARRAY_FOREACH(target, fabric->targets) {
 		naming_describe(fabric, *target);
 		patterns_apply(fabric, *target);
@@ -208,5 +208,5 @@ void fabric_end_discovery(struct fabric *fabric, bool walked)
 		fabric->walked_at[0] ? fabric->walked_at[0] : fabric->discovery.began_at;
 	fabric->walked_at[0] = fabric->discovery.began_at;
 	fabric->discovery.began_at = 0;
-	assign_all_found(fabric);
+	fabric_name_found(fabric);
 }

@@ -15,6 +15,8 @@ struct audit {
 	usec_t paid_at; /* when the budget will have covered the SMPs sent so far */
 	usec_t resume_at;
 	unsigned nodes, switches; /* as the last round left them */
+	unsigned sent; /* SMPs, in this round */
+	bool is_large; /* the last round was too long to be made each interval */
 	struct sparse activities; /* of each local port's subnet manager */
 };
 
@@ -24,6 +26,6 @@ void audit_end_round(struct audit *audit, const struct fabric *fabric);
 void audit_charge(struct audit *audit, const struct fabric *fabric);
 /* Whether the round may survey another node now. If not, it may at resume_at. */
 bool audit_admits(struct audit *audit, usec_t now);
-/* Sets `due` if the change is a sign. */
-void audit_changed(struct audit *audit, const struct fabric *fabric, const struct change *change);
+/* Returns whether the change is a sign, and if so sets `due`. */
+bool audit_changed(struct audit *audit, const struct fabric *fabric, const struct change *change);
 void audit_clear(struct audit *audit);

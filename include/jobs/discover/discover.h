@@ -6,12 +6,13 @@
  */
 #pragma once
 
-#include "jobs/discover/survey.h"
+#include "jobs/discover/spot.h"
 
 struct discover_job {
 	struct job job;
 	struct walk walk;
 	struct survey surveys[ENGINE_SMP_WINDOW];
+	struct spots spots;
 	usec_t next_at;
 	unsigned failed; /* surveys in a row */
 	bool found_cable;

@@ -14,6 +14,7 @@ struct surveyed_port {
 	usec_t read_at;
 	struct node_info beyond;
 	enum { NOT_PROBED, ANSWERED, UNANSWERED } probe;
+	bool is_news; /* what answered was not on record there, or had retired */
 };
 
 struct survey {
@@ -22,6 +23,7 @@ struct survey {
 	void (*ended)(struct survey *survey, bool done);
 	const struct target *target; /* NULL when free */
 	const struct port *from; /* the port before it on the route; NULL for the walk's own node */
+	bool out_of_turn; /* a spot check, which is no part of the round */
 	struct path path;
 	uint32_t events; /* the local port's, when the reading began */
 

@@ -32,6 +32,8 @@ void audit_end_round(struct audit *audit, const struct fabric *fabric)
 		audit->switches += (*target)->subnet && (*target)->node.type == NODE_SWITCH;
 	}
 	audit->held = false;
+	audit->is_large = audit->sent > SMPS_MIN;
+	audit->sent = 0;
 }
 
 void audit_charge(struct audit *audit, const struct fabric *fabric)
@@ -39,6 +41,7 @@ void audit_charge(struct audit *audit, const struct fabric *fabric)
 	usec_t budget = usec_max((usec_t)audit->nodes * SMPS_PER_TEN_NODES / 10, SMPS_MIN);
 	usec_t gap = fabric->cadence.interval / budget;
 
+	audit->sent++;
 	if (!audit->hurried)
 		audit->paid_at = usec_max(audit->paid_at, fabric->now - SMPS_MIN * gap) + gap;
 }
@@ -116,9 +119,12 @@ static bool is_sign(struct audit *audit, const struct fabric *fabric, const stru
 	}
 }
 
-void audit_changed(struct audit *audit, const struct fabric *fabric, const struct change *change)
+bool audit_changed(struct audit *audit, const struct fabric *fabric, const struct change *change)
 {
-	audit->due |= is_sign(audit, fabric, change);
+	bool sign = is_sign(audit, fabric, change);
+
+	audit->due |= sign;
+	return sign;
 }
 
 void audit_clear(struct audit *audit)

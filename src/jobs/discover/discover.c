@@ -88,7 +88,9 @@ static bool fill_surveys(struct discover_job *discover)
 		}
 		busy |= survey->target != NULL;
 	}
-	return busy;
+	if (busy || walk->head < walk->queue.count)
+		spots_run(&discover->spots, walk);
+	return busy || discover->spots.survey.target;
 }
 
 /* A local port that an earlier walk of this round has not met; active ones first. */
@@ -166,10 +168,29 @@ static void complain_of_starts(struct discover_job *discover)
 	}
 }
 
+static void retire(struct discover_job *discover, const struct target *target)
+{
+	char text[TARGET_TEXT_MAX];
+
+	JOB_LOG(&discover->job, true, "%s has gone, and is retired", target_text(target, text));
+	fabric_retire(discover->job.fabric, target);
+}
+
+/* A node that was exchanged goes first, so that its heir can have its name. */
+static void end_spot_checks(struct discover_job *discover)
+{
+	struct fabric *fabric = discover->job.fabric;
+
+	discover->spots.found_peer = false;
+	ARRAY_FOREACH(target, fabric->targets)
+		if ((*target)->subnet && (*target)->failures && is_replaced(*target))
+			retire(discover, *target);
+	fabric_name_found(fabric);
+}
+
 static void end_round(struct discover_job *discover)
 {
 	struct fabric *fabric = discover->job.fabric;
-	char text[TARGET_TEXT_MAX];
 
 	/* Recalling a dead switch lets the hosts behind it be recalled too. */
 	for (bool more = true; more;) {
@@ -177,13 +198,9 @@ static void end_round(struct discover_job *discover)
 		ARRAY_FOREACH(target, fabric->targets)
 			more |= !(*target)->subnet && recall(fabric, *target);
 	}
-	ARRAY_FOREACH(target, fabric->targets) {
-		if ((*target)->subnet && has_gone(fabric, *target)) {
-			JOB_LOG(&discover->job, true, "%s has gone, and is retired",
-				target_text(*target, text));
-			fabric_retire(fabric, *target);
-		}
-	}
+	ARRAY_FOREACH(target, fabric->targets)
+		if ((*target)->subnet && has_gone(fabric, *target))
+			retire(discover, *target);
 	complain_of_starts(discover);
 	fabric_end_discovery(fabric, discover->walk.via);
 	audit_end_round(&discover->walk.audit, fabric);
@@ -224,7 +241,13 @@ static usec_t discover_run(struct job *job)
 		start_from_scratch(discover);
 		fabric_begin_discovery(fabric);
 	}
-	if (fill_surveys(discover))
+
+	bool busy = fill_surveys(discover);
+
+	if (discover->spots.found_peer && !discover->spots.survey.target &&
+	    !discover->spots.queue.count)
+		end_spot_checks(discover);
+	if (busy)
 		return NEVER;
 	if (must_start_over(walk))
 		start_from_scratch(discover);
@@ -246,9 +269,13 @@ static usec_t discover_run(struct job *job)
 
 static void discover_changed(struct job *job, const struct change *change)
 {
-	audit_changed(&discover_of(job)->walk.audit, job->fabric, change);
+	struct discover_job *discover = discover_of(job);
+	struct walk *walk = &discover->walk;
+
+	if (audit_changed(&walk->audit, job->fabric, change) && walk->audit.is_large)
+		spots_note(&discover->spots, walk, change);
 	if (change->kind == CHANGE_ROLES)
-		discover_of(job)->next_at = 0;
+		discover->next_at = 0;
 }
 
 static bool discover_is_settled(const struct job *job)
@@ -265,6 +292,7 @@ static void discover_destroy(struct job *job)
 
 	for (size_t i = 0; i < ARRAY_SIZE(discover->surveys); i++)
 		survey_clear(&discover->surveys[i]);
+	spots_clear(&discover->spots);
 	walk_clear(&discover->walk);
 	sparse_clear(&discover->starts);
 }

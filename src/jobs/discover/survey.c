@@ -68,7 +68,7 @@ static const struct port *record_of(struct fabric *fabric, const struct target *
 }
 
 static void commit_probe(struct survey *survey, const struct port *port,
-			 const struct surveyed_port *seen)
+			 struct surveyed_port *seen)
 {
 	struct fabric *fabric = fabric_of(survey);
 
@@ -81,15 +81,18 @@ static void commit_probe(struct survey *survey, const struct port *port,
 
 	const struct target *beyond = fabric_target(fabric, seen->beyond.port_guid);
 
+	seen->is_news = !port_is_cabled(port) || port->peer->target != beyond || !beyond->subnet;
 	fabric_set_node(fabric, beyond, &seen->beyond);
 	fabric_join(fabric, port, record_of(fabric, beyond, seen->beyond.entry));
 	fabric_set_linked(fabric, port->peer);
-	walk_cross(survey->walk, port);
+	fabric_claim(fabric, beyond, survey->walk->via);
+	if (!survey->out_of_turn)
+		walk_cross(survey->walk, port);
 }
 
 static void commit_port(struct survey *survey, unsigned number)
 {
-	const struct surveyed_port *seen = &survey->ports[number];
+	struct surveyed_port *seen = &survey->ports[number];
 	struct fabric *fabric = fabric_of(survey);
 	bool up = link_is_up(&seen->link.link);
 
@@ -167,7 +170,7 @@ static bool needs_probe(const struct survey *survey, const struct port *port)
 	if (!port || !port->peer_sure || !port_is_cabled(port) ||
 	    (port->link.state && link_bandwidth(&port->link) != link_bandwidth(&reading->link)))
 		return true;
-	return !walk_has_crossed(survey->walk, port) &&
+	return !survey->out_of_turn && !walk_has_crossed(survey->walk, port) &&
 	       walk_misses(survey->walk, port->peer->target) < MISSES_MAX;
 }
 

@@ -18,7 +18,6 @@ void walk_cross(struct walk *walk, const struct port *port)
 {
 	*crossed_in(walk, port) = walk->round;
 	*crossed_in(walk, port->peer) = walk->round;
-	fabric_claim(walk->job->fabric, port->peer->target, walk->via);
 	/* Each way to a node is queued, since the first may be the one bad cable. */
 	if (walk_node(walk, port->peer->target)->round != walk->round)
 		*ARRAY_ADD(walk->queue) = port;

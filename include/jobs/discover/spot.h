@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * On a large fabric even a round at full speed takes minutes. So the nodes at which there was a sign
+ * of change are surveyed out of turn, one at a time, by the routes that earlier surveys have left.
+ * These spot checks follow only the cables that are in doubt. What they miss, the round will find.
+ */
+#pragma once
+
+#include "jobs/discover/survey.h"
+
+struct spots {
+	struct survey survey;
+	ARRAY(const struct target *) queue;
+	size_t head;
+	bool found_peer; /* a new one, which is yet to be named */
+};
+
+/* For a change that is a sign. */
+void spots_note(struct spots *spots, struct walk *walk, const struct change *change);
+/* Starts the next spot check, if none is under way. The walk must stay on its subnet meanwhile. */
+void spots_run(struct spots *spots, struct walk *walk);
+void spots_clear(struct spots *spots);

@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "jobs/discover/spot.h"
+
+#include <stdlib.h>
+
+static void add(struct spots *spots, struct walk *walk, const struct target *target)
+{
+	struct walked_node *node = walk_node(walk, target);
+
+	if (!node->awaits_spot_check)
+		*ARRAY_ADD(spots->queue) = target;
+	node->awaits_spot_check = true;
+}
+
+void spots_note(struct spots *spots, struct walk *walk, const struct change *change)
+{
+	const struct port *port = change->port;
+
+	/* A silent node would hold up the others. If it is there, a neighbour's probe finds it. */
+	if (change->target && !change->target->failures)
+		add(spots, walk, change->target);
+	if (port && port_is_cabled(port) && !port->peer->target->failures)
+		add(spots, walk, port->peer->target);
+}
+
+/* Whether the known route that leaves by this port is whole, and starts where the walk does. */
+static bool has_route(struct walk *walk, const struct port *from)
+{
+	const struct target *home = walk->via->port->target;
+
+	for (unsigned hops = 1; hops <= HOPS_MAX; hops++) {
+		const struct port *before = walk_node(walk, from->target)->reached_from;
+
+		if (!port_is_cabled(from) || !from->peer_sure || !link_is_up(&from->link))
+			return false;
+		if (!before)
+			return from->target == home;
+		if (from->target->node.type != NODE_SWITCH || from->target->failures ||
+		    before->peer->target != from->target)
+			return false;
+		from = before;
+	}
+	return false;
+}
+
+static const struct port *way_to(struct walk *walk, const struct target *target)
+{
+	TARGET_FOREACH_PORT(port, target)
+		if (port_is_cabled(port) && has_route(walk, port->peer))
+			return port->peer;
+	return NULL;
+}
+
+static void checked(struct survey *survey, bool done)
+{
+	struct spots *spots = CONTAINER_OF(survey, struct spots, survey);
+	struct walked_node *node = walk_node(survey->walk, survey->target);
+
+	/* Other routes may lead through a known node, and a new one for it could close a loop. */
+	if (done && !node->reached_from)
+		node->reached_from = survey->from;
+	for (unsigned number = 1; done && number <= survey->last; number++) {
+		const struct surveyed_port *seen = &survey->ports[number];
+
+		if (seen->probe != ANSWERED)
+			continue;
+		add(spots, survey->walk,
+		    fabric_find(survey->walk->job->fabric, seen->beyond.port_guid));
+		spots->found_peer |= seen->is_news;
+	}
+	survey_clear(survey);
+}
+
+void spots_run(struct spots *spots, struct walk *walk)
+{
+	while (!spots->survey.target && spots->head < spots->queue.count) {
+		const struct target *target = spots->queue.at[spots->head++];
+		const struct port *from = way_to(walk, target);
+
+		walk_node(walk, target)->awaits_spot_check = false;
+		if (from && target != walk->via->port->target) {
+			survey_start(&spots->survey, walk, from, checked);
+			spots->survey.out_of_turn = true;
+		}
+	}
+	if (spots->head == spots->queue.count)
+		spots->head = spots->queue.count = 0;
+}
+
+void spots_clear(struct spots *spots)
+{
+	survey_clear(&spots->survey);
+	free(spots->queue.at);
+}
