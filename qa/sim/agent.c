@@ -5,9 +5,15 @@
 #include <string.h>
 
 #include "fabric/naming.h"
+#include "jobs/discover/discover.h"
 #include "sim.h"
 
 #define APPENDS_MAX 50
+
+static struct discover_job *discovery_of(const struct sim *sim)
+{
+	return CONTAINER_OF(monitor_job(sim->monitor, JOB_discover), struct discover_job, job);
+}
 
 struct sim_local *sim_attach(struct sim_port *port)
 {
@@ -113,6 +119,7 @@ static void start(struct sim *sim)
 {
 	sim->monitor = monitor_create(&(struct monitor_io){ sim, sim_send, save, take_log },
 				      sim->now, (uint32_t)sim_random(sim, UINT32_MAX));
+	discovery_of(sim)->walk.audit.smps_min = sim->audit_smps;
 	monitor_set_wall_clock(sim->monitor, sim->now, sim_wall_clock(sim));
 	for (uint32_t i = 0; i < sim->disk.count; i++)
 		monitor_restore(sim->monitor, sim->disk.at[i].bytes, i + 1);

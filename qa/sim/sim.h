@@ -128,6 +128,7 @@ struct sim {
 	enum { NOTICE_AT_TIMEOUT, NOTICE_AT_ONCE, NOTICE_NEVER } notice; /* of a lost MAD */
 	unsigned racing; /* the chance that counts fall between a Get and its Set */
 	bool disturbed; /* faults may cost counts around a reset, or hide FDR10 */
+	unsigned audit_smps; /* if not 0, the audit's budget, as if the fabric were a large one */
 	bool unchecked; /* for benchmarks */
 	bool totals_unchecked; /* for long runs, in which that check would take most of the time */
 	FILE *trace;

@@ -15,6 +15,7 @@ struct audit {
 	usec_t paid_at; /* when the budget will have covered the SMPs sent so far */
 	usec_t resume_at;
 	unsigned nodes, switches; /* as the last round left them */
+	unsigned smps_min; /* if not 0, replaces the least budget: tests audit small fabrics so */
 	unsigned sent; /* SMPs, in this round */
 	bool is_large; /* the last round was too long to be made each interval */
 	struct sparse activities; /* of each local port's subnet manager */

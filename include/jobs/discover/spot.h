@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * On a large fabric even a round at full speed takes minutes. So the nodes at which there was a sign
- * of change are surveyed out of turn, one at a time, by the routes that earlier surveys have left.
- * These spot checks follow only the cables that are in doubt. What they miss, the round will find.
+ * On a large fabric even a round at full speed takes minutes. So the nodes at which there was a
+ * sign of change are surveyed out of turn, one at a time, by the routes that earlier surveys have
+ * left. These spot checks follow only the cables that are in doubt. What they miss, the round will
+ * find.
  */
 #pragma once
 

@@ -23,7 +23,8 @@ struct walk {
 };
 
 struct walked_node {
-	const struct port *reached_from; /* by its latest survey; NULL for the walk's own local port */
+	const struct port
+		*reached_from; /* by its latest survey; NULL for the walk's own local port */
 	uint32_t round; /* the last to survey it */
 	uint32_t missed_in; /* the last in which it failed */
 	unsigned misses;

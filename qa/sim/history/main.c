@@ -10,6 +10,9 @@
 #define EVENTS 30
 /* Every fourth seed is a site's history. */
 #define SITE_EVERY 4
+/* Every third has so few SMPs for each interval that it is audited, as a large fabric is. */
+#define AUDITED_EVERY 3
+#define AUDIT_SMPS 6
 #define BAD_KEYS_MAX 50
 #define FAILURES_SHOWN 10
 
@@ -29,7 +32,7 @@ static bool is_read_by_sysfs(const struct port *record)
 	return record->target->self && !local_port_reads_counters(record->target->self);
 }
 
-static void expect_recovery(struct history *history, usec_t healed_at)
+static void expect_recovery(struct history *history, usec_t healed_at, unsigned groups)
 {
 	ARRAY_FOREACH(each, history->monitored) {
 		struct sim_port *port = *each;
@@ -37,7 +40,7 @@ static void expect_recovery(struct history *history, usec_t healed_at)
 
 		if (record && is_read_by_sysfs(record))
 			continue;
-		BITS_FOREACH(group, BIT(GROUP_TRAFFIC) | BIT(GROUP_ERRORS) | BIT(GROUP_LINK))
+		BITS_FOREACH(group, groups)
 			if (!record || !record->roles || record->read_at[group] < healed_at)
 				sim_violate(history->sim, "%s:%u: group %u is not read again",
 					    port->node->description, port->number, group);
@@ -97,6 +100,15 @@ static bool has_lost_track(const struct history *history)
 	return false;
 }
 
+/* The bound of docs/fabric.md. A port may take a second SMP, for FDR10 or for its kind of FEC. */
+static usec_t audit_time(const struct history *history)
+{
+	size_t smps =
+		3 * history->sim->nodes.count + 2 * history->ports.count + history->cables.count;
+
+	return (usec_t)smps * history->interval / AUDIT_SMPS;
+}
+
 static void play(struct history *history)
 {
 	struct sim *sim = history->sim;
@@ -132,10 +144,13 @@ static void play(struct history *history)
 		sim_run(sim, healed_at - SIM_EPOCH);
 	/* Queries that are already lost, the SM's new address, a path, and then the port's turn. */
 	sim_run(sim, 4 * history->interval + 12 * history->timeout);
-	expect_recovery(history, healed_at);
+	expect_recovery(history, healed_at, BIT(GROUP_TRAFFIC) | BIT(GROUP_ERRORS));
 	if (history->discovers)
 		expect_cables(history);
 	sim_expect_no_state_finding(sim);
+	if (history->discovers && sim->audit_smps)
+		sim_run(sim, audit_time(history));
+	expect_recovery(history, healed_at, BIT(GROUP_LINK));
 }
 
 static bool passes(uint64_t seed, FILE *trace)
@@ -143,6 +158,7 @@ static bool passes(uint64_t seed, FILE *trace)
 	struct history history = { .sim = sim_create(seed) };
 
 	history.sim->trace = trace;
+	history.sim->audit_smps = seed % AUDITED_EVERY ? 0 : AUDIT_SMPS;
 	if (seed % SITE_EVERY)
 		play(&history);
 	else

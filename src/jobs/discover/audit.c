@@ -18,6 +18,11 @@ struct activity {
 	usec_t at;
 };
 
+static unsigned smps_min(const struct audit *audit)
+{
+	return audit->smps_min ? audit->smps_min : SMPS_MIN;
+}
+
 void audit_begin_round(struct audit *audit)
 {
 	audit->hurried = audit->due || !audit->nodes;
@@ -32,18 +37,19 @@ void audit_end_round(struct audit *audit, const struct fabric *fabric)
 		audit->switches += (*target)->subnet && (*target)->node.type == NODE_SWITCH;
 	}
 	audit->held = false;
-	audit->is_large = audit->sent > SMPS_MIN;
+	audit->is_large = audit->sent > smps_min(audit);
 	audit->sent = 0;
 }
 
 void audit_charge(struct audit *audit, const struct fabric *fabric)
 {
-	usec_t budget = usec_max((usec_t)audit->nodes * SMPS_PER_TEN_NODES / 10, SMPS_MIN);
+	usec_t budget = usec_max((usec_t)audit->nodes * SMPS_PER_TEN_NODES / 10, smps_min(audit));
 	usec_t gap = fabric->cadence.interval / budget;
 
 	audit->sent++;
 	if (!audit->hurried)
-		audit->paid_at = usec_max(audit->paid_at, fabric->now - SMPS_MIN * gap) + gap;
+		audit->paid_at =
+			usec_max(audit->paid_at, fabric->now - smps_min(audit) * gap) + gap;
 }
 
 bool audit_admits(struct audit *audit, usec_t now)

@@ -67,8 +67,7 @@ static const struct port *record_of(struct fabric *fabric, const struct target *
 	return fabric_port(fabric, target, (uint8_t)number);
 }
 
-static void commit_probe(struct survey *survey, const struct port *port,
-			 struct surveyed_port *seen)
+static void commit_probe(struct survey *survey, const struct port *port, struct surveyed_port *seen)
 {
 	struct fabric *fabric = fabric_of(survey);
 
