@@ -207,6 +207,25 @@ static void a_port_that_was_down_shows_its_new_peer(void **state)
 	assert_true(is_monitored(heir));
 }
 
+static void a_switch_behind_inactive_links_does_not_pass_for_hung(void **state)
+{
+	struct tree *tree = *state;
+
+	for (unsigned spine = 1; spine <= tree->spines; spine++) {
+		struct sim_port *port = leaf_port(tree, 31, tree->hosts + spine);
+
+		sim_plug(port, port->peer);
+		sim_set_inactive(port, true);
+	}
+	sim_run(tree->sim, 3 * INTERVAL);
+	for (unsigned i = 0; i < 8; i++) {
+		assert_in_range(smps_in(tree->sim, INTERVAL), 0, 8 * tree->sim->nodes.count);
+		assert_in_range(tree->sim->now - sim_record(uplink(tree, 31))->target->heard_at, 0,
+				2 * INTERVAL);
+	}
+	assert_null(sim_finding(tree->sim, CAUSE_UNREACHABLE, leaf_port(tree, 31, 0)));
+}
+
 static void a_heavy_sweep_of_the_manager_shows_a_new_host(void **state)
 {
 	struct tree *tree = *state;
@@ -257,6 +276,7 @@ int main(void)
 		TREE_TEST(a_sign_is_followed_up_on_the_spot_ahead_of_the_walk),
 		TREE_TEST(a_silent_node_shows_its_replacement),
 		TREE_TEST(a_port_that_was_down_shows_its_new_peer),
+		TREE_TEST(a_switch_behind_inactive_links_does_not_pass_for_hung),
 		TREE_TEST(a_heavy_sweep_of_the_manager_shows_a_new_host),
 		TREE_TEST(a_change_with_no_sign_is_seen_within_one_audit),
 		TREE_TEST(links_that_are_out_of_sight_stay_uncounted),

@@ -18,6 +18,11 @@ struct spots {
 
 /* For a change that is a sign. */
 void spots_note(struct spots *spots, struct walk *walk, const struct change *change);
+/*
+ * For a visit that has failed. A node that only directed routes reach, as behind an inactive link,
+ * is checked each interval, or it would pass for hung.
+ */
+void spots_note_failure(struct spots *spots, struct walk *walk, const struct target *target);
 /* Starts the next spot check, if none is under way. The walk must stay on its subnet meanwhile. */
 void spots_run(struct spots *spots, struct walk *walk);
 void spots_clear(struct spots *spots);

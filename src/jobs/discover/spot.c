@@ -3,6 +3,15 @@
 
 #include <stdlib.h>
 
+/* A node that surveys have not heard for this long has stopped answering them too. */
+#define INTERVALS_UNHEARD 6
+
+/* Since its visits began to fail, it has not answered a survey either. */
+static bool is_silent(const struct target *target)
+{
+	return target->failures && target->heard_at < target->failed_since;
+}
+
 static void add(struct spots *spots, struct walk *walk, const struct target *target)
 {
 	struct walked_node *node = walk_node(walk, target);
@@ -23,6 +32,17 @@ void spots_note(struct spots *spots, struct walk *walk, const struct change *cha
 		add(spots, walk, port->peer->target);
 }
 
+void spots_note_failure(struct spots *spots, struct walk *walk, const struct target *target)
+{
+	const struct fabric *fabric = walk->job->fabric;
+	usec_t unheard = fabric->now - target->heard_at, interval = fabric->cadence.interval;
+
+	/* Each survey brings on a visit, whose failure must not bring on a survey at once. */
+	if (target->subnet && !is_silent(target) && unheard >= interval / 2 &&
+	    unheard < INTERVALS_UNHEARD * interval)
+		add(spots, walk, target);
+}
+
 /* Whether the known route that leaves by this port is whole, and starts where the walk does. */
 static bool has_route(struct walk *walk, const struct port *from)
 {
@@ -35,7 +55,7 @@ static bool has_route(struct walk *walk, const struct port *from)
 			return false;
 		if (!before)
 			return from->target == home;
-		if (from->target->node.type != NODE_SWITCH || from->target->failures ||
+		if (from->target->node.type != NODE_SWITCH || is_silent(from->target) ||
 		    before->peer->target != from->target)
 			return false;
 		from = before;
