@@ -22,9 +22,10 @@ static struct sim_port *leaf_port(const struct tree *tree, unsigned leaf, unsign
 	return &tree->sim->nodes.at[tree->leaves * tree->hosts + leaf]->port[number];
 }
 
+/* To one of the first four spines. */
 static struct sim_port *uplink(const struct tree *tree, unsigned leaf)
 {
-	return leaf_port(tree, leaf, tree->hosts + 1 + leaf % tree->spines);
+	return leaf_port(tree, leaf, tree->hosts + 1 + leaf % 4);
 }
 
 static struct sim_port *spare(const struct tree *tree, unsigned leaf)
@@ -143,14 +144,14 @@ static void so_it_is_if_link_downed_has_stopped_at_its_maximum(void **state)
 {
 	struct tree *tree = *state;
 
-	sim_count(uplink(tree, 30), C_LINK_DOWNED, 255);
-	sim_count(uplink(tree, 30)->peer, C_LINK_DOWNED, 255);
+	sim_count(uplink(tree, 2), C_LINK_DOWNED, 255);
+	sim_count(uplink(tree, 2)->peer, C_LINK_DOWNED, 255);
 	sim_run(tree->sim, 3 * INTERVAL);
 	finish_round(tree);
 	sim_run(tree->sim, 3 * INTERVAL);
-	sim_pull(uplink(tree, 30));
+	sim_pull(uplink(tree, 2));
 	sim_run(tree->sim, INTERVAL + 2 * SEC);
-	assert_true(sim_is_open(tree->sim, CAUSE_DOWN, uplink(tree, 30)));
+	assert_true(sim_is_open(tree->sim, CAUSE_DOWN, uplink(tree, 2)));
 }
 
 static void a_rise_of_link_downed_shows_swapped_cables(void **state)
