@@ -13,7 +13,7 @@ fresh_fetches() {
 	tally_use "$1.tally" $((4 * PORTS))
 	topology --config >"$CONFIG"
 	agent_start
-	wait_for has_count port.in.bytes "$PORTS" 2>/dev/null
+	PATIENCE=25 eventually has_count port.in.bytes "$PORTS"
 	for _ in $(seq "$REPEATS"); do
 		# A fetch that closely follows another would share its readings.
 		sleep 0.2
