@@ -21,6 +21,15 @@ start_and_count_gaps() {
 	note gaps "$most"
 }
 
+# For the rows that follow one in which pmcd has dropped the agent.
+start_again() {
+	pmcd_stop
+	sim_free_slots
+	agent_start
+	wait_for has_count port.in.bytes "$PORTS" 2>/dev/null
+	wait_for has health.unjudged '' 0 2>/dev/null
+}
+
 # By the clock that clock_getcpuclockid() gives, which includes threads that have ended.
 processor_seconds() { python3 -c "import time; print(time.clock_gettime(~$(agent_pid) << 3 | 2))"; }
 
