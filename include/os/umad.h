@@ -20,3 +20,4 @@ int umad_message_send(int fd, const struct umad_message *message);
 int umad_message_receive(int fd, struct umad_message *message);
 /* Whether it is the kernel's notice that a query went unanswered. */
 bool umad_message_is_lost(const struct umad_message *message);
+bool umad_message_is_smp(const struct umad_message *message);

@@ -46,6 +46,7 @@ struct collector {
 	ARRAY(struct channel *) polled;
 	struct complaint send_fails;
 	usec_t failing_since; /* or 0 */
+	bool awaited; /* a fetch has asked for readings that have not come yet */
 };
 
 static struct connection *connection_of(const struct collector *collector,
@@ -220,10 +221,18 @@ static void lend_channels(struct collector *collector)
 	errands_tend(collector->agent);
 }
 
-/* dead says that poll() saw an error, which then reaches deliver() as a negative length. */
+/*
+ * dead says that poll() saw an error, which then reaches deliver() as a negative length.
+ *
+ * A fetch takes as long as its identity checks need to pass through the small window of SMPs. So
+ * once that is empty, it is filled again first, and other replies are read while those SMPs travel.
+ */
 static void drain(struct collector *collector, struct channel *channel, bool dead)
 {
-	while (collector->inbox.all.count < INBOX_MAX) {
+	unsigned smps = 0;
+
+	while (collector->inbox.all.count < INBOX_MAX &&
+	       !(collector->awaited && smps == ENGINE_SMP_WINDOW)) {
 		struct letter *letter = ARRAY_ADD(collector->inbox.all);
 
 		letter->channel = channel;
@@ -233,6 +242,7 @@ static void drain(struct collector *collector, struct channel *channel, bool dea
 		if (letter->length < 0)
 			return;
 		letter->lost = umad_message_is_lost(&letter->message);
+		smps += umad_message_is_smp(&letter->message);
 	}
 }
 
@@ -326,7 +336,8 @@ static void *run(void *context)
 		usec_t next = monitor_advance(monitor, now);
 
 		next = usec_min(next, tend_channels(collector, now));
-		if (monitor_demand_is_met(monitor))
+		collector->awaited = !monitor_demand_is_met(monitor);
+		if (!collector->awaited)
 			agent_announce_readings(agent);
 		if (monitor_history_is_unsaved(monitor))
 			agent_announce_history(agent);

@@ -69,3 +69,10 @@ bool umad_message_is_lost(const struct umad_message *message)
 	memcpy(&header, message->header, sizeof(header));
 	return header.status;
 }
+
+bool umad_message_is_smp(const struct umad_message *message)
+{
+	uint8_t class = ((const struct umad_hdr *)message->mad)->mgmt_class;
+
+	return class == UMAD_CLASS_SUBN_LID_ROUTED || class == UMAD_CLASS_SUBN_DIRECTED_ROUTE;
+}
