@@ -267,6 +267,30 @@ static void links_that_are_out_of_sight_stay_uncounted(void **state)
 	}
 }
 
+/* So many at once that it takes discovery a while to confirm where each cable leads. */
+static void a_link_that_came_back_slow_is_never_taken_for_sound(void **state)
+{
+	const struct tree *tree = *state;
+	struct sim *sim = tree->sim;
+
+	for (unsigned leaf = 1; leaf < tree->leaves; leaf++) {
+		sim_hold(host(tree, leaf));
+		sim_release(host(tree, leaf));
+		sim_train(host(tree, leaf), 1, SPEED_HDR, false);
+	}
+	for (usec_t end = sim->now + 5 * INTERVAL; sim_step(sim, end);) {
+		for (unsigned leaf = 1; leaf < tree->leaves; leaf++) {
+			const struct port *port = sim_record(host(tree, leaf));
+
+			if (port->link.lanes == 1 &&
+			    judge_has_judged(monitor_judge(sim->monitor), port->index))
+				assert_true(sim_is_open(sim, CAUSE_DEGRADED, host(tree, leaf)));
+		}
+	}
+	for (unsigned leaf = 1; leaf < tree->leaves; leaf++)
+		assert_true(sim_is_open(sim, CAUSE_DEGRADED, host(tree, leaf)));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -280,6 +304,7 @@ int main(void)
 		TREE_TEST(a_switch_behind_inactive_links_does_not_pass_for_hung),
 		TREE_TEST(a_heavy_sweep_of_the_manager_shows_a_new_host),
 		TREE_TEST(a_change_with_no_sign_is_seen_within_one_audit),
+		TREE_TEST(a_link_that_came_back_slow_is_never_taken_for_sound),
 		TREE_TEST(links_that_are_out_of_sight_stay_uncounted),
 	};
 

@@ -367,6 +367,8 @@ static bool is_judged(const struct judge *judge, const struct link_ends *link)
 	if (link->end[0].role == PORT_ELSEWHERE || link->end[1].role == PORT_ELSEWHERE ||
 	    !link_is_read(link))
 		return false;
+	if (link->end[0].may_be_slow || link->end[1].may_be_slow)
+		return false;
 	/* What has changed since the rules last ran is not known to be harmless. */
 	return !link_is_doubtful(link) && !(watch && (watch->in_doubt || watch->unweighed));
 }

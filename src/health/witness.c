@@ -79,6 +79,8 @@ static void look_at_link(const struct fabric *fabric, const struct port *port,
 	view->megabits = link_megabits(link);
 	view->bandwidth = link_bandwidth(link);
 	view->expected = port_expected_bandwidth(port);
+	view->may_be_slow = !view->expected && port->peer && !port->peer_sure &&
+			    view->bandwidth < port->best_bandwidth;
 }
 
 static bool has_trouble_of_its_own(const struct local_port *local)
