@@ -10,8 +10,11 @@
 #include "pcp/server.h"
 
 #define FETCH_WAIT SEC
-/* libpcp takes half as long again to send what was copied, and pmcd drops an agent after 5 s. */
-#define COPY_TIME_MAX (2 * SEC)
+/*
+ * libpcp takes about 1.5 times as long to send the values as they took to copy, and longer on a
+ * busy host. Both together must stay well within the 5 s after which pmcd drops an agent.
+ */
+#define COPY_TIME_MAX (1200 * MSEC)
 /* Beyond this many, discovered ports' link state comes from the walk: SMPs go four at a time. */
 #define LINKS_ON_DEMAND_MAX 512
 /* All metrics are taken for this many instances at a time, while those are in the processor's
