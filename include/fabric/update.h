@@ -150,6 +150,12 @@ void fabric_begin_discovery(struct fabric *fabric);
 /* A walk from this local port has come upon the target. */
 void fabric_claim(struct fabric *fabric, const struct target *target,
 		  const struct local_port *subnet);
+/*
+ * Such a walk has come to the target's cable, and got no answer. If the local port that found the
+ * target no longer works, this one takes its place, since only a port that works can show silence.
+ */
+void fabric_take_over(struct fabric *fabric, const struct target *target,
+		      const struct local_port *subnet);
 void fabric_note_survey(struct fabric *fabric, const struct target *target, usec_t lid_shown_at);
 void fabric_set_linked(struct fabric *fabric, const struct port *port);
 /* Its ports cease to be instances at the next naming. */

@@ -183,6 +183,18 @@ void fabric_claim(struct fabric *fabric, const struct target *target,
 	set_subnet(fabric, target, subnet);
 }
 
+static bool reaches_others(const struct local_port *local)
+{
+	return local_port_is_usable(local) && !local_port_is_in_doubt(local);
+}
+
+void fabric_take_over(struct fabric *fabric, const struct target *target,
+		      const struct local_port *subnet)
+{
+	if (target->subnet && !reaches_others(target->subnet) && reaches_others(subnet))
+		set_subnet(fabric, target, subnet);
+}
+
 void fabric_note_survey(struct fabric *fabric, const struct target *target, usec_t lid_shown_at)
 {
 	edit_target(target)->heard_at = usec_max(target->heard_at, lid_shown_at);

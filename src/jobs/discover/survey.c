@@ -71,8 +71,10 @@ static void commit_probe(struct survey *survey, const struct port *port, struct 
 {
 	struct fabric *fabric = fabric_of(survey);
 
-	if (seen->probe == UNANSWERED && port_is_cabled(port))
+	if (seen->probe == UNANSWERED && port_is_cabled(port)) {
 		walk_miss(survey->walk, port->peer->target);
+		fabric_take_over(fabric, port->peer->target, survey->walk->via);
+	}
 	if (seen->probe != NOT_PROBED)
 		fabric_note_probe(fabric, port, seen->probe == ANSWERED);
 	if (seen->probe != ANSWERED)
