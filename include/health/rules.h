@@ -59,6 +59,7 @@ struct watch {
 	usec_t failed_at; /* when an end last could not be read */
 	usec_t unwitnessed_at; /* when both ends last failed to answer */
 	usec_t cut_off_at; /* when no local port could last reach either end */
+	usec_t inactive_at; /* when it was last up, but not active */
 	usec_t unmanaged_at; /* when it last waited for a subnet that had no manager */
 	usec_t up_at; /* when it last came back */
 	uint64_t megabits; /* when it was last up */

@@ -142,6 +142,8 @@ void link_follow(struct judge *judge, struct watch *watch, const struct link_end
 		}
 	}
 	follow(&watch->inactive_since, link->state == STATE_UP, now);
+	if (link->state == STATE_UP)
+		watch->inactive_at = now;
 	follow(&watch->silent_since, !down && (is_silent(end) || is_silent(end + 1)), now);
 	if (is_failing(end) || is_failing(end + 1) || end[0].cut_off || end[1].cut_off)
 		watch->failed_at = now;
@@ -225,6 +227,9 @@ int link_silent_end(const struct judge *judge, const struct watch *watch,
 		    const struct link_ends *link)
 {
 	if (!has_lasted(judge, watch->silent_since, SILENT_FOR) || link->state == STATE_UP)
+		return -1;
+	/* Nothing passes by LID over a link that is not active, so silence then proves nothing. */
+	if (watch->inactive_at && !has_lasted(judge, watch->inactive_at, SILENT_FOR))
 		return -1;
 	for (int i = 0; i < 2; i++) {
 		const struct port_view *end = &link->end[i];
