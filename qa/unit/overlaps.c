@@ -272,6 +272,72 @@ SCENE(a_host_whose_links_all_bounce_together_has_restarted)
 	assert_int_equal(events_of(sim, HAPPENING_RESTARTED, "gpu"), 1);
 }
 
+SCENE(a_host_that_is_found_booting_when_the_agent_starts_may_drop_its_link)
+{
+	watch(sim, "limit drops 1");
+	sim_run(sim, 5 * MINUTE);
+	sim_kill(sim);
+	strcpy(HOST(5)->node->description, FACTORY);
+	restart_agent(sim, 3 * MINUTE);
+	sim_run(sim, 15 * SEC);
+	bounce(HOST(5), 2 * SEC);
+	sim_run(sim, 5 * MINUTE);
+	assert_null(sim_finding(sim, CAUSE_FLAPPING, HOST(5)));
+
+	/* A description that stays the factory's is no new sign at the next start. */
+	sim_run(sim, 10 * MINUTE);
+	restart_agent(sim, SEC);
+	sim_run(sim, 15 * SEC);
+	bounce(HOST(5), 2 * SEC);
+	sim_run(sim, SOON);
+	assert_only(FLAPPING, HOST(5));
+}
+
+SCENE(a_hung_switch_is_asked_through_the_local_port_that_still_works)
+{
+	sim_attach(HOST(4));
+	HOST(4)->may_be_reset = true;
+	sim->manager[0].port = HOST(5);
+	watch(sim, "");
+	SPINE(0)->node->silent = true;
+	sim_hold(HOST(0));
+	sim_notify(sim, EVENT_DOWN);
+	sim_run(sim, SOON);
+	assert_open(UNREACHABLE, SPINE(0));
+}
+
+SCENE(a_node_gets_time_to_answer_once_its_link_is_active)
+{
+	watch(sim, "");
+	/* No walk passes a hung switch, so only visits can hear the host. */
+	SPINE(0)->node->silent = true;
+	for (unsigned i = 0; i < 10; i++) {
+		bounce(HOST(5), SEC);
+		sim_set_inactive(HOST(5), true);
+		sim_run(sim, 2 * MINUTE + i * SEC);
+		sim_set_inactive(HOST(5), false);
+		scene_fetch(sim);
+		sim_run(sim, SOON);
+	}
+	assert_closed(INACTIVE, HOST(5));
+	assert_null(sim_finding(sim, CAUSE_UNREACHABLE, HOST(5)));
+}
+
+SCENE(an_own_port_that_is_up_before_its_peer_is_read_is_not_unused)
+{
+	sim_attach(HOST(4));
+	HOST(0)->may_be_reset = HOST(4)->may_be_reset = true;
+	watch(sim, "expect leaf1:1 down");
+	sim_hold(HOST(4));
+	sim_run(sim, SOON + 3 * SEC);
+	assert_false(sim_record(LEAF(1, 1))->link.inferred);
+	assert_int_equal(judge_count_links(monitor_judge(sim->monitor)).unused, 1);
+	sim_release(HOST(4));
+	sim_notify(sim, EVENT_UP);
+	assert_int_equal(sim_record(LEAF(1, 1))->link.state, LINK_DOWN);
+	assert_int_equal(judge_count_links(monitor_judge(sim->monitor)).unused, 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -294,6 +360,10 @@ int main(void)
 		SCENE_TEST(a_qdr_link_is_not_held_to_the_fdr10_that_the_sa_hides_in_others),
 		SCENE_TEST(an_outage_that_spans_a_restart_is_told_in_full),
 		SCENE_TEST(a_host_whose_links_all_bounce_together_has_restarted),
+		SCENE_TEST(a_host_that_is_found_booting_when_the_agent_starts_may_drop_its_link),
+		SCENE_TEST(a_hung_switch_is_asked_through_the_local_port_that_still_works),
+		SCENE_TEST(a_node_gets_time_to_answer_once_its_link_is_active),
+		SCENE_TEST(an_own_port_that_is_up_before_its_peer_is_read_is_not_unused),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,8 +4,6 @@
 
 #include "verdict.h"
 
-#define FACTORY "MT4123 ConnectX6   Mellanox Technologies"
-
 SCENE(a_sound_fabric_is_unjudged_until_it_has_been_read_twice)
 {
 	sim_configure(sim, "discover");

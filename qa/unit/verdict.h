@@ -7,6 +7,7 @@
 /* Five intervals and 10 s, as in the histories. */
 #define SOON MINUTE
 #define HDR_BITS 2e11
+#define FACTORY "MT4123 ConnectX6   Mellanox Technologies"
 
 #define assert_open(cause, port) assert_true(sim_is_open(sim, CAUSE_##cause, port))
 #define assert_closed(cause, port) assert_false(finding_of(sim, CAUSE_##cause, port)->open)

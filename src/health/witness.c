@@ -21,6 +21,9 @@ struct witness {
 	struct logbook *log;
 	struct judge *judge;
 	bool configured, patterns_checked;
+	/* Nodes that were found booting before their ports had roles, and so had links to excuse.
+	 */
+	ARRAY(const struct target *) booting;
 };
 
 static const struct fabric *fabric_of(void *context)
@@ -41,6 +44,12 @@ static usec_t swept_since(const struct fabric *fabric)
 	return fabric->now - 2 * fabric->cadence.interval - SWEEP_SLACK;
 }
 
+static bool peer_was_up_later(const struct port *port)
+{
+	return port_is_cabled(port) && link_is_up(&port->peer->link) &&
+	       port->peer->read_at[GROUP_LINK] > port->read_at[GROUP_LINK];
+}
+
 static bool link_is_current(const struct fabric *fabric, const struct port *port)
 {
 	const struct target *target = port->target;
@@ -49,12 +58,14 @@ static bool link_is_current(const struct fabric *fabric, const struct port *port
 
 	if (port->link.inferred) {
 		/* It was down by the word of its peer, which may have moved or taken that back. */
-		if (!port_is_cabled(port) ||
-		    (link_is_up(&port->peer->link) && port->peer->read_at[GROUP_LINK] > at))
+		if (!port_is_cabled(port) || peer_was_up_later(port))
 			return false;
 	} else if (target->failures && at < target->failed_since) {
 		return false;
 	}
+	/* An end that expects no cable would make a link that has since come up pass for unused. */
+	if (port->link.state == LINK_DOWN && peer_was_up_later(port) && !port_is_lost(port))
+		return false;
 	if (target->subnet)
 		since = usec_min(since, fabric->now - fabric_link_lifetime(fabric));
 	return at && at >= since;
@@ -324,6 +335,7 @@ struct witness *witness_create(struct fabric *fabric, struct logbook *log)
 void witness_destroy(struct witness *witness)
 {
 	judge_destroy(witness->judge);
+	free(witness->booting.at);
 	free(witness);
 }
 
@@ -360,6 +372,20 @@ static void take_counts(struct witness *witness, const struct change *change)
 	BITS_FOREACH(id, counted->banks)
 		if (port->bank[id]->saturated)
 			judge_touch(witness->judge, now, port->index);
+}
+
+static void note_restart(struct witness *witness, const struct target *target)
+{
+	TARGET_FOREACH_PORT(port, target)
+		judge_note_restart(witness->judge, witness->fabric->now, port->index);
+}
+
+/* A host's adapters go by the factory's description while it boots. */
+static void take_new_description(struct witness *witness, const struct target *target)
+{
+	note_restart(witness, target);
+	if (!is_complete(witness) && description_is_factory_default(target->description))
+		*ARRAY_ADD(witness->booting) = target;
 }
 
 static void configure(struct witness *witness)
@@ -401,10 +427,8 @@ void witness_changed(struct witness *witness, const struct change *change)
 				judge_touch(judge, now, port->index);
 		break;
 	case CHANGE_DESCRIPTION:
-		/* A host's adapters go by the factory's description while it boots. */
 		if (change->was.number)
-			TARGET_FOREACH_PORT(port, change->target)
-				judge_note_restart(judge, now, port->index);
+			take_new_description(witness, change->target);
 		judge_reconsider(judge);
 		break;
 	case CHANGE_PEER:
@@ -432,6 +456,8 @@ usec_t witness_run(struct witness *witness)
 	/* Until there is a config, nothing is known of what should be there. */
 	if (!witness->configured)
 		return NEVER;
+	while (witness->booting.count && is_complete(witness) && fabric_is_settled(fabric))
+		note_restart(witness, witness->booting.at[--witness->booting.count]);
 	if (!witness->patterns_checked && is_complete(witness) && fabric_is_settled(fabric)) {
 		witness->patterns_checked = true;
 		ARRAY_FOREACH(expectation, fabric->config->expectations)
