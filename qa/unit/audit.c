@@ -291,6 +291,21 @@ static void a_link_that_came_back_slow_is_never_taken_for_sound(void **state)
 		assert_true(sim_is_open(sim, CAUSE_DEGRADED, host(tree, leaf)));
 }
 
+/* A pause in SMPs is never longer than the silence before it. */
+SCENE(a_far_end_that_never_answered_is_met_once_its_pause_is_over)
+{
+	/* An audit then takes several minutes. */
+	sim->audit_smps = 2;
+	HOST(2)->node->silent = true;
+	sim_configure(sim, "discover");
+	sim_run(sim, MINUTE);
+	assert_null(sim_record(HOST(2)));
+	HOST(2)->node->silent = false;
+	sim_run(sim, MINUTE + 2 * INTERVAL);
+	assert_non_null(sim_record(HOST(2)));
+	assert_true(port_is_cabled(sim_record(HOST(2))));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -306,6 +321,7 @@ int main(void)
 		TREE_TEST(a_change_with_no_sign_is_seen_within_one_audit),
 		TREE_TEST(a_link_that_came_back_slow_is_never_taken_for_sound),
 		TREE_TEST(links_that_are_out_of_sight_stay_uncounted),
+		SCENE_TEST(a_far_end_that_never_answered_is_met_once_its_pause_is_over),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

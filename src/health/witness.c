@@ -21,8 +21,7 @@ struct witness {
 	struct logbook *log;
 	struct judge *judge;
 	bool configured, patterns_checked;
-	/* Nodes that were found booting before their ports had roles, and so had links to excuse.
-	 */
+	/* Nodes that were found booting before the judge knew of their links. */
 	ARRAY(const struct target *) booting;
 };
 

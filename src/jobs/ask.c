@@ -134,6 +134,11 @@ bool asker_lacks_key(const struct asker *asker, const struct target *target)
 	return smp_gate_is_locked(&asker->gate, target);
 }
 
+bool asker_rests_beyond(const struct asker *asker, const struct port *port)
+{
+	return smp_gate_rests_beyond(&asker->gate, port);
+}
+
 /* A silent SA is left alone for a while, so that questions fail at once instead of queuing. */
 static void note_sa(struct asker *asker, const struct request *request, int error)
 {

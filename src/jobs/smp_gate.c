@@ -187,6 +187,16 @@ bool smp_gate_is_locked(const struct smp_gate *gate, const struct target *target
 	return recipient && recipient->reported;
 }
 
+bool smp_gate_rests_beyond(const struct smp_gate *gate, const struct port *port)
+{
+	uint64_t guid = guid_beyond(gate, port->target->guid, port->number);
+	const struct recipient *recipient =
+		guid ? map_get(&gate->by[BY_GUID], guid)
+		     : map_get(&gate->by[BY_CABLE], cable_id(port->target, port->number));
+
+	return recipient && gate->fabric->now < recipient->silence.rest_until;
+}
+
 /* Whatever is on the other end may have just started. */
 static void note_link_up(struct smp_gate *gate, const struct port *port)
 {

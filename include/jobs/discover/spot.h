@@ -23,6 +23,11 @@ void spots_note(struct spots *spots, struct walk *walk, const struct change *cha
  * is checked each interval, or it would pass for hung.
  */
 void spots_note_failure(struct spots *spots, struct walk *walk, const struct target *target);
+/*
+ * The sweep has read this port. A far end that has never answered gets no visits, and gives no sign
+ * when it recovers, so it is probed again as soon as its pause is over.
+ */
+void spots_note_reading(struct spots *spots, struct walk *walk, const struct port *port);
 /* Starts the next spot check, if none is under way. The walk must stay on its subnet meanwhile. */
 void spots_run(struct spots *spots, struct walk *walk);
 void spots_clear(struct spots *spots);

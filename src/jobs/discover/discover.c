@@ -276,6 +276,8 @@ static void discover_changed(struct job *job, const struct change *change)
 		spots_note(&discover->spots, walk, change);
 	if (change->kind == CHANGE_FAILED && walk->audit.is_large)
 		spots_note_failure(&discover->spots, walk, change->target);
+	if (change->kind == CHANGE_COUNTERS && walk->audit.is_large)
+		spots_note_reading(&discover->spots, walk, change->port);
 	if (change->kind == CHANGE_ROLES)
 		discover->next_at = 0;
 }

@@ -43,6 +43,13 @@ void spots_note_failure(struct spots *spots, struct walk *walk, const struct tar
 		add(spots, walk, target);
 }
 
+void spots_note_reading(struct spots *spots, struct walk *walk, const struct port *port)
+{
+	if (port->mute_probes >= MUTE_PROBES && !port_is_cabled(port) && link_is_up(&port->link) &&
+	    !asker_rests_beyond(walk->job->asker, port))
+		add(spots, walk, port->target);
+}
+
 /* Whether the known route that leaves by this port is whole, and starts where the walk does. */
 static bool has_route(struct walk *walk, const struct port *from)
 {
