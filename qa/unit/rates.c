@@ -182,6 +182,22 @@ SCENE(a_stuck_counter_is_a_note_unless_it_counts_cable_errors)
 	assert_sound();
 }
 
+SCENE(a_stuck_counter_is_a_warning_at_once_and_until_it_is_read_again)
+{
+	sim_count(HOST(6)->peer, C_XMT_WAIT, UINT32_MAX);
+	watch(sim, "");
+	sim_run(sim, SOON);
+	assert_int_equal(finding_of(sim, CAUSE_SATURATED, HOST(6))->severity, SEVERITY_NOTE);
+	sim_count(HOST(6), C_ERR_SYM, UINT16_MAX);
+	scene_fetch(sim);
+	sim_run(sim, SEC);
+	assert_int_equal(finding_of(sim, CAUSE_SATURATED, HOST(6))->severity, SEVERITY_WARNING);
+	HOST(6)->node->silent = true;
+	restart_agent(sim, SEC);
+	sim_run(sim, SOON);
+	assert_int_equal(finding_of(sim, CAUSE_SATURATED, HOST(6))->severity, SEVERITY_WARNING);
+}
+
 static void retry(struct sim *sim, uint64_t times)
 {
 	monitor_count_retries(sim->monitor, sim->now, sim_record(HOST(0)), times);
@@ -251,6 +267,7 @@ int main(void)
 		SCENE_TEST(a_quantum_is_congested_by_its_share_of_bandwidth),
 		SCENE_TEST(a_chip_with_an_unknown_tick_is_congested_by_its_rate),
 		SCENE_TEST(a_stuck_counter_is_a_note_unless_it_counts_cable_errors),
+		SCENE_TEST(a_stuck_counter_is_a_warning_at_once_and_until_it_is_read_again),
 		SCENE_TEST(the_tenth_failed_retry_is_a_warning),
 		SCENE_TEST(limits_can_be_raised),
 		SCENE_TEST(limits_can_be_lowered),

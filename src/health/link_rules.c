@@ -405,6 +405,7 @@ static void rule_saturated(struct judge *judge, struct watch *watch, const struc
 	unsigned worse = blind ? !is_blind(end) : !pegged_count(end);
 	uint64_t more = pegged_count(end) + pegged_count(end + 1) - 1;
 	const struct entry *entry = open_entry(judge, watch->subject, CAUSE_SATURATED);
+	bool warned = entry && entry->finding.severity == SEVERITY_WARNING;
 	enum verdict_of_rule verdict = CANNOT_TELL;
 	struct draft draft;
 
@@ -414,8 +415,15 @@ static void rule_saturated(struct judge *judge, struct watch *watch, const struc
 		verdict = SICK;
 	if (verdict != SICK && !watch->pegged_since && link_is_read(link))
 		verdict = SOUND;
+	/* The counter that made it a warning may be at an end that has not been read. */
+	if (warned && !blind && !link_is_read(link))
+		verdict = CANNOT_TELL;
 	watch->sick |= blind && verdict == SICK;
-	if (!link_decide(judge, watch, CAUSE_SATURATED, verdict, 0))
+
+	/* A note does not stand for a sick link, so this cannot wait for the next rewording. */
+	bool worsened = entry && blind && !warned;
+
+	if (!link_decide(judge, watch, CAUSE_SATURATED, verdict, 0) && !worsened)
 		return;
 	draft_link(judge, &draft, link, CAUSE_SATURATED, blind ? SEVERITY_WARNING : SEVERITY_NOTE);
 	for (unsigned i = 0; i < 2; i++)
