@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Discovery of a fabric that is too large to be walked each interval. */
+#include "jobs/discover/audit.h"
 #include "fabric/census.h"
 #include "scene.h"
 
@@ -306,6 +307,22 @@ SCENE(a_far_end_that_never_answered_is_met_once_its_pause_is_over)
 	assert_true(port_is_cabled(sim_record(HOST(2))));
 }
 
+static void a_hurried_round_settles_what_the_audit_owed(UNUSED void **state)
+{
+	struct fabric fabric = { .now = HOUR, .cadence.interval = INTERVAL };
+	struct audit audit = { .nodes = 100 };
+
+	/* Spot checks do not ask whether the budget admits them. */
+	for (unsigned smp = 0; smp < 10000; smp++)
+		audit_charge(&audit, &fabric);
+	assert_false(audit_admits(&audit, fabric.now));
+	audit.due = true;
+	audit_begin_round(&audit, fabric.now);
+	audit_begin_round(&audit, fabric.now + INTERVAL);
+	assert_false(audit.hurried);
+	assert_true(audit_admits(&audit, fabric.now + INTERVAL));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -322,6 +339,7 @@ int main(void)
 		TREE_TEST(a_link_that_came_back_slow_is_never_taken_for_sound),
 		TREE_TEST(links_that_are_out_of_sight_stay_uncounted),
 		SCENE_TEST(a_far_end_that_never_answered_is_met_once_its_pause_is_over),
+		cmocka_unit_test(a_hurried_round_settles_what_the_audit_owed),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -21,7 +21,7 @@ struct audit {
 	struct sparse activities; /* of each local port's subnet manager */
 };
 
-void audit_begin_round(struct audit *audit);
+void audit_begin_round(struct audit *audit, usec_t now);
 void audit_end_round(struct audit *audit, const struct fabric *fabric);
 /* Counts one SMP against the budget. */
 void audit_charge(struct audit *audit, const struct fabric *fabric);

@@ -23,10 +23,15 @@ static unsigned smps_min(const struct audit *audit)
 	return audit->smps_min ? audit->smps_min : SMPS_MIN;
 }
 
-void audit_begin_round(struct audit *audit)
+void audit_begin_round(struct audit *audit, usec_t now)
 {
 	audit->hurried = audit->due || !audit->nodes;
 	audit->due = audit->held = false;
+	/* The spot checks at a sign are no part of the audit, and must not delay the next one. */
+	if (audit->hurried) {
+		audit->paid_at = usec_min(audit->paid_at, now);
+		audit->resume_at = 0;
+	}
 }
 
 void audit_end_round(struct audit *audit, const struct fabric *fabric)

@@ -222,7 +222,7 @@ static void start_from_scratch(struct discover_job *discover)
 
 	walk->job = &discover->job;
 	walk->round++;
-	audit_begin_round(&walk->audit);
+	audit_begin_round(&walk->audit, walk->job->fabric->now);
 	discover->next_at = walk->job->fabric->now + walk->job->fabric->config->interval;
 }
 
