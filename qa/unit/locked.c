@@ -320,6 +320,21 @@ static void the_subnet_managers_files_are_read(UNUSED void **state)
 	config_destroy(config);
 }
 
+SCENE(a_locked_switch_at_a_moved_cable_is_spared_while_the_old_peer_answers)
+{
+	LIST("discover", LEAF(0, 2));
+	sim_run(sim, MINUTE);
+	LEAF(1, 0)->node->mkey = KEY;
+	sim_plug(HOST(0), LEAF(1, 2));
+	sim_plug(HOST(5), LEAF(0, 1));
+	sim_notify(sim, EVENT_CHANGE);
+	run_fetching(sim, HOUR);
+	/* It gets those for itself, and those for whatever is at the end of the cable. */
+	assert_in_range(take_bad_keys(sim), 1, 2 * FIRST_HOUR_MAX);
+	run_fetching(sim, HOUR);
+	assert_in_range(take_bad_keys(sim), 1, 2 * LATER_HOUR_MAX);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -337,6 +352,7 @@ int main(void)
 		SCENE_TEST(a_walk_takes_each_key_from_the_neighbors_file),
 		SCENE_TEST(a_walk_without_the_neighbors_file_asks_for_it),
 		SCENE_TEST(low_latency_fec_is_read_in_either_layout),
+		SCENE_TEST(a_locked_switch_at_a_moved_cable_is_spared_while_the_old_peer_answers),
 		cmocka_unit_test(the_subnet_managers_files_are_read),
 	};
 

@@ -67,6 +67,20 @@ static struct recipient *find_or_add(struct smp_gate *gate, uint8_t kind, uint64
 	return recipient;
 }
 
+/*
+ * Probes of a cable that may have moved go unanswered, while its old peer answers other SMPs. So
+ * someone else gets them, and the old peer's answers must not end that one's pause.
+ */
+static bool probes_stranger(const struct smp_gate *gate, const struct question *question,
+			    uint64_t guid)
+{
+	const struct recipient *old = map_get(&gate->by[BY_GUID], guid);
+	const struct port *port = target_port(question->beyond.target, question->beyond.number);
+
+	return port && port->mute_probes && !port->peer_sure && old && old->has_answered &&
+	       !old->ignored_at;
+}
+
 struct recipient *smp_gate_recipient(struct smp_gate *gate, const struct question *question)
 {
 	/* A port ignores SMInfo when its manager has died, which says nothing of its key. */
@@ -75,7 +89,7 @@ struct recipient *smp_gate_recipient(struct smp_gate *gate, const struct questio
 
 	if (question->path && !question->path->hops)
 		return NULL;
-	if (guid)
+	if (guid && !probes_stranger(gate, question, guid))
 		recipient = find_or_add(gate, BY_GUID, guid);
 	else if (question->beyond.target)
 		recipient = find_or_add(gate, BY_CABLE,
