@@ -335,6 +335,20 @@ SCENE(a_locked_switch_at_a_moved_cable_is_spared_while_the_old_peer_answers)
 	assert_in_range(take_bad_keys(sim), 1, 2 * LATER_HOUR_MAX);
 }
 
+SCENE(with_no_walks_the_sa_finds_a_node_that_moved_while_it_was_silent)
+{
+	LIST("discover", NULL);
+	HOST(0)->node->mkey = KEY;
+	sim_run(sim, MINUTE);
+	HOST(5)->node->silent = true;
+	sim_run(sim, MINUTE);
+	HOST(5)->lid = 100;
+	sim->routes_stale = true;
+	HOST(5)->node->silent = false;
+	sim_run(sim, MINUTE);
+	expect_counted(HOST(5));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -352,6 +366,7 @@ int main(void)
 		SCENE_TEST(a_walk_takes_each_key_from_the_neighbors_file),
 		SCENE_TEST(a_walk_without_the_neighbors_file_asks_for_it),
 		SCENE_TEST(low_latency_fec_is_read_in_either_layout),
+		SCENE_TEST(with_no_walks_the_sa_finds_a_node_that_moved_while_it_was_silent),
 		SCENE_TEST(a_locked_switch_at_a_moved_cable_is_spared_while_the_old_peer_answers),
 		cmocka_unit_test(the_subnet_managers_files_are_read),
 	};

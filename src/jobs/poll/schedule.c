@@ -223,13 +223,17 @@ static bool eludes_walks(const struct target *target)
 	return false;
 }
 
-/* A walk keeps the LIDs of the targets that it finds, but the SA knows sooner of one that moved. */
+/*
+ * A walk keeps the LIDs of the targets that it finds, but the SA knows sooner of one that moved,
+ * and is the only one to know while no walk can start.
+ */
 static bool needs_sa(const struct target *target)
 {
 	if (!target->subnet)
 		return !target->self;
 	return !target->self && (lid_is_valid(target->end.lid) || eludes_walks(target)) &&
-	       (!target->address.lid || target->failures == 1);
+	       (!target->address.lid || target->failures == 1 ||
+		(target->failures && !local_port_sends_smps(target->subnet)));
 }
 
 static void resolved(struct poll_job *poll, struct polled *polled, int error)
