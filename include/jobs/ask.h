@@ -71,7 +71,7 @@ bool asker_avoids_smps(struct asker *asker, const struct local_port *via,
 		       const struct target *target);
 /* Whether it answers PerfMgt but no SMPs, for want of its M_Key. */
 bool asker_lacks_key(const struct asker *asker, const struct target *target);
-/* Whether a probe for the unknown node beyond this port would be held back, as too soon. */
+/* Whether a probe for the node beyond this port would be held back, as too soon. */
 bool asker_rests_beyond(const struct asker *asker, const struct port *port);
 
 /* The directed route to a local port's own node. */

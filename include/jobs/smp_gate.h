@@ -39,5 +39,5 @@ void smp_gate_note_smp(struct smp_gate *gate, const struct exchange *exchange, i
 void smp_gate_note_pma(struct smp_gate *gate, const struct target *target, int error);
 /* Whether it has been seen to answer PerfMgt while it ignored SMPs. */
 bool smp_gate_is_locked(const struct smp_gate *gate, const struct target *target);
-/* Whether the unknown node at the other end of this port's cable is being spared SMPs for now. */
+/* Whether the node at the other end of this port's cable is being spared SMPs for now. */
 bool smp_gate_rests_beyond(const struct smp_gate *gate, const struct port *port);

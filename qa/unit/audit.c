@@ -307,6 +307,20 @@ SCENE(a_far_end_that_never_answered_is_met_once_its_pause_is_over)
 	assert_true(port_is_cabled(sim_record(HOST(2))));
 }
 
+SCENE(so_is_one_that_answered_only_its_first_probe)
+{
+	sim->audit_smps = 2;
+	sim_configure(sim, "discover");
+	while (!sim_record(HOST(2)))
+		assert_true(sim_step(sim, SIM_EPOCH + MINUTE));
+	HOST(2)->node->silent = true;
+	sim_run(sim, MINUTE);
+	assert_false(sim_record(HOST(2))->roles);
+	HOST(2)->node->silent = false;
+	sim_run(sim, MINUTE + 2 * INTERVAL);
+	assert_true(sim_record(HOST(2))->roles);
+}
+
 static void a_hurried_round_settles_what_the_audit_owed(UNUSED void **state)
 {
 	struct fabric fabric = { .now = HOUR, .cadence.interval = INTERVAL };
@@ -339,6 +353,7 @@ int main(void)
 		TREE_TEST(a_link_that_came_back_slow_is_never_taken_for_sound),
 		TREE_TEST(links_that_are_out_of_sight_stay_uncounted),
 		SCENE_TEST(a_far_end_that_never_answered_is_met_once_its_pause_is_over),
+		SCENE_TEST(so_is_one_that_answered_only_its_first_probe),
 		cmocka_unit_test(a_hurried_round_settles_what_the_audit_owed),
 	};
 

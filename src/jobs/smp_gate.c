@@ -204,6 +204,10 @@ bool smp_gate_is_locked(const struct smp_gate *gate, const struct target *target
 bool smp_gate_rests_beyond(const struct smp_gate *gate, const struct port *port)
 {
 	uint64_t guid = guid_beyond(gate, port->target->guid, port->number);
+
+	if (!guid && port_is_cabled(port))
+		guid = port->peer->target->guid;
+
 	const struct recipient *recipient =
 		guid ? map_get(&gate->by[BY_GUID], guid)
 		     : map_get(&gate->by[BY_CABLE], cable_id(port->target, port->number));

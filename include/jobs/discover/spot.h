@@ -24,7 +24,7 @@ void spots_note(struct spots *spots, struct walk *walk, const struct change *cha
  */
 void spots_note_failure(struct spots *spots, struct walk *walk, const struct target *target);
 /*
- * The sweep has read this port. A far end that has never answered gets no visits, and gives no sign
+ * The sweep has read this port. A far end that was never surveyed gets no visits, and gives no sign
  * when it recovers, so it is probed again as soon as its pause is over.
  */
 void spots_note_reading(struct spots *spots, struct walk *walk, const struct port *port);

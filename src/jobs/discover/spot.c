@@ -45,9 +45,14 @@ void spots_note_failure(struct spots *spots, struct walk *walk, const struct tar
 
 void spots_note_reading(struct spots *spots, struct walk *walk, const struct port *port)
 {
-	if (port->mute_probes >= MUTE_PROBES && !port_is_cabled(port) && link_is_up(&port->link) &&
-	    !asker_rests_beyond(walk->job->asker, port))
-		add(spots, walk, port->target);
+	const struct target *peer = port_is_cabled(port) ? port->peer->target : NULL;
+
+	if (port->mute_probes < MUTE_PROBES || (peer && peer->described) ||
+	    !link_is_up(&port->link) || asker_rests_beyond(walk->job->asker, port))
+		return;
+	add(spots, walk, peer && port->peer_sure ? peer : port->target);
+	/* Only the end of a round would otherwise give it a name, and so visits. */
+	spots->found_peer |= peer != NULL;
 }
 
 /* Whether the known route that leaves by this port is whole, and starts where the walk does. */
