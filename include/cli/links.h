@@ -7,7 +7,7 @@
 
 /*
  * The window's columns, each with its metric. A command fetches only as many as it needs, so they
- * come in this order: those of topology, then the rest of top's, then the rest of the judge's.
+ * come in this order: those that name the links, then the rest of top's, the cabling's, the judge's.
  * DAMAGED to UNCORRECTABLE are the cable's errors other than symbol errors, and must stay together.
  */
 /* clang-format off */
@@ -17,10 +17,12 @@
 	X(UP, "link.up") \
 	X(BANDWIDTH, "link.bandwidth") X(WAIT, "out.wait") X(DISCARDS, "out.errors.drop") \
 	X(IN_BYTES, "in.bytes") X(OUT_BYTES, "out.bytes") \
-	X(NUMBER, "number") X(HOST, "host") X(IS_LOCAL, "is_local") X(SOURCE, "source") \
+	X(NUMBER, "number") X(HOST, "host") X(DEGRADED, "link.degraded") \
+	X(GENERATION, "link.generation") X(DESCRIPTION, "node_desc") \
+	X(IS_LOCAL, "is_local") X(SOURCE, "source") \
 	X(STATE, "link.state") X(LOST, "link.lost") X(REACHABLE, "reachable") X(CHANGES, "link.changes") \
-	X(DOWNED, "total.errors.link") X(DEGRADED, "link.degraded") X(EXPECTED, "link.expected") \
-	X(WIDTH, "linkwidth") X(GENERATION, "link.generation") X(TICK_BYTES, "link.tick_bytes") \
+	X(DOWNED, "total.errors.link") X(EXPECTED, "link.expected") \
+	X(WIDTH, "linkwidth") X(TICK_BYTES, "link.tick_bytes") \
 	X(SATURATED, "counters.saturated") X(FOREIGN_RESETS, "counters.foreign_resets") \
 	X(SYMBOL, "total.errors.symbol") X(DAMAGED, "in.errors.local") X(RECOVERS, "total.errors.recover") \
 	X(INTEGRITY, "total.errors.integrity") X(OVERRUN, "total.errors.overrun") \
@@ -41,3 +43,5 @@ struct name peer_name(const struct window *window, const struct row *row);
 /* For people, with a switch's short name. */
 struct name shown_name(const struct window *window, const struct row *row);
 struct name shown_peer_name(const struct window *window, const struct row *row);
+/* From link.bandwidth and link.generation: the rate that the link is sold as. */
+uint64_t nominal_megabits(uint64_t bandwidth, const char *generation);

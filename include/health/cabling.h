@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/map.h"
@@ -46,6 +47,9 @@ struct cabling {
 struct cabled_node *cabling_node(struct cabling *cabling, const struct cabled_node *like);
 /* Finds the port, or adds it with a copy of that name. */
 struct cabled_port *cabling_port(struct cabled_node *node, uint8_t number, const char *name);
+/* The node at the far end, or NULL; and the same if that is a switch. The port may be NULL. */
+struct cabled_node *cabled_neighbour(const struct cabled_port *port);
+struct cabled_node *cabled_switch(const struct cabled_port *port);
 /* Sets each node's tier, once all cables are in. A few hosts on a spine do not make it a leaf. */
 void cabling_find_tiers(struct cabling *cabling);
 void cabling_clear(struct cabling *cabling);

@@ -160,18 +160,6 @@ static bool has_discovered_name(const struct port *port)
 	       !strncmp(shortened(port->name, port->node_name).text, start, strlen(start));
 }
 
-/* The nominal rate includes the line code of these generations. */
-static uint64_t nominal_megabits(uint64_t bandwidth, const char *generation)
-{
-	double megabits = (double)bandwidth * 8 / 1e6;
-
-	if (!strcmp(generation, "SDR") || !strcmp(generation, "DDR") || !strcmp(generation, "QDR"))
-		megabits *= 10.0 / 8;
-	else if (!strcmp(generation, "FDR"))
-		megabits *= 14000 / (14062.5 * 64 / 66);
-	return whole(round(megabits));
-}
-
 static void view_link(const struct sampled *sampled, struct port *port)
 {
 	const struct window *window = sampled->window;
