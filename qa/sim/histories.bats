@@ -77,7 +77,8 @@ with_bug() {
 
 @test "caught: closing a finding for want of evidence" {
 	with_bug src/health/report.c 'if (verdict == SOUND) {' 'if (verdict != SICK) {'
-	[[ $output == *"a missed fault"*"has closed"* ]]
+	# A node's finding that closes too soon also stops standing for those of its links.
+	[[ $output == *"a missed fault"*"has closed"* || $output == *"a false alarm: down"* ]]
 }
 
 @test "caught: taking a link that was not read for sound" {
