@@ -396,8 +396,9 @@ void verdicts_expect_calm(struct site *site)
 	sim_expect_no_state_finding(sim);
 	/* Discards are not repaired, and may have come into sight only with the repairs. */
 	ARRAY_FOREACH(wire, site->wires)
-		if (wire->reason_at[CAUSE_DISCARDS] && !sim_is_open(sim, CAUSE_DISCARDS, wire->a))
-			sim_run(sim, time_allowed(site, CAUSE_DISCARDS) - state_time(site));
+		if (wire->reason_at[CAUSE_DISCARDS] &&
+		    judge_count_links(monitor_judge(sim->monitor)).unjudged)
+			sim_run(sim, ABSORBS + state_time(site));
 
 	struct link_counts counts = judge_count_links(monitor_judge(sim->monitor));
 
