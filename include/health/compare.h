@@ -44,6 +44,8 @@ struct comparison {
 void compare_cabling(struct comparison *comparison, const struct plan *plan,
 		     const struct cabling *cabling);
 void comparison_clear(struct comparison *comparison);
+/* The speed of a link that is up, from whichever end tells it; or 0. */
+uint32_t compare_megabits(const struct cabled_port *port);
 
 /* These give printable text for people, to be released with free(). */
 
