@@ -22,8 +22,9 @@ MONITOR = $(BASE) $(call objects,$(foreach part,config mad fabric health jobs jo
 OS = $(MONITOR) $(call objects,src/privsep/*.c src/os/*.c)
 SERVER = $(OS) $(filter-out %/describe.o,$(call objects,src/pcp/*.c))
 # The command line has the agent's judge, but not what shows it the fabric's record.
-CLI = $(BASE) $(filter-out %/witness.o,$(call objects,src/config/counters.c src/health/*.c src/cli/*.c))
-MONITOR_LIBS = -libmad
+CLI = $(BASE) $(filter-out %/witness.o,$(call objects,src/config/counters.c src/config/lines.c src/config/plan*.c \
+	src/health/*.c src/cli/*.c))
+MONITOR_LIBS = -libmad -lcsv
 OS_LIBS = $(MONITOR_LIBS) -libumad -libverbs -lmnl
 SERVER_LIBS = $(OS_LIBS) -lpcp_pmda -lpcp
 
@@ -31,7 +32,7 @@ SERVER_LIBS = $(OS_LIBS) -lpcp_pmda -lpcp
 all: $(BUILD)/pmdaib $(BUILD)/pcp-infiniband
 
 $(BUILD)/pcp-infiniband: $(CLI)
-	$(LINK) -o $@ $^ -lpcp -lm
+	$(LINK) -o $@ $^ -lpcp -lcsv -lm
 
 $(BUILD)/pmdaib: $(call objects,src/main.c src/diagnose/*.c) $(SERVER)
 	$(LINK) -o $@ $^ $(SERVER_LIBS)

@@ -18,7 +18,7 @@ $(BUILD)/histories: $(call objects,qa/sim/history/*.c) $(MODEL) $(MONITOR)
 	$(LINK) -o $@ $^ $(MONITOR_LIBS)
 
 $(BUILD)/cli-samples: $(BUILD)/qa/tools/samples.o $(filter-out %/main.o,$(CLI))
-	$(LINK) -o $@ $^ -lpcp -lm
+	$(LINK) -o $@ $^ -lpcp -lcsv -lm
 
 $(BUILD)/mock-fabric: $(BUILD)/qa/mock/fabric.o $(MODEL) $(MONITOR)
 	$(LINK) -o $@ $^ $(MONITOR_LIBS)

@@ -15,6 +15,8 @@ Packager: The pmdaib developers <pmdaib@example.org>
 Source0: pmdaib-%{version}.tar.gz
 
 BuildRequires: gcc make pcp pcp-libs-devel rdma-core-devel libmnl-devel checkpolicy policycoreutils
+# From EPEL on RHEL and its kin.
+BuildRequires: libcsv-devel
 Requires: pcp
 Requires(post): pcp grep
 Requires(preun): pcp grep sed

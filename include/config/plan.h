@@ -8,15 +8,18 @@
 #include "config/lines.h"
 
 #define PLAN_CABLES_MAX 500000
+#define PLAN_ERRORS_MAX 100 /* in one file */
 
 /* One end of a planned cable. What the plan does not say is NULL or 0. */
 struct plan_end {
-	char *node; /* as written: a description, a switch's short name, or a host */
+	char *node; /* never NULL; a description, a switch's short name, a host, or else the GUID */
 	/* Within that node: a host's adapter, as "mlx5_3", or a director's chip, as "L16/U2". */
 	char *part;
 	uint64_t guid; /* of the switch, or of an adapter's port */
 	uint64_t node_guid;
-	uint8_t port; /* of the switch's chip, or of the adapter */
+	/* Of the switch's chip, or of the adapter. Of a bare host with no part, n is its nth
+	 * adapter. */
+	uint8_t port;
 	enum { PLANNED_ANY, PLANNED_SWITCH, PLANNED_HOST } kind;
 };
 

@@ -33,7 +33,7 @@ without_apt() {
 }
 
 @test "without apt, the set-up prints the dnf line for what is missing" {
-	local most='gcc make glibc-devel pcp rdma-core-devel'
+	local most='gcc make glibc-devel pcp rdma-core-devel libcsv-devel'
 
 	run without_apt "$most" build
 	same "$status" 1
