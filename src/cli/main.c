@@ -79,6 +79,12 @@ static const struct command commands[] = {
 	  .most = 1,
 	  .summary = "the verdict on a whole host or switch, and a line for each port",
 	  .takes = TAKES_TIME | TAKES_SAMPLING | TAKES(LINES) },
+	{ .name = "verify",
+	  .run = verify_run,
+	  .arguments = "[PLAN...]",
+	  .most = SIZE_MAX,
+	  .summary = "the cabling against plans, or with none against its own pattern",
+	  .takes = TAKES_TIME | TAKES(LINES) },
 	{ .name = "topology",
 	  .run = topology_run,
 	  .summary = "the fabric in Graphviz's DOT, with sick links marked",
@@ -114,7 +120,7 @@ static void print_overview(void)
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
 		char *synopsis = synopsis_of(&commands[i]);
 
-		printf("  %-14s %s%s\n", synopsis, commands[i].summary, i ? "" : " [default]");
+		printf("  %-16s %s%s\n", synopsis, commands[i].summary, i ? "" : " [default]");
 		shared &= options_of(&commands[i]);
 		free(synopsis);
 	}
