@@ -18,6 +18,7 @@ enum option_id {
 	OPTION_WAIT_RATE,
 	OPTION_LINES,
 	OPTION_FOLD,
+	OPTION_FORMAT,
 	OPTION_NOTES,
 	OPTION_SINCE,
 	OPTION_PORTS,
@@ -61,6 +62,7 @@ struct options {
 	double error_rate, wait_rate; /* a second, above which a link is sick */
 	size_t lines; /* 0 if not given */
 	size_t fold;
+	enum { FORMAT_DOT, FORMAT_CSV, FORMAT_SLURM } format;
 	bool notes; /* each on its own */
 	/* The rest of these are 0 or NULL if not given. */
 	double since, duration; /* seconds */

@@ -27,7 +27,7 @@ warns() {
 	same "$(own_options ack)" '--json --lines --for --note'
 	same "$(own_options top)" '--json --wait-rate --lines'
 	same "$(own_options port)" '--json --lines'
-	same "$(own_options topology)" '--json --error-rate --wait-rate --fold'
+	same "$(own_options topology)" '--json --error-rate --wait-rate --fold --format'
 	contains "$(pcp-infiniband '-?' port)" 'port NAME'
 }
 

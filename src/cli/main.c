@@ -87,9 +87,9 @@ static const struct command commands[] = {
 	  .takes = TAKES_TIME | TAKES(LINES) },
 	{ .name = "topology",
 	  .run = topology_run,
-	  .summary = "the fabric in Graphviz's DOT, with sick links marked",
+	  .summary = "the fabric as a picture with sick links marked, as a plan, or for Slurm",
 	  .takes = TAKES_TIME | TAKES_SAMPLING | TAKES(ERROR_RATE) | TAKES(WAIT_RATE),
-	  .takes_for_text = TAKES(FOLD) },
+	  .takes_for_text = TAKES(FOLD) | TAKES(FORMAT) },
 };
 
 static const struct command *find_command(const char *name)

@@ -54,6 +54,18 @@ static void take_fold(struct options *options, const char *value)
 	options->fold = (size_t)amount('f', value);
 }
 
+static void take_format(struct options *options, const char *value)
+{
+	if (!strcmp(value, "dot"))
+		options->format = FORMAT_DOT;
+	else if (!strcmp(value, "csv"))
+		options->format = FORMAT_CSV;
+	else if (!strcmp(value, "slurm"))
+		options->format = FORMAT_SLURM;
+	else
+		die("--format takes dot, csv or slurm, not \"%s\"", value);
+}
+
 static void take_notes(struct options *options, UNUSED const char *value)
 {
 	options->notes = true;
@@ -125,6 +137,8 @@ static const struct option_row rows[] = {
 		"show at most N in each list" }, take_lines },
 	[OPTION_FOLD] = { { "fold", 1, 'f', "N",
 		"with more than N hosts, fold them into their switches [64]" }, take_fold },
+	[OPTION_FORMAT] = { { "format", 1, 0, "FORM",
+		"dot for Graphviz, csv for a cabling plan, or slurm for a topology.conf [dot]" }, take_format },
 	[OPTION_NOTES] = { { "notes", 0, 0, NULL,
 		"show each note, and do not fold them" }, take_notes },
 	[OPTION_SINCE] = { { "since", 1, 0, "TIME",

@@ -5,11 +5,15 @@
 
 #include "base/description.h"
 #include "base/text.h"
+#include "cli/cabling_read.h"
 #include "cli/command.h"
-#include "cli/links.h"
+#include "cli/message.h"
 #include "cli/output.h"
 #include "cli/prose.h"
+#include "cli/topology.h"
 #include "cli/verdict.h"
+
+#define PICTURE_OPTIONS (TAKES(FOLD) | TAKES(ERROR_RATE) | TAKES(WAIT_RATE))
 
 struct link {
 	const struct row *end[2]; /* the second is NULL if it is not monitored */
@@ -282,8 +286,33 @@ static void graph_clear(struct graph *graph)
 	map_clear(&graph->by_ends);
 }
 
+/* These forms hold the cabling alone, so nothing is judged. */
+static void print_cabling(const struct options *options, struct source *source)
+{
+	struct window window;
+	struct cabling cabling = { 0 };
+
+	for (enum option_id id = 0; id < OPTION_COUNT; id++)
+		if (options->given & OPTION_BIT(id) & PICTURE_OPTIONS)
+			print_warning("topology ignores --%s with this --format", option_name(id));
+	cabling_open_window(&window, source, COLUMN_UP);
+	window_read(&window, 1);
+	cabling_read(&cabling, &window);
+	if (options->format == FORMAT_CSV)
+		topology_print_csv(&cabling);
+	else
+		topology_print_slurm(&cabling);
+	cabling_clear(&cabling);
+	window_close(&window);
+}
+
 int topology_run(const struct options *options, struct source *source)
 {
+	if (options->format != FORMAT_DOT && !options->json) {
+		print_cabling(options, source);
+		return 0;
+	}
+
 	struct window window;
 	struct graph graph = { .window = &window };
 	struct verdict verdict = { 0 };
