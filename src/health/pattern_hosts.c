@@ -42,7 +42,7 @@ static char *without_digits(const char *name)
 
 	for (; *name; name++)
 		if (!isdigit((unsigned char)*name))
-			*out++ = *name;
+			*out++ = (char)tolower((unsigned char)*name);
 	*out = '\0';
 	return copy;
 }
@@ -105,13 +105,22 @@ static char *lacking(const struct family *family, const struct host *host, const
 	return NULL;
 }
 
+/*
+ * Many hosts with half of the usual adapters, or fewer, are another model. But no one buys seven
+ * where eight fit, and a leaf that is off takes one from each of its hosts.
+ */
+static bool is_short(const struct family *family, size_t count)
+{
+	return count < family->usual && 2 * family->usual_hosts >= family->hosts.count &&
+	       (2 * count > family->usual || is_rare(family->having[count], family->hosts.count));
+}
+
 static void check_count(struct pattern *pattern, const struct family *family, size_t index)
 {
 	const struct host *hosts = family->hosts.at, *host = &hosts[index];
 	char *lacks = NULL;
 
-	if (host->count >= family->usual || 2 * family->usual_hosts <= family->hosts.count ||
-	    !is_rare(family->having[host->count], family->hosts.count))
+	if (!is_short(family, host->count))
 		return;
 	for (size_t step = 1; !lacks && step <= MODEL_DISTANCE; step++) {
 		if (step <= index)
@@ -251,7 +260,7 @@ static void check_units(struct pattern *pattern, const struct family *family, co
 {
 	ARRAY(const struct adapter *) strays = { 0 };
 	struct map counts = { 0 };
-	size_t pairs = 0;
+	size_t pairs = 0, in_step = 0;
 
 	ARRAY_FOREACH(host, family->hosts)
 		pairs += host->count * host->count;
@@ -264,19 +273,24 @@ static void check_units(struct pattern *pattern, const struct family *family, co
 				if (is_first_on_leaf(host, i) && is_first_on_leaf(host, k))
 					++*together(&counts, &host->at[i], &host->at[k], &spare);
 	ARRAY_FOREACH(host, family->hosts) {
-		if (host->count < 3 || reported[host - family->hosts.at])
+		if (host->count < 3)
 			continue;
 		for (const struct adapter *own = host->at; own < host->at + host->count; own++) {
-			size_t hosts = *together(&counts, own, own, &spare), apart = 0;
+			size_t hosts = *together(&counts, own, own, &spare), apart = 0, close = 0;
 
-			for (size_t k = 0; k < host->count; k++)
-				apart += is_rare(*together(&counts, own, &host->at[k], &spare),
-						 hosts);
-			if (2 * apart > host->count - 1)
+			for (size_t k = 0; k < host->count; k++) {
+				size_t both = *together(&counts, own, &host->at[k], &spare);
+
+				apart += is_rare(both, hosts);
+				close += 2 * both > hosts;
+			}
+			in_step += close == host->count;
+			if (2 * apart > host->count - 1 && !reported[host - family->hosts.at])
 				*ARRAY_ADD(strays) = own;
 		}
 	}
-	if (4 * strays.count < family->adapters)
+	/* Where hosts take whichever leaf has room, there are no units. */
+	if (2 * in_step > family->adapters)
 		ARRAY_FOREACH(stray, strays)
 			pattern_add(pattern, ODD_RAIL, (*stray)->host,
 				    mem_format("%s is on %s, among hosts that use other leaves",

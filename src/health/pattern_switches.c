@@ -220,7 +220,7 @@ static void check_sideways(struct pattern *pattern, const struct circle *circle,
 			pattern_add_link(pattern, ODD_STRAY, *port,
 					 mem_string("joins a switch to itself"));
 		else if (other && other->tier == shape->node->tier &&
-			 strverscmp(shape->node->shown, other->shown) < 0 &&
+			 shape->node->index < other->index &&
 			 is_rare(alike / 2, circle->fellows.count))
 			pattern_add_link(pattern, ODD_STRAY, *port,
 					 mem_string("joins two switches of one tier"));
