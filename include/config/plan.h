@@ -8,6 +8,7 @@
 #include "config/lines.h"
 
 #define PLAN_CABLES_MAX 500000
+#define PLAN_NAME_MAX 255
 #define PLAN_ERRORS_MAX 100 /* in one file */
 
 /* One end of a planned cable. What the plan does not say is NULL or 0. */

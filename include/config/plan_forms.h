@@ -49,8 +49,9 @@ void plan_read_dump(struct plan_reader *reader);
 bool plan_is_topo_line(const char *line);
 void plan_read_topo(struct plan_reader *reader);
 
-/* The separator with which a row of these first lines is a header, or 0. */
-char plan_csv_separator(const char *head);
+/* The separator with which a row of these first lines is a header, or 0. For `lacking`, see below.
+ */
+char plan_csv_separator(const char *head, const char **lacking);
 void plan_read_csv(struct plan_reader *reader, char separator);
 
 /* plan_columns.c */
@@ -63,5 +64,9 @@ struct plan_columns {
 	size_t speed, protocol;
 };
 
-/* False, and `columns` is untouched, unless the row names a node and a port for each end. */
-bool plan_find_columns(struct plan_columns *columns, char *const *cells, size_t count);
+/*
+ * False, and `columns` is untouched, unless the row names a node and a port for each end. If just
+ * one of those is absent, `lacking` is set to a heading for it.
+ */
+bool plan_find_columns(struct plan_columns *columns, char *const *cells, size_t count,
+		       const char **lacking);

@@ -28,6 +28,16 @@ fuzz() {
 	fuzz config 50000 -max_len=8192
 }
 
+@test "cabling plans" {
+	printf '%s\n' 'Switch 8 "S-0002c90300000001" # "leaf"' '[1][ext 2] "H-0002c90300000002"[1](3) # "a b" lid 1 4xHDR' \
+		"SW 1 2 0x1 4x EDR - CA 2 1 0x2 ( 'leaf' - 'a b' )" >corpus/dump
+	printf '%s\n' 'MQM8700 leaf' ' P1 -4x-50G-> HCA_1 a mlx5_0/P1' ' L1/U2/P3 -> HCA_1 b U1/P1' >corpus/topo
+	printf '%s\n' 'StartDevice,StartPort,EndDevice,EndPort,EndGUID,Speed' '"a",Port 1/2/1,b,Blade 1_Port 2/3,0x1,2E+05' \
+		"'=a,IB Port 1,b,sw1p2,,HDR100" 'Name,HCA/Port,Name,Port' 'a,1,b,1/3' >corpus/sheet
+	tr , ';' <corpus/sheet | iconv -t UTF-16 >corpus/wide
+	fuzz plan 20000 -max_len=2048
+}
+
 @test "MAD replies" {
 	# Long inputs from the start: compressed bytes are as good as random ones, and repeatable.
 	seq 30000 | gzip -n | split -b 1200 - corpus/

@@ -43,7 +43,8 @@ static bool read_any_form(struct plan_reader *reader)
 	glance.head_end = glance.head;
 
 	bool is_text = lines_read(reader->text, reader->length, &silent, glance_at, &glance);
-	char separator = plan_csv_separator(glance.head);
+	const char *lacking = NULL;
+	char separator = plan_csv_separator(glance.head, &lacking);
 
 	if (separator)
 		plan_read_csv(reader, separator);
@@ -55,6 +56,11 @@ static bool read_any_form(struct plan_reader *reader)
 		lines_read(reader->text, reader->length, report, glance_at, &glance);
 	else if (!glance.lines && !silent.errors)
 		report_error(report, "the file is empty");
+	else if (lacking)
+		report_error(
+			report,
+			"the header row has no column for %s; where both ends have the same headings, each name must come before its port",
+			lacking);
 	else
 		report_error(
 			report,
@@ -73,7 +79,9 @@ static bool is_usable(const struct plan_reader *reader, size_t earlier_cables)
 		report_error(reader->report, "gave up after %d rows that cannot be read",
 			     PLAN_ERRORS_MAX);
 	else if (reader->plan->cables.count == earlier_cables)
-		report_error(reader->report, "it holds no cable");
+		report_error(reader->report, reader->report->errors > reader->earlier_errors
+						     ? "none of its cables can be read"
+						     : "it holds no cable");
 	else
 		return true;
 	return false;

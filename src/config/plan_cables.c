@@ -52,6 +52,11 @@ static struct plan_end copy_end(struct plan_end end)
 	return end;
 }
 
+static bool is_too_long(const char *name)
+{
+	return name && strlen(name) > PLAN_NAME_MAX;
+}
+
 void plan_add(struct plan_reader *reader, const struct plan_end end[2], uint32_t megabits)
 {
 	struct plan *plan = reader->plan;
@@ -59,7 +64,10 @@ void plan_add(struct plan_reader *reader, const struct plan_end end[2], uint32_t
 	uintptr_t place = (uintptr_t)map_get(&reader->seen, hash);
 	struct plan_cable *twin = place ? &plan->cables.at[place - 1] : NULL;
 
-	if (end[0].port && same_end(&end[0], &end[1])) {
+	if (is_too_long(end[0].node) || is_too_long(end[1].node)) {
+		report_error(reader->report, "a name is longer than the limit of %d bytes",
+			     PLAN_NAME_MAX);
+	} else if (same_end(&end[0], &end[1])) {
 		report_error(reader->report, "both ends are the same port");
 	} else if (twin && same_cable(twin->end, end)) {
 		if (megabits > twin->megabits)

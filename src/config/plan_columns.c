@@ -63,13 +63,26 @@ static void take_sided(struct plan_columns *columns, const char *heading, size_t
 	}
 }
 
-static bool is_complete(const struct plan_columns *columns)
+/* How many of the four columns that make a cable are absent, and UFM's heading for the last. */
+static int count_absent(const struct plan_columns *columns, const char **heading)
 {
-	return columns->end[0][COLUMN_NODE] && columns->end[0][COLUMN_PORT] &&
-	       columns->end[1][COLUMN_NODE] && columns->end[1][COLUMN_PORT];
+	static const char *const headings[2][2] = { { "StartDevice", "StartPort" },
+						    { "EndDevice", "EndPort" } };
+	int count = 0;
+
+	for (int end = 0; end < 2; end++) {
+		for (int column = COLUMN_NODE; column <= COLUMN_PORT; column++) {
+			if (columns->end[end][column])
+				continue;
+			*heading = headings[end][column];
+			count++;
+		}
+	}
+	return count;
 }
 
-bool plan_find_columns(struct plan_columns *columns, char *const *cells, size_t count)
+bool plan_find_columns(struct plan_columns *columns, char *const *cells, size_t count,
+		       const char **lacking)
 {
 	struct plan_columns sided = { 0 }, plain = { 0 };
 	size_t ends = 0, speed = 0, protocol = 0;
@@ -86,14 +99,22 @@ bool plan_find_columns(struct plan_columns *columns, char *const *cells, size_t 
 			plain.end[ends][column] = place;
 			ends += column == COLUMN_PORT;
 		}
-		if (!speed && (!strcmp(heading, "speed") || !strcmp(heading, "linkspeed")))
+		if (!speed && (!strncmp(heading, "speed", 5) || !strncmp(heading, "linkspeed", 9)))
 			speed = place;
 		if (!strcmp(heading, "protocol"))
 			protocol = place;
 	}
-	if (!is_complete(&sided) && !is_complete(&plain))
+
+	const char *heading = NULL;
+	const struct plan_columns *best =
+		count_absent(&sided, &heading) <= count_absent(&plain, &heading) ? &sided : &plain;
+	int absent = count_absent(best, &heading);
+
+	if (absent == 1)
+		*lacking = heading;
+	if (absent)
 		return false;
-	*columns = is_complete(&sided) ? sided : plain;
+	*columns = *best;
 	columns->speed = speed;
 	columns->protocol = protocol;
 	return true;

@@ -12,6 +12,8 @@ struct sheet {
 	struct csv_parser parser;
 	struct plan_columns columns;
 	bool has_header;
+	const char *lacking; /* from a row that was nearly a header */
+	unsigned remarks;
 	ARRAY(char *) cells; /* of the row so far */
 	unsigned first_line; /* of that row, which quotes can spread over several; or 0 */
 };
@@ -26,7 +28,7 @@ static char *plain_text(char *cell)
 {
 	size_t length = strlen(cell);
 
-	if (cell[0] == '\'' && cell[1] && strchr("=+-@\t'", cell[1]))
+	if (cell[0] == '\'' && strspn(cell + strspn(cell, "' "), "=+-@\t"))
 		return cell + 1;
 	if (length < 3 || strncmp(cell, "=\"", 2) || cell[length - 1] != '"')
 		return cell;
@@ -37,6 +39,11 @@ static char *plain_text(char *cell)
 static void take_cell(void *text, size_t length, void *context)
 {
 	struct sheet *sheet = context;
+
+	/* No header is wider than its line, but quotes can make a row of any width. */
+	if (sheet->cells.count > LINES_LINE_MAX)
+		return;
+
 	char *raw = mem_format("%.*s", (int)length, length ? (char *)text : "");
 
 	*ARRAY_ADD(sheet->cells) = mem_string(plain_text(plan_trim(raw)));
@@ -74,7 +81,7 @@ static bool read_end(const struct sheet *sheet, int side, struct plan_end *end, 
 		report_error(report,
 			     "column %zu: \"%.40s\" is not a port, such as 7, 1/4/1 or mlx5_0%s",
 			     places[COLUMN_PORT], port,
-			     *port <= '9' && strpbrk(port, "-/")
+			     *port >= '0' && *port <= '9' && strpbrk(port, "-/")
 				     ? "; if it became a date, format the column as text"
 				     : "");
 	else
@@ -82,15 +89,18 @@ static bool read_end(const struct sheet *sheet, int side, struct plan_end *end, 
 	return false;
 }
 
-/* A stray quote makes one cell of all the rows up to the next quote. */
+/*
+ * A stray quote makes one cell of all the rows up to the next quote. A row has at least three
+ * separators, which a remark of several lines seldom has.
+ */
 static bool has_swallowed_rows(const struct sheet *sheet)
 {
 	ARRAY_FOREACH(cell, sheet->cells) {
 		size_t separators = 0;
 
-		for (const char *at = strchr(*cell, '\n'); at && *at; at++)
+		for (const char *at = *cell; *at; at++)
 			separators += *at == (char)sheet->parser.delim_char;
-		if (separators >= 3)
+		if (separators >= 3 && strchr(*cell, '\n'))
 			return true;
 	}
 	return false;
@@ -114,7 +124,7 @@ static bool is_other_network(const struct sheet *sheet)
 	return !strcasecmp(protocol, "ethernet") || !strcasecmp(protocol, "nvlink");
 }
 
-static void read_row(const struct sheet *sheet)
+static void read_row(struct sheet *sheet)
 {
 	struct report *report = sheet->reader->report;
 	const char *speed = cell_at(sheet, sheet->columns.speed);
@@ -129,7 +139,9 @@ static void read_row(const struct sheet *sheet)
 	if (!cells_filled(sheet) || is_other_network(sheet))
 		return;
 	if (cells_filled(sheet) == 1) {
-		report_warning(report, "this row names no cable, and is taken for a remark");
+		if (sheet->remarks++ < PLAN_ERRORS_MAX)
+			report_warning(report,
+				       "this row names no cable, and is taken for a remark");
 		return;
 	}
 	if (!read_end(sheet, 0, &end[0], parts[0]) || !read_end(sheet, 1, &end[1], parts[1]))
@@ -164,7 +176,8 @@ static void take_row(UNUSED int ending, void *context)
 {
 	struct sheet *sheet = context;
 
-	if (plan_find_columns(&sheet->columns, sheet->cells.at, sheet->cells.count)) {
+	if (plan_find_columns(&sheet->columns, sheet->cells.at, sheet->cells.count,
+			      &sheet->lacking)) {
 		sheet->has_header = true;
 	} else if (sheet->reader && sheet->has_header && !is_comment(sheet)) {
 		struct report *report = sheet->reader->report;
@@ -188,7 +201,7 @@ static void feed(struct sheet *sheet, const char *text)
 
 static void open_sheet(struct sheet *sheet, char separator)
 {
-	csv_init(&sheet->parser, CSV_STRICT_FINI | CSV_REPALL_NL);
+	csv_init(&sheet->parser, CSV_REPALL_NL);
 	csv_set_delim(&sheet->parser, (unsigned char)separator);
 	csv_set_blk_size(&sheet->parser, LINES_FILE_MAX / 256);
 }
@@ -200,7 +213,7 @@ static void close_sheet(struct sheet *sheet)
 	free(sheet->cells.at);
 }
 
-char plan_csv_separator(const char *head)
+char plan_csv_separator(const char *head, const char **lacking)
 {
 	for (const char *separator = ",;\t|"; *separator; separator++) {
 		struct sheet sheet = { 0 };
@@ -210,6 +223,8 @@ char plan_csv_separator(const char *head)
 		close_sheet(&sheet);
 		if (sheet.has_header)
 			return *separator;
+		if (sheet.lacking)
+			*lacking = sheet.lacking;
 	}
 	return 0;
 }
@@ -232,7 +247,8 @@ void plan_read_csv(struct plan_reader *reader, char separator)
 
 	open_sheet(&sheet, separator);
 	lines_read(reader->text, reader->length, reader->report, take_line, &sheet);
-	if (csv_fini(&sheet.parser, NULL, NULL, NULL)) {
+	/* Each line was fed with its ending, so only an open quote leaves a row unfinished. */
+	if (sheet.first_line) {
 		reader->report->line = sheet.first_line;
 		report_error(reader->report, "a quote is not closed, and takes in all rows below");
 		reader->report->line = 0;

@@ -54,6 +54,33 @@ static bool has_shape(const char *text, const char *shape, unsigned *numbers)
 	return !*text;
 }
 
+/*
+ * A number as a spreadsheet shows it. The last comma or point is the decimal one, unless it
+ * repeats. So "200,000" is 200, which as a speed is right in whichever country it was written.
+ */
+static double take_decimal(const char **at)
+{
+	const char *text = *at;
+	size_t length = strspn(text, "0123456789.,'"), point = length;
+	double value = 0, scale = 1;
+	unsigned exponent;
+
+	for (size_t i = 0; i < length; i++)
+		if (text[i] == '.' || text[i] == ',')
+			point = strchr(text, text[i]) == text + i ? i : length;
+	for (size_t i = 0; i < length; i++) {
+		if (!isdigit((unsigned char)text[i]))
+			continue;
+		value = value * 10 + (text[i] - '0');
+		scale *= i > point ? 10 : 1;
+	}
+	*at += length;
+	if (has_shape(*at, "e+#", &exponent))
+		for (*at = ""; exponent; exponent--)
+			value *= 10;
+	return value / scale;
+}
+
 /* A cage that holds two ports, or is split in two, takes two of the chip's numbers. */
 static unsigned in_cage(unsigned cage, unsigned half)
 {
@@ -68,17 +95,15 @@ static unsigned panel_port(const char *text)
 		text += 4;
 	else if (*text == 'p')
 		text++;
-	if (has_shape(text, "#", n))
-		return n[0];
-	/* A spreadsheet may give a whole number decimals. */
-	if (has_shape(text, "#.#", n) || has_shape(text, "#,#", n))
-		return n[1] ? 0 : n[0];
 	/* Either chip 1 and its port, or a cage and its half. For 1/1 and 1/2 the two agree. */
 	if (has_shape(text, "#/#", n))
 		return n[0] == 1 ? n[1] : in_cage(n[0], n[1]);
 	if (has_shape(text, "1/#/#", n) || has_shape(text, "sw#p#", n))
 		return in_cage(n[0], n[1]);
-	return 0;
+
+	double number = take_decimal(&text);
+
+	return !*text && number <= PORT_MAX && number == (unsigned)number ? (unsigned)number : 0;
 }
 
 /* As "mlx5_3", "mlx5_3/P1" or "HCA-2:1". Returns the port, or 0. */
@@ -165,38 +190,17 @@ static uint32_t generation(const char *name, size_t length)
 	return 0;
 }
 
-/*
- * The last comma or point counts as the decimal one, unless it repeats. So "200,000" is 200 Gb/s
- * in whichever country it was written.
- */
 static uint32_t rate(const char *text)
 {
 	static const char *const units[] = { "",       "g", "gb", "gbps", "gb/s", "gb/sec",
 					     "gbit/s", "m", "mb", "mbps", "mb/s", "mbit/s" };
-	size_t length = strspn(text, "0123456789.,'"), point = length;
-	const char *unit = text + length;
-	double value = 0, scale = 1;
-	unsigned exponent;
+	double value = take_decimal(&text);
 
-	for (size_t i = 0; i < length; i++)
-		if (text[i] == '.' || text[i] == ',')
-			point = strchr(text, text[i]) == text + i ? i : length;
-	for (size_t i = 0; i < length; i++) {
-		if (!isdigit((unsigned char)text[i]))
-			continue;
-		value = value * 10 + (text[i] - '0');
-		scale *= i > point ? 10 : 1;
-	}
-	if (has_shape(unit, "e+#", &exponent)) {
-		for (unit = ""; exponent; exponent--)
-			value *= 10;
-	}
-	value /= scale;
 	if (value < MEGABITS_MIN)
 		value *= 1000;
 	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
-		if (!strcmp(unit, units[i]) && value >= MEGABITS_MIN && value <= MEGABITS_MAX)
-			return (uint32_t)(value + 0.5);
+		if (!strcmp(text, units[i]) && value >= MEGABITS_MIN && value <= MEGABITS_MAX)
+			return (uint32_t)value;
 	return 0;
 }
 
