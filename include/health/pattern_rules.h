@@ -11,6 +11,9 @@
 void pattern_of_switches(struct pattern *pattern, const struct cabling *cabling);
 void pattern_of_hosts(struct pattern *pattern, const struct cabling *cabling);
 
+/* The arguments for "%s:%u". A switch's short name reads better than an instance name. */
+#define PORT_WORDS(port) (port)->node->shown, (port)->number
+
 /* The place is copied, and the text is taken over. */
 void pattern_add(struct pattern *pattern, enum odd_kind kind, const char *where, char *text);
 void pattern_add_link(struct pattern *pattern, enum odd_kind kind, const struct cabled_port *port,

@@ -96,8 +96,10 @@ static void expect_all(const struct oddity *expected, size_t count)
 	pattern_clear(&pattern);
 	cabling_find_tiers(&cabling);
 	pattern_find(&pattern, &cabling);
-	for (size_t i = 0; i < pattern.odd.count; i++) {
-		assert_string_equal(pattern.odd.at[i].text, i < count ? expected[i].text : "");
+	if (pattern.odd.count > count)
+		fail_msg("too many, such as %s: %s", pattern.odd.at->where, pattern.odd.at->text);
+	for (size_t i = 0; i < pattern.odd.count && i < count; i++) {
+		assert_string_equal(pattern.odd.at[i].text, expected[i].text);
 		assert_string_equal(pattern.odd.at[i].where, expected[i].where);
 		assert_int_equal(pattern.odd.at[i].kind, expected[i].kind);
 	}

@@ -26,7 +26,7 @@ void pattern_add(struct pattern *pattern, enum odd_kind kind, const char *where,
 void pattern_add_link(struct pattern *pattern, enum odd_kind kind, const struct cabled_port *port,
 		      char *text)
 {
-	char *where = mem_format("%s - %s", port->name, port->peer->name);
+	char *where = mem_format("%s:%u - %s:%u", PORT_WORDS(port), PORT_WORDS(port->peer));
 
 	pattern_add(pattern, kind, where, text);
 	free(where);

@@ -222,13 +222,13 @@ static bool check_rails(struct pattern *pattern, const struct family *family,
 			continue;
 		if (!other || !other->ousted || strcmp(other->ousted->rail, own->rail) != 0)
 			pattern_add(pattern, ODD_RAIL, own->host,
-				    mem_format("%s is on %s, a leaf for %s", own->rail,
-					       own->port->peer->name, own->ousted->rail));
+				    mem_format("%s is on %s:%u, a leaf for %s", own->rail,
+					       PORT_WORDS(own->port->peer), own->ousted->rail));
 		else if (own < other)
 			pattern_add(pattern, ODD_RAIL, own->host,
-				    mem_format("%s and %s are swapped: they are on %s and %s",
-					       own->rail, other->rail, own->port->peer->name,
-					       other->port->peer->name));
+				    mem_format("%s and %s are swapped: they are on %s:%u and %s:%u",
+					       own->rail, other->rail, PORT_WORDS(own->port->peer),
+					       PORT_WORDS(other->port->peer)));
 	}
 	return pattern->odd.count > before;
 }
@@ -293,8 +293,8 @@ static void check_units(struct pattern *pattern, const struct family *family, co
 	if (2 * in_step > family->adapters)
 		ARRAY_FOREACH(stray, strays)
 			pattern_add(pattern, ODD_RAIL, (*stray)->host,
-				    mem_format("%s is on %s, among hosts that use other leaves",
-					       (*stray)->rail, (*stray)->port->peer->name));
+				    mem_format("%s is on %s:%u, among hosts that use other leaves",
+					       (*stray)->rail, PORT_WORDS((*stray)->port->peer)));
 	free(strays.at);
 	free(store);
 	map_clear(&counts);
