@@ -20,6 +20,7 @@ objects = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(1)))
 BASE = $(call objects,src/base/*.c)
 MONITOR = $(BASE) $(call objects,$(foreach part,config mad fabric health jobs jobs/* store monitor,src/$(part)/*.c))
 OS = $(MONITOR) $(call objects,src/privsep/*.c src/os/*.c)
+PAGE = $(foreach kind,html css js,$(BUILD)/page/$(kind).o)
 SERVER = $(OS) $(filter-out %/describe.o,$(call objects,src/pcp/*.c))
 # The command line has the agent's judge, but not what shows it the fabric's record.
 CLI = $(BASE) $(filter-out %/witness.o,$(call objects,src/config/counters.c src/config/lines.c src/config/plan*.c \
@@ -27,6 +28,8 @@ CLI = $(BASE) $(filter-out %/witness.o,$(call objects,src/config/counters.c src/
 MONITOR_LIBS = -libmad -lcsv
 OS_LIBS = $(MONITOR_LIBS) -libumad -libverbs -lmnl
 SERVER_LIBS = $(OS_LIBS) -lpcp_pmda -lpcp
+
+CLI += $(PAGE)
 
 .PHONY: all generated clean FORCE
 all: $(BUILD)/pmdaib $(BUILD)/pcp-infiniband
@@ -43,6 +46,13 @@ $(BUILD)/describe: $(BUILD)/src/pcp/describe.o $(SERVER)
 $(BUILD)/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
+
+# The report's page is built into the command, as one array for each file.
+$(PAGE): $(BUILD)/page/%.o: share/report/page.% $(BUILD)/flags
+	@mkdir -p $(@D)
+	od -An -v -tu1 $< >$(@:.o=.bytes)
+	sed -E -e 's/[0-9]+/&,/g' -e '1i const unsigned char page_$*[] = {' -e '$$a 0 };' $(@:.o=.bytes) >$(@:.o=.c)
+	$(COMPILE) -c -o $@ $(@:.o=.c)
 
 # Rewritten only when the flags change, which then rebuilds everything.
 $(BUILD)/flags: FORCE

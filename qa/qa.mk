@@ -63,7 +63,7 @@ lint:
 	@BUILD=$(BUILD) qa/lint $(OWN_FLAGS) $(WARNINGS) $(CPPFLAGS)
 
 demo shell pictures:
-	@qa/lab/setup build lab $(if $(filter pictures,$@),test)
+	@qa/lab/setup build lab $(if $(filter pictures,$@),test browser)
 	@echo "Building the agent."
 	@$(MAKE) $(SUBMAKE_FLAGS) all
 	@BUILD=$(BUILD) qa/lab/$@

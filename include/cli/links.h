@@ -20,7 +20,8 @@
 	X(NUMBER, "number") X(HOST, "host") X(DEGRADED, "link.degraded") \
 	X(GENERATION, "link.generation") X(DESCRIPTION, "node_desc") \
 	X(IS_LOCAL, "is_local") X(SOURCE, "source") \
-	X(STATE, "link.state") X(LOST, "link.lost") X(REACHABLE, "reachable") X(CHANGES, "link.changes") \
+	X(STATE, "link.state") X(LOST, "link.lost") X(JUDGED, "judged") \
+	X(REACHABLE, "reachable") X(CHANGES, "link.changes") \
 	X(DOWNED, "total.errors.link") X(EXPECTED, "link.expected") \
 	X(WIDTH, "linkwidth") X(TICK_BYTES, "link.tick_bytes") \
 	X(SATURATED, "counters.saturated") X(FOREIGN_RESETS, "counters.foreign_resets") \

@@ -244,6 +244,17 @@ chart() {
 	return $status
 }
 
+# browse FILE OPTION...: headless Chromium, with the page's console in chromium.out. It can resolve
+# no name, so that its own services stay off the network too.
+browse() {
+	local options=(--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
+		--disable-component-update --disable-sync '--host-resolver-rules=MAP * ~NOTFOUND' --enable-logging=stderr)
+
+	[ "$(id -u)" != 0 ] || options+=(--no-sandbox)
+	HOME=$LAB timeout 120 chromium "${options[@]}" --user-data-dir="$(mktemp -d -p "$LAB")" "${@:2}" "file://$1" \
+		2>"$LAB/chromium.out" 3>&- </dev/null
+}
+
 # configure LINE...
 configure() {
 	printf '%s\n' "$@" >"$CONFIG.new"
