@@ -7,8 +7,9 @@
 
 /*
  * The window's columns, each with its metric. A command fetches only as many as it needs, so they
- * come in this order: those that name the links, then the rest of top's, the cabling's, the judge's.
- * DAMAGED to UNCORRECTABLE are the cable's errors other than symbol errors, and must stay together.
+ * come in this order: those that name the links, then the rest of top's, the cabling's, the
+ * judge's. DAMAGED to UNCORRECTABLE are the cable's errors other than symbol errors, and must stay
+ * together.
  */
 /* clang-format off */
 #define LINK_COLUMNS(X) \

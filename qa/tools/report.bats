@@ -6,7 +6,7 @@ bats_require_minimum_version 1.5.0
 
 MARKUP='</script><img src=x.png><!--&lt;'
 
-# One lab: a slow link, a cable that was pulled and put back, one that stays out, and some errors.
+# One lab: a slow link, a cable that was pulled and put back, one that stays out, and a port that waits.
 setup_file() {
 	start --cable host4:1 leaf1:2 1xSDR --describe spine1 "$MARKUP"
 	becomes health.unjudged '' 0
@@ -15,8 +15,9 @@ setup_file() {
 	becomes finding.severity leaf0:4::down 2
 	sim 'ReLink "leaf0"[4]'
 	eventually has_none finding.severity leaf0:4::down
-	sim 'Unlink "leaf1"[4]'
-	becomes finding.severity leaf1:4::down 2
+	eventually says '1 link with drops' worst --since 1h
+	sim 'Unlink "leaf1"[5]'
+	becomes finding.severity leaf1:5::down 2
 	becomes health.unjudged '' 0
 	samples 2
 	stop logger
@@ -34,7 +35,7 @@ shades() {
 }
 
 @test "the map marks both ends of each fault, open or healed, live and in an archive" {
-	local expected='leaf0:4=healed leaf1:2=warning leaf1:4=critical spine0:1=healed spine0:2=critical 9'
+	local expected='leaf0:4=healed leaf1:2=warning leaf1:5=critical script_img_src_x.png_--_lt:2=critical spine0:1=healed 9'
 
 	same "$(shades)" "$expected"
 	same "$(shades -a "$LAB/archive")" "$expected"

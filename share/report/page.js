@@ -67,7 +67,7 @@ function drawSummary() {
 	byId("tiles").append(
 		tile(report.links, "links", ""),
 		tile(report.sick, "sick links", report.open.critical ? "critical" : "warning"),
-		tile(report.unjudged, "links not judged", "unjudged"),
+		tile(report.unjudged, "not judged", "unjudged"),
 		tile(report.open.critical, "critical findings", "critical"),
 		tile(report.open.warning, "warnings", "warning"),
 		tile(report.open.acknowledged, "acknowledged", "acknowledged"),
@@ -136,7 +136,7 @@ function drawTimeline() {
 		strip("Link drops", ["step4", "drop", series("drops")]),
 		strip("Errors", ["step3", "error", series("errors")]),
 		html("div", "strip", html("div", ""), html("div", "ticks quiet", ...times.map(time => html("span", "", brief(time))))),
-		report.live ? remark("From the agent's history, which is blank for any time when it was not running.") : "",
+		report.live ? remark("From the agent's history. It is blank while the agent is not running, and takes counts in batches, so the latest may be missing.") : "",
 		events.length ? eventTable(events.slice(0, EVENTS_UNFOLDED)) : remark("No event was recorded."),
 		earlier.length ? html("details", "", html("summary", "", counted(earlier.length, "earlier event")), eventTable(earlier)) : "",
 		leftOut(events.length, report.event_count));
@@ -147,7 +147,7 @@ function trend(link) {
 	const counts = sum(link.drops) ? link.drops : link.errors;
 	const before = sum(counts.slice(0, counts.length / 2)), after = sum(counts) - before;
 
-	return !before ? "new" : !after ? "stopped" : after > 2 * before ? "rising" : before > 2 * after ? "falling" : "steady";
+	return !before ? "new" : after > 2 * before ? "rising" : before > 2 * after ? "falling" : "steady";
 }
 
 function drawWorst() {
