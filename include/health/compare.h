@@ -17,7 +17,7 @@ enum difference_kind {
 
 /* A planned cable, seen from one of its ends. What the fabric lacks is NULL. */
 struct placed_cable {
-	const struct plan_cable *cable; /* NULL for an unexpected one */
+	const struct plan_cable *cable; /* NULL at a port that the plan lacks */
 	unsigned end; /* which of the cable's ends `port` is */
 	const struct cabled_port *port; /* NULL only if the cable is unseen */
 	const struct cabled_port *wanted; /* the planned far end */

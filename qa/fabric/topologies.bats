@@ -29,6 +29,18 @@ finds_only() {
 	same "$(pminfo -fx infiniband.history.all | grep -c '"began"')" $# 'findings that have begun'
 }
 
+# verifies DUMP PORTS: all cables are as in the dump, and as in the plan that topology writes.
+# The link to an aggregation node is no cable.
+verifies() {
+	local plan report cables=$(($2 / 2 - $(grep -c '^Ca.*Aggregation Node' "$1" || true)))
+
+	pcp-infiniband topology --format csv >"$LAB/own.csv"
+	for plan in "$1" "$LAB/own.csv"; do
+		report=$(pcp-infiniband verify "$plan" 2>&1) || fail "$(head <<<"$report")"
+		same "${report% (*)}" "$cables of $cables cables as planned"
+	done
+}
+
 # dump NAME PORTS: the agent and the SM are on the dump's first node.
 dump() {
 	local file=${PMDAIB_TEST_DATA:-}/fabrics/$1.ibnd
@@ -39,6 +51,9 @@ dump() {
 	sm_start "$SIM_HOST"
 	finds_all "$2"
 	all_have_counters "$2"
+	# ibsim 0.10 serves NDR as SDR, so the plan must ask for no more.
+	sed s/4xNDR/4xSDR/ "$file" >"$LAB/plan.ibnd"
+	verifies "$LAB/plan.ibnd" "$2"
 }
 
 @test "a fat tree" {
@@ -55,6 +70,8 @@ dump() {
 	finds_all 24
 	all_have_counters 24
 	has subnet.hcas ibsim0:1 5
+	ib ibnetdiscover >"$LAB/plan.ibnd"
+	verifies "$LAB/plan.ibnd" 24
 	has port.node_type host5_mlx5_0:1 Router
 	has port.peer.instance host2_mlx5_0:2 leaf1:11
 }

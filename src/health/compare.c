@@ -246,6 +246,17 @@ static void add_unexpected(struct comparing *all)
 	free(strays.at);
 }
 
+/* A port that is up with no known far end may have an unexpected cable. */
+static void add_loose_ends(struct comparing *all)
+{
+	ARRAY_FOREACH(node, all->cabling->nodes)
+		ARRAY_FOREACH(port, (*node)->ports)
+			if (all->in_plan[(*node)->index] && *port && (*port)->number &&
+			    (*port)->state == CABLED_UP && !(*port)->peer && !laid_at(all, *port))
+				add(all, DIFFERENCE_UNSEEN,
+				    (struct placed_cable){ .port = *port, .node = *node });
+}
+
 uint32_t compare_megabits(const struct cabled_port *port)
 {
 	return port->megabits || !port->peer ? port->megabits : port->peer->megabits;
@@ -269,6 +280,7 @@ void compare_cabling(struct comparison *comparison, const struct plan *plan,
 		if (!laid->done)
 			judge_cable(&all, laid);
 	add_unexpected(&all);
+	add_loose_ends(&all);
 	map_clear(&all.by_port);
 	free(all.laid.at);
 	free(all.in_plan);

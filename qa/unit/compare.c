@@ -1,0 +1,293 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The comparison of a cabling with a plan, both made by hand. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#include "base/description.h"
+#include "health/compare.h"
+
+#define FACTORY "MT4129 ConnectX7   Mellanox Technologies"
+
+/* A node of the fabric or of the plan. GUIDs below 100 are of switches. */
+struct unit {
+	const char *description;
+	uint64_t guid;
+};
+
+static const struct unit leaf = { "MF0;leaf:MQM9700/U1", 1 }, spine = { "MF0;spine:MQM9700/U1", 2 },
+			 a0 = { "a mlx5_0", 100 }, a1 = { "a mlx5_1", 101 },
+			 b0 = { "b.example.org mlx5_0", 102 };
+
+struct site {
+	struct cabling cabling;
+	struct plan plan;
+};
+
+static struct cabled_port *port_of(struct site *site, struct unit unit, uint8_t number)
+{
+	char shown[64], host[64] = "";
+	struct cabled_node like = { .guid = unit.guid,
+				    .name = (char *)unit.description,
+				    .description = (char *)unit.description,
+				    .shown = description_short(shown, sizeof(shown),
+							       unit.description),
+				    .host = host,
+				    .kind = unit.guid < 100 ? CABLED_SWITCH : CABLED_ADAPTER };
+
+	if (like.kind == CABLED_ADAPTER)
+		description_host(host, sizeof(host), unit.description);
+	return cabling_port(cabling_node(&site->cabling, &like), number, "");
+}
+
+static struct cabled_port *wire(struct site *site, struct unit a, uint8_t at, struct unit b,
+				uint8_t to)
+{
+	struct cabled_port *ends[] = { port_of(site, a, at), port_of(site, b, to) };
+
+	for (size_t i = 0; i < 2; i++) {
+		ends[i]->peer = ends[!i];
+		ends[i]->state = CABLED_UP;
+		ends[i]->megabits = 400000;
+	}
+	return ends[0];
+}
+
+static struct plan_cable *plan(struct site *site, struct unit a, uint8_t at, struct unit b,
+			       uint8_t to)
+{
+	struct plan_cable *cable = ARRAY_ADD(site->plan.cables);
+
+	*cable = (struct plan_cable){
+		.end = { { .node = mem_string(a.description), .guid = a.guid, .port = at },
+			 { .node = mem_string(b.description), .guid = b.guid, .port = to } },
+		.megabits = 400000,
+		.file = site->plan.files.at[0],
+	};
+	return cable;
+}
+
+static struct cabled_port *both(struct site *site, struct unit a, uint8_t at, struct unit b,
+				uint8_t to)
+{
+	plan(site, a, at, b, to);
+	return wire(site, a, at, b, to);
+}
+
+#define NAMED(name) ((struct unit){ name, 0 })
+
+static void expect(struct site *site, size_t as_planned, const char *differences)
+{
+	struct comparison comparison;
+	char all[1024] = "";
+
+	cabling_find_tiers(&site->cabling);
+	compare_cabling(&comparison, &site->plan, &site->cabling);
+	ARRAY_FOREACH(difference, comparison.differences) {
+		char *near = compare_near_name(&difference->at),
+		     *text = difference_text(difference);
+
+		snprintf(all + strlen(all), sizeof(all) - strlen(all), "[%s %s]", near, text);
+		free(near);
+		free(text);
+	}
+	ARRAY_FOREACH(file, comparison.strange_files)
+		snprintf(all + strlen(all), sizeof(all) - strlen(all), "[strange %s]", *file);
+	assert_string_equal(all, differences);
+	assert_int_equal(comparison.as_planned, as_planned);
+	comparison_clear(&comparison);
+}
+
+static int set_up(void **state)
+{
+	struct site *site = *state = mem_new(1, sizeof(*site));
+
+	*ARRAY_ADD(site->plan.files) = mem_string("plan");
+	return 0;
+}
+
+static int tear_down(void **state)
+{
+	struct site *site = *state;
+
+	cabling_clear(&site->cabling);
+	plan_clear(&site->plan);
+	free(site);
+	return 0;
+}
+
+static void two_swapped_cables_are_one_swap_at_the_plugs_that_are_near(void **state)
+{
+	plan(*state, a0, 1, leaf, 1);
+	plan(*state, leaf, 2, b0, 1);
+	wire(*state, leaf, 1, b0, 1);
+	wire(*state, leaf, 2, a0, 1);
+	expect(*state, 0,
+	       "[leaf:1 swapped with leaf:2: expected a_mlx5_0:1, found b.example.org_mlx5_0:1]");
+}
+
+static void three_rotated_cables_are_no_swap(void **state)
+{
+	for (uint8_t i = 0; i < 3; i++) {
+		plan(*state, leaf, 1 + i, spine, 1 + i);
+		wire(*state, leaf, 1 + i, spine, 1 + (i + 1) % 3);
+	}
+	expect(*state, 0,
+	       "[leaf:1 expected spine:1, found spine:2][leaf:2 expected spine:2, found spine:3]"
+	       "[leaf:3 expected spine:3, found spine:1]");
+}
+
+static void replaced_and_renamed_nodes_are_no_difference(void **state)
+{
+	plan(*state, leaf, 1, a0, 1);
+	plan(*state, leaf, 2, a1, 1);
+	plan(*state, leaf, 3, (struct unit){ FACTORY, 110 }, 1);
+	plan(*state, leaf, 4, b0, 1);
+
+	struct unit new_leaf = { leaf.description, 9 };
+
+	/* The agent still remembers the adapter that was taken out. */
+	port_of(*state, a0, 1);
+	wire(*state, new_leaf, 1, (struct unit){ a0.description, 200 }, 1);
+	wire(*state, new_leaf, 2, (struct unit){ FACTORY, a1.guid }, 1);
+	wire(*state, new_leaf, 3, (struct unit){ FACTORY, 210 }, 1);
+	wire(*state, new_leaf, 4, b0, 1);
+	expect(*state, 4, "");
+}
+
+static void guids_tell_apart_nodes_of_one_name(void **state)
+{
+	struct unit one = { "twin", 110 }, other = { "twin", 111 };
+
+	plan(*state, leaf, 1, one, 1);
+	plan(*state, leaf, 2, other, 1);
+	wire(*state, leaf, 1, other, 1);
+	wire(*state, leaf, 2, one, 1);
+	expect(*state, 0, "[leaf:1 swapped with leaf:2: expected twin:1, found twin:1]");
+}
+
+static void a_dead_adapter_is_missing_although_its_namesake_lives(void **state)
+{
+	plan(*state, NAMED("leaf"), 1, NAMED("twin"), 1);
+	plan(*state, NAMED("leaf"), 2, NAMED("twin"), 1);
+	port_of(*state, leaf, 1)->state = CABLED_DOWN;
+	wire(*state, leaf, 2, (struct unit){ "twin", 110 }, 1);
+	expect(*state, 1, "[leaf:1 expected twin:1, found no link]");
+}
+
+static void names_match_as_people_write_them(void **state)
+{
+	struct unit chip = { "MF0;core:MCS8500/L16/U2", 3 },
+		    first = { "MF0;core:MCS8500/L16/U1", 4 };
+
+	plan(*state, NAMED("LEAF"), 1, NAMED("A"), 1)->end[1].part = mem_string("mlx5_1");
+	wire(*state, leaf, 1, a1, 1);
+	plan(*state, NAMED("a"), 1, NAMED("leaf"), 2);
+	wire(*state, leaf, 2, a0, 1);
+	plan(*state, NAMED("leaf"), 3, NAMED("b mlx5_0"), 1);
+	wire(*state, leaf, 3, b0, 1);
+	plan(*state, NAMED("leaf"), 4, NAMED("Server 1 IB Port 2"), 2);
+	wire(*state, leaf, 4, (struct unit){ "Server 1 IB Port 2", 110 }, 1);
+	plan(*state, NAMED("leaf"), 5, NAMED("Core"), 20)->end[1].part = mem_string("L16/U2");
+	wire(*state, leaf, 5, chip, 20);
+	plan(*state, NAMED("leaf"), 6, NAMED("Core"), 20)->end[1].part = mem_string("L16/U1");
+	wire(*state, leaf, 6, first, 20);
+	expect(*state, 6, "");
+}
+
+static void an_adapters_other_port_is_not_the_planned_one(void **state)
+{
+	plan(*state, leaf, 1, a0, 1);
+	wire(*state, leaf, 1, (struct unit){ a0.description, 200 }, 2);
+	expect(*state, 0, "[leaf:1 expected a_mlx5_0:1, found a_mlx5_0:2]");
+}
+
+static void only_a_speed_below_the_plans_is_slow(void **state)
+{
+	struct cabled_port *slow = both(*state, leaf, 1, a0, 1),
+			   *fast = both(*state, leaf, 2, a1, 1);
+
+	slow->megabits = slow->peer->megabits = 200000;
+	fast->megabits = fast->peer->megabits = 800000;
+	expect(*state, 1, "[leaf:1 200 Gb/s to a_mlx5_0:1, planned 400 Gb/s]");
+}
+
+static void what_is_not_seen_is_not_as_planned(void **state)
+{
+	struct cabled_port *stale = both(*state, leaf, 1, a0, 1),
+			   *no_speed = both(*state, leaf, 2, a1, 1);
+
+	stale->state = stale->peer->state = CABLED_UNKNOWN;
+	no_speed->megabits = no_speed->peer->megabits = 0;
+	both(*state, leaf, 3, b0, 1)->peer->state = CABLED_UNKNOWN;
+	plan(*state, spine, 1, NAMED("far"), 1);
+	port_of(*state, leaf, 4)->state = CABLED_UP;
+	expect(*state, 1,
+	       "[leaf:1 expected a_mlx5_0:1; its state is not known]"
+	       "[leaf:2 expected a_mlx5_1:1; it is there, but its speed is not known]"
+	       "[spine:1 expected far:1; neither end was found]"
+	       "[leaf:4 expected nothing; the port is up, but its peer is not known]");
+}
+
+static void a_plan_of_uplinks_expects_hosts_but_no_other_uplink(void **state)
+{
+	both(*state, leaf, 11, spine, 1);
+	both(*state, leaf, 12, spine, 2);
+	wire(*state, leaf, 13, spine, 3);
+	wire(*state, leaf, 1, a0, 1);
+	expect(*state, 2, "[leaf:13 expected nothing, found spine:3]");
+}
+
+static void a_cable_that_is_listed_twice_counts_once(void **state)
+{
+	both(*state, leaf, 1, a0, 1);
+	plan(*state, NAMED("a mlx5_0"), 1, NAMED("leaf"), 1);
+	plan(*state, leaf, 2, a1, 1);
+	plan(*state, a1, 1, leaf, 2);
+	port_of(*state, leaf, 2)->state = CABLED_DOWN;
+	expect(*state, 1, "[leaf:2 expected a_mlx5_1:1, found no link]");
+}
+
+/* One of the two rows is wrong, and it must not pass for a repeat of the other. */
+static void a_port_that_is_planned_twice_has_one_difference(void **state)
+{
+	both(*state, leaf, 1, a0, 1);
+	plan(*state, leaf, 1, a1, 1);
+	expect(*state, 1, "[leaf:1 expected a_mlx5_1:1, found a_mlx5_0:1]");
+}
+
+static void another_fabrics_plan_has_no_differences(void **state)
+{
+	wire(*state, leaf, 1, (struct unit){ FACTORY, 110 }, 1);
+	plan(*state, spine, 1, (struct unit){ FACTORY, 111 }, 1);
+	expect(*state, 0, "[strange plan]");
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(two_swapped_cables_are_one_swap_at_the_plugs_that_are_near),
+		TEST(three_rotated_cables_are_no_swap),
+		TEST(replaced_and_renamed_nodes_are_no_difference),
+		TEST(guids_tell_apart_nodes_of_one_name),
+		TEST(a_dead_adapter_is_missing_although_its_namesake_lives),
+		TEST(names_match_as_people_write_them),
+		TEST(an_adapters_other_port_is_not_the_planned_one),
+		TEST(only_a_speed_below_the_plans_is_slow),
+		TEST(what_is_not_seen_is_not_as_planned),
+		TEST(a_plan_of_uplinks_expects_hosts_but_no_other_uplink),
+		TEST(a_cable_that_is_listed_twice_counts_once),
+		TEST(a_port_that_is_planned_twice_has_one_difference),
+		TEST(another_fabrics_plan_has_no_differences),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
