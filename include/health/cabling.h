@@ -41,6 +41,8 @@ struct cabled_node {
 struct cabling {
 	ARRAY(struct cabled_node *) nodes;
 	struct map by_guid;
+	/* Its maker knows that no link is left out, so a port that a switch lacks here has none. */
+	bool has_every_link;
 };
 
 /* Finds the node with like->guid, or adds a copy of `like`, with no ports and its own texts. */

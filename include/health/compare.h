@@ -19,7 +19,7 @@ enum difference_kind {
 struct placed_cable {
 	const struct plan_cable *cable; /* NULL at a port that the plan lacks */
 	unsigned end; /* which of the cable's ends `port` is */
-	const struct cabled_port *port; /* NULL only if the cable is unseen */
+	const struct cabled_port *port; /* NULL if unseen, or missing by `has_every_link` */
 	const struct cabled_port *wanted; /* the planned far end */
 	const struct cabled_node *node, *wanted_node; /* may be there although the port is not */
 };

@@ -39,6 +39,10 @@ sheet() { printf '%s\n' StartDevice,StartPort,EndDevice,EndPort,Speed "$@"; }
 	contains "$output" '1 row of the plan that could not be read'
 }
 
+@test "a cable that never came up is missing" {
+	differs 1 'missing leaf0:7 spare:1 None' <(sheet leaf0,7,spare,1,)
+}
+
 @test "a file that is absent, no plan, or another fabric's is refused in a line or two" {
 	run -2 pcp-infiniband verify "$LAB/absent"
 	contains "$output" 'absent: No such file'
@@ -54,9 +58,16 @@ sheet() { printf '%s\n' StartDevice,StartPort,EndDevice,EndPort,Speed "$@"; }
 @test "cables that are moved and pulled under a running agent, and the same from its archive" {
 	local wanted='miswired host4_mlx5_0:1 leaf1:2 leaf1:7, missing leaf1:4 spine0:2 None, unexpected leaf0:6 None leaf1:6'
 
+	log_start
 	sim 'Unlink "leaf1"[2]' 'Link "leaf1"[7] "host4"[1]' 'Unlink "leaf1"[4]' 'Link "leaf0"[6] "leaf1"[6]'
 	eventually differs 1 "$wanted" "$LAB/built.ibnd"
-	log_start
+	samples 3
 	stop logger
 	differs 1 "$wanted" -a "$LAB/archive" "$LAB/built.ibnd"
+}
+
+@test "a link whose ends are both excluded is unverified, not missing" {
+	configure discover 'interval 500ms' 'exclude leaf0:4' 'exclude spine0:1'
+	sheet leaf0,4,spine0,1, >"$LAB/part.csv"
+	eventually differs 2 'unverified leaf0:4 spine0:1 None' "$LAB/part.csv"
 }

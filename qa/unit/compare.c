@@ -136,7 +136,7 @@ static void three_rotated_cables_are_no_swap(void **state)
 {
 	for (uint8_t i = 0; i < 3; i++) {
 		plan(*state, leaf, 1 + i, spine, 1 + i);
-		wire(*state, leaf, 1 + i, spine, 1 + (i + 1) % 3);
+		wire(*state, leaf, 1 + i, spine, i == 2 ? 1 : 2 + i);
 	}
 	expect(*state, 0,
 	       "[leaf:1 expected spine:1, found spine:2][leaf:2 expected spine:2, found spine:3]"
@@ -235,6 +235,22 @@ static void what_is_not_seen_is_not_as_planned(void **state)
 	       "[leaf:4 expected nothing; the port is up, but its peer is not known]");
 }
 
+static void a_port_that_never_had_a_link_is_missing_only_if_none_is_left_out(void **state)
+{
+	struct site *site = *state;
+
+	both(site, leaf, 1, spine, 1)->peer->state = CABLED_UNKNOWN;
+	plan(site, a0, 1, leaf, 2);
+	plan(site, a1, 1, spine, 2);
+	expect(site, 1,
+	       "[leaf:2 expected a_mlx5_0:1; the port has had no link, or is not monitored]"
+	       "[spine:2 expected a_mlx5_1:1; the port has had no link, or is not monitored]");
+	site->cabling.has_every_link = true;
+	expect(site, 1,
+	       "[leaf:2 expected a_mlx5_0:1, found no link]"
+	       "[spine:2 expected a_mlx5_1:1; the port has had no link, or is not monitored]");
+}
+
 static void a_plan_of_uplinks_expects_hosts_but_no_other_uplink(void **state)
 {
 	both(*state, leaf, 11, spine, 1);
@@ -283,6 +299,7 @@ int main(void)
 		TEST(an_adapters_other_port_is_not_the_planned_one),
 		TEST(only_a_speed_below_the_plans_is_slow),
 		TEST(what_is_not_seen_is_not_as_planned),
+		TEST(a_port_that_never_had_a_link_is_missing_only_if_none_is_left_out),
 		TEST(a_plan_of_uplinks_expects_hosts_but_no_other_uplink),
 		TEST(a_cable_that_is_listed_twice_counts_once),
 		TEST(a_port_that_is_planned_twice_has_one_difference),

@@ -266,9 +266,44 @@ static void print_json(const struct verification *all, const struct window *wind
 
 /* ---- The command */
 
-static int verify_plan(struct verification *all, const struct cabling *cabling,
+/* How many links discovery found up, monitored or not; or -1 if the source does not tell. */
+static double discovered_links(struct source *source)
+{
+	struct sample sample = { 0 };
+	size_t index = source_add_metric(source, &sample, "infiniband.subnet.links");
+	const struct metric *links = &sample.metrics.at[index];
+	double count = -1;
+
+	source_begin(source);
+	while (!links->lacking && source_next(source, &sample, 0)) {
+		if (links->sampled)
+			count = links->values.count ? 0 : -1;
+		ARRAY_FOREACH(value, links->values)
+			count += links->sampled ? (double)value->atom.ull : 0;
+		if (!source_is_archive(source))
+			break;
+	}
+	sample_clear(&sample);
+	return count;
+}
+
+static double seen_links(const struct cabling *cabling)
+{
+	double count = 0;
+
+	ARRAY_FOREACH(node, cabling->nodes)
+		ARRAY_FOREACH(port, (*node)->ports)
+			if (live_peer(*port))
+				count += 0.5;
+			else if (*port && (*node)->kind == CABLED_SWITCH && (*port)->number)
+				count += (*port)->state == CABLED_UP && !(*port)->peer;
+	return count;
+}
+
+static int verify_plan(struct verification *all, struct cabling *cabling,
 		       const struct window *window)
 {
+	cabling->has_every_link = discovered_links(window->source) == seen_links(cabling);
 	compare_cabling(&all->comparison, &all->plan, cabling);
 	if (all->comparison.strange_files.count)
 		die_strange(&all->plan, all->comparison.strange_files.at[0], cabling);

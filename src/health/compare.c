@@ -141,7 +141,7 @@ static struct difference *add(struct comparing *all, enum difference_kind kind,
 static unsigned first_end(const struct cabled_node *a, const struct cabled_node *b)
 {
 	if (!a || !b)
-		return !a;
+		return !a && b;
 	if (class_of(a, b) == TO_HOST)
 		return a->kind != CABLED_SWITCH && b->kind == CABLED_SWITCH;
 	return b->tier < a->tier;
@@ -183,6 +183,19 @@ static void judge_speed(struct comparing *all, struct placed_cable at)
 		add(all, megabits ? DIFFERENCE_SLOW : DIFFERENCE_UNSEEN, at);
 }
 
+/* The agent has no instance for a port that never had a link, which is where a dead cable is. */
+static bool has_no_link(const struct comparing *all, const struct match *end)
+{
+	if (end->port)
+		return end->port->state == CABLED_DOWN;
+	if (!all->cabling->has_every_link || !end->node || end->node->kind != CABLED_SWITCH)
+		return false;
+	ARRAY_FOREACH(port, end->node->ports)
+		if (*port && (*port)->state != CABLED_UNKNOWN)
+			return true;
+	return false;
+}
+
 static void judge_cable(struct comparing *all, struct laid *laid)
 {
 	unsigned first = first_end(laid->end[0].node, laid->end[1].node);
@@ -201,7 +214,7 @@ static void judge_cable(struct comparing *all, struct laid *laid)
 			return;
 		}
 	for (size_t i = 0; i < 2; i++)
-		if (laid->end[ends[i]].port && laid->end[ends[i]].port->state == CABLED_DOWN) {
+		if (has_no_link(all, &laid->end[ends[i]])) {
 			add(all, DIFFERENCE_MISSING, placed_from(laid, ends[i]));
 			return;
 		}

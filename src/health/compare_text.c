@@ -66,7 +66,7 @@ static const char *why_unseen(const struct placed_cable *at)
 	if (!at->node)
 		return "neither end was found";
 	if (!at->port && !at->wanted)
-		return "no such port is monitored";
+		return "the port has had no link, or is not monitored";
 	if (at->port && at->port->state == CABLED_UP)
 		return "the port is up, but its peer is not known";
 	return "its state is not known";
