@@ -14,6 +14,7 @@ struct reading {
 	struct cabled_port **by_row;
 	bool *names_peer; /* by row: it says itself what is at its far end */
 	struct map by_name; /* the nodes that have no GUID */
+	struct map switches; /* by a hash of the NODE of their instance names */
 };
 
 void cabling_open_window(struct window *window, struct source *source, size_t last)
@@ -30,7 +31,11 @@ static struct cabled_port *add_port(struct reading *reading, struct cabled_node 
 	struct name part = node_part(instance, node_name), shown = shortened(part.text, node_name);
 	struct name name = name_from(node_name && *node_name ? node_name : part.text);
 	struct cabled_node *node = like.guid ? NULL : map_get_name(&reading->by_name, shown.text);
+	uint64_t hash = hash_bytes(part.text, strlen(part.text));
 
+	/* An archive has names once an hour, so a port that is newer goes by its fellows. */
+	if (!like.guid && !node)
+		node = map_get(&reading->switches, hash);
 	if (description_is_aggregation_node(name.text))
 		like.kind = CABLED_AGGREGATOR;
 	like.name = name.text;
@@ -41,6 +46,8 @@ static struct cabled_port *add_port(struct reading *reading, struct cabled_node 
 		node = cabling_node(reading->cabling, &like);
 	if (!node->guid)
 		map_put_name(&reading->by_name, node->shown, node);
+	else if (node->kind == CABLED_SWITCH)
+		map_put(&reading->switches, hash, node);
 	if (isnan(number))
 		number = number_part(instance);
 	return cabling_port(node, number >= 0 && number <= UINT8_MAX ? (uint8_t)number : 0,
@@ -162,7 +169,11 @@ void cabling_read(struct cabling *cabling, struct window *window)
 	};
 
 	ARRAY_FOREACH(row, window->rows)
-		add_row(&reading, *row);
+		if (cell_guid(window, *row, COLUMN_GUID))
+			add_row(&reading, *row);
+	ARRAY_FOREACH(row, window->rows)
+		if (!cell_guid(window, *row, COLUMN_GUID))
+			add_row(&reading, *row);
 	/* Of two ports that name the same far end, the one that is up has it. */
 	ARRAY_FOREACH(row, window->rows)
 		if (cell_number(window, *row, COLUMN_UP) > 0)
@@ -173,6 +184,7 @@ void cabling_read(struct cabling *cabling, struct window *window)
 		correct_guess(*node);
 	cabling_find_tiers(cabling);
 	map_clear(&reading.by_name);
+	map_clear(&reading.switches);
 	free(reading.names_peer);
 	free(reading.by_row);
 }

@@ -342,6 +342,8 @@ int verify_run(const struct options *options, struct source *source)
 	for (size_t i = 0; i < options->argument_count; i++)
 		read_plan(&all, options->arguments[i]);
 	cabling_open_window(&window, source, COLUMN_UP);
+	if (window.sample.metrics.at[COLUMN_NODE_TYPE].lacking)
+		source_die_lacking(source, &window.sample.metrics.at[COLUMN_NODE_TYPE]);
 	window_read(&window, 1);
 	cabling_read(&cabling, &window);
 	if (!cabling.nodes.count)
