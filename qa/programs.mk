@@ -11,6 +11,7 @@ fuzzers: $(FUZZERS)
 
 # cmocka 2 deprecates assertions whose successors cmocka 1 lacks.
 $(UNIT_TESTS:=.o): private OWN_FLAGS += -DCMOCKA_DISABLE_DEPRECATION_WARNINGS
+$(BUILD)/qa/unit/paths: $(BUILD)/src/cli/paths.o
 $(UNIT_TESTS): %: %.o $(MODEL) $(MONITOR)
 	$(LINK) -o $@ $^ $(MONITOR_LIBS) -lcmocka
 

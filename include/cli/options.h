@@ -11,6 +11,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "cli/hostlist.h"
+
 /* In the order of --help. */
 enum option_id {
 	OPTION_JSON,
@@ -21,6 +23,7 @@ enum option_id {
 	OPTION_FORMAT,
 	OPTION_NOTES,
 	OPTION_SINCE,
+	OPTION_HOSTS,
 	OPTION_PORTS,
 	OPTION_RATE,
 	OPTION_FOR,
@@ -66,6 +69,7 @@ struct options {
 	bool notes; /* each on its own */
 	/* The rest of these are 0 or NULL if not given. */
 	double since, duration; /* seconds */
+	struct hostlist hosts;
 	size_t ports;
 	double rate; /* Gb/s */
 	const char *note;

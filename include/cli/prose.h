@@ -25,3 +25,6 @@ const char *event_kind_word(const struct event *event);
 /* Each adds an object to the array that is open. */
 void json_finding(struct json *json, const struct finding *finding);
 void json_event(struct json *json, const struct event *event);
+/* Only the members, for a caller that has more to add to the object. */
+void json_finding_members(struct json *json, const struct finding *finding);
+void json_event_members(struct json *json, const struct event *event);

@@ -12,3 +12,5 @@
 bool reported_exists(struct source *source);
 /* Returns false, and leaves the verdict empty, if an archive has no findings for that time. */
 bool reported_read(struct source *source, enum verdict_parts parts, struct verdict *verdict);
+/* For a host: the findings that were open at any time in the last `seconds`, by its history. */
+void reported_read_since(struct source *source, double seconds, struct verdict *verdict);

@@ -93,6 +93,8 @@ double source_interval(const struct source *source);
 /* The time that -S and -T leave of an archive, and whether -S or -O chose its start. */
 void source_span(const struct source *source, double *start, double *finish);
 bool source_has_start(const struct source *source);
+/* Starts an archive's time this long before its end, unless -S has chosen a later start. */
+void source_look_back(struct source *source, double seconds);
 /* This host's time of day. */
 double source_now(void);
 

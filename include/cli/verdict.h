@@ -34,6 +34,9 @@ bool verdict_is_agents(const struct options *options, struct source *source);
 /* Reads the source from the start of the chosen time. Dies if there is nothing to judge. */
 void verdict_read(const struct options *options, struct source *source, enum verdict_parts parts,
 		  struct verdict *verdict);
+/* As verdict_read() of the findings. With --since, a host's are all that were open in that time. */
+void verdict_read_since(const struct options *options, struct source *source,
+			struct verdict *verdict);
 /* For a report of events. A host must have a history. Warns if some may be missing. */
 void verdict_read_history(const struct options *options, struct source *source,
 			  struct verdict *verdict);

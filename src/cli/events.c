@@ -5,7 +5,7 @@
 #include "cli/command.h"
 #include "cli/names.h"
 #include "cli/prose.h"
-#include "cli/verdict.h"
+#include "cli/scope.h"
 
 #define DEFAULT_SINCE (24 * 3600.0)
 #define MARGIN ((int)sizeof("2026-12-25 03:12:44  unacknowledged "))
@@ -14,6 +14,7 @@ struct timeline {
 	ARRAY(const struct event *) events;
 	size_t first; /* those before it are left out by -l */
 	double began, ended;
+	struct scope *scope;
 };
 
 /* Whether the port, such as leaf7:3, is on the node of this name. */
@@ -72,7 +73,7 @@ static enum tone tone_of(const struct event *event)
 	return event->severity == SEVERITY_CRITICAL ? BAD : WARNING;
 }
 
-static void print_event(const struct event *event)
+static void print_event(const struct event *event, enum share share)
 {
 	bool of_finding = event->cause < FINDING_CAUSES;
 	/* How bad it is says more than that it began. */
@@ -80,8 +81,8 @@ static void print_event(const struct event *event)
 				    ? severity_name(event->severity)
 				    : event_kind_word(event);
 	char *line = event_line(event);
-	char *text = mem_format("%s%s%s", of_finding ? cause_name(event->cause) : "",
-				of_finding ? ": " : "", line);
+	char *text = mem_format("%s%s%s%s", of_finding ? cause_name(event->cause) : "",
+				of_finding ? ": " : "", line, share_suffix(share));
 
 	char *lead = mem_format("%s  %s", date_text(usec_seconds(event->time)).text, label);
 
@@ -101,7 +102,8 @@ static void print_text(const struct source *source, const struct timeline *timel
 	print_span(source, timeline->began, timeline->ended);
 	puts(")");
 	for (size_t i = timeline->first; i < count; i++)
-		print_event(timeline->events.at[i]);
+		print_event(timeline->events.at[i],
+			    share_of_event(timeline->scope, timeline->events.at[i]));
 }
 
 static void print_json(const struct source *source, const struct timeline *timeline)
@@ -110,21 +112,28 @@ static void print_json(const struct source *source, const struct timeline *timel
 
 	report_begin(&json, source, timeline->began, timeline->ended);
 	json_open(&json, "events", '[');
-	for (size_t i = timeline->first; i < timeline->events.count; i++)
-		json_event(&json, timeline->events.at[i]);
+	for (size_t i = timeline->first; i < timeline->events.count; i++) {
+		json_open(&json, NULL, '{');
+		json_event_members(&json, timeline->events.at[i]);
+		json_share(&json, share_of_event(timeline->scope, timeline->events.at[i]));
+		json_close(&json, '}');
+	}
 	json_close(&json, ']');
 	report_end(&json);
 }
 
 int events_run(const struct options *options, struct source *source)
 {
-	struct timeline timeline = { 0 };
+	struct timeline timeline = { .scope = scope_read(options, source) };
 	struct verdict verdict;
 
 	verdict_read_history(options, source, &verdict);
+	scope_narrow(timeline.scope, &verdict);
+	scope_warn(timeline.scope);
 	choose(options, source, &verdict, &timeline);
 	(options->json ? print_json : print_text)(source, &timeline);
 	free(timeline.events.at);
 	verdict_clear(&verdict);
+	scope_destroy(timeline.scope);
 	return 0;
 }

@@ -2,7 +2,7 @@
 /* health: a summary, and then each finding with its times and what to do. */
 #include "cli/command.h"
 #include "cli/prose.h"
-#include "cli/verdict.h"
+#include "cli/scope.h"
 
 /* The width of the column of severities, under which nothing else is printed. */
 #define MARGIN 10
@@ -54,7 +54,7 @@ static void print_item(enum tone tone, const char *label, char *text)
 	free(text);
 }
 
-static void print_finding(const struct finding *finding, double now)
+static void print_finding(const struct finding *finding, enum share share, double now)
 {
 	const char *what = finding->text[FINDING_WHAT], *advice = finding->text[FINDING_ADVICE];
 	enum tone tone = !finding_is_alarm(finding)		  ? PLAIN
@@ -62,8 +62,9 @@ static void print_finding(const struct finding *finding, double now)
 								  : WARNING;
 
 	print_item(tone, finding->acknowledged ? "acked" : severity_name(finding->severity),
-		   mem_format("%s: %s, %s", cause_word(finding->cause),
-			      finding->text[FINDING_WHERE], finding_times(finding, now).text));
+		   mem_format("%s: %s%s, %s", cause_word(finding->cause),
+			      finding->text[FINDING_WHERE], share_suffix(share),
+			      finding_times(finding, now).text));
 	if (*what || *advice)
 		print_item(PLAIN, "",
 			   mem_format("%s%s%s", what, *what && *advice ? "; " : "", advice));
@@ -93,7 +94,8 @@ static void print_notes(const struct finding *first, size_t count)
 			      more));
 }
 
-static void print_findings(const struct options *options, const struct verdict *verdict)
+static void print_findings(const struct options *options, const struct scope *scope,
+			   const struct verdict *verdict)
 {
 	size_t all = verdict->findings.count, done = 0;
 
@@ -104,7 +106,7 @@ static void print_findings(const struct options *options, const struct verdict *
 		if (count > 1)
 			print_notes(finding, count);
 		else
-			print_finding(finding, verdict->ended);
+			print_finding(finding, share_of_finding(scope, finding), verdict->ended);
 		done += count;
 	}
 	if (done < all)
@@ -129,11 +131,41 @@ static void print_doubts(const struct verdict *verdict)
 				unread, plural((double)unread)));
 }
 
-static void print_findings_json(struct json *json, const struct verdict *verdict, size_t count)
+static void print_scope(const struct scope *scope)
+{
+	size_t shared = scope->links.count - scope->own;
+
+	printf("%zu host%s, with %zu own link%s and %zu shared on the paths between them\n",
+	       scope->hosts, plural((double)scope->hosts), scope->own, plural((double)scope->own),
+	       shared);
+}
+
+static void print_paths_json(struct json *json, const struct scope *scope, size_t count)
+{
+	json_unsigned(json, "hosts", scope->hosts);
+	json_open(json, "paths", '[');
+	for (size_t i = 0; i < count; i++) {
+		const struct scope_link *link = &scope->links.at[i];
+
+		json_open(json, NULL, '{');
+		json_text(json, "port", link->port);
+		json_text(json, "peer", *link->peer ? link->peer : NULL);
+		json_share(json, link->share);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+}
+
+static void print_findings_json(struct json *json, const struct scope *scope,
+				const struct verdict *verdict, size_t count)
 {
 	json_open(json, "findings", '[');
-	for (size_t i = 0; i < count; i++)
-		json_finding(json, &verdict->findings.at[i]);
+	for (size_t i = 0; i < count; i++) {
+		json_open(json, NULL, '{');
+		json_finding_members(json, &verdict->findings.at[i]);
+		json_share(json, share_of_finding(scope, &verdict->findings.at[i]));
+		json_close(json, '}');
+	}
 	json_close(json, ']');
 }
 
@@ -164,7 +196,8 @@ static void print_link_json(struct json *json, const struct sick_link *link)
 }
 
 static void print_json(const struct options *options, const struct source *source,
-		       const struct verdict *verdict, const struct sick_links *sick)
+		       const struct scope *scope, const struct verdict *verdict,
+		       const struct sick_links *sick)
 {
 	const struct link_counts *counts = &verdict->counts;
 	int status = verdict_status(verdict);
@@ -185,7 +218,9 @@ static void print_json(const struct options *options, const struct source *sourc
 	for (size_t i = 0; i < options_limit(options, sick->all.count); i++)
 		print_link_json(&json, &sick->all.at[i]);
 	json_close(&json, ']');
-	print_findings_json(&json, verdict, options_limit(options, verdict->findings.count));
+	print_findings_json(&json, scope, verdict, options_limit(options, verdict->findings.count));
+	if (scope)
+		print_paths_json(&json, scope, options_limit(options, scope->links.count));
 	report_end(&json);
 }
 
@@ -194,26 +229,35 @@ int health_run(const struct options *options, struct source *source)
 	struct verdict verdict;
 	struct sick_links sick;
 
-	verdict_read(options, source, VERDICT_FINDINGS, &verdict);
+	if (options->since > 0)
+		source_look_back(source, options->since);
+
+	struct scope *scope = scope_read(options, source);
+
+	verdict_read_since(options, source, &verdict);
 	if (!verdict.counts.links && !verdict.counts.unused && !verdict.counts.unjudged &&
 	    !verdict.findings.count)
 		die("%s has no InfiniBand port; check the agent's config, and that the host has a device",
 		    source_name(source));
+	scope_narrow(scope, &verdict);
 	sick_links_list(&verdict, &sick);
 
 	int status = verdict_status(&verdict);
 
 	if (options->json) {
-		print_json(options, source, &verdict, &sick);
+		print_json(options, source, scope, &verdict, &sick);
 	} else {
 		print_verdict(&verdict, sick.all.count, status);
 		fputs(" (", stdout);
 		print_span(source, verdict.began, verdict.ended);
 		puts(")");
-		print_findings(options, &verdict);
+		if (scope)
+			print_scope(scope);
+		print_findings(options, scope, &verdict);
 		print_doubts(&verdict);
 	}
 	sick_links_clear(&sick);
 	verdict_clear(&verdict);
+	scope_destroy(scope);
 	return status;
 }

@@ -5,7 +5,7 @@
 
 #include "base/description.h"
 
-void links_open_window(struct window *window, struct source *source, size_t last)
+void links_open_columns(struct window *window, struct source *source, size_t last)
 {
 #define LINK_COLUMN_NAME(id, name) name,
 	static const char *const names[] = { LINK_COLUMNS(LINK_COLUMN_NAME) };
@@ -13,6 +13,11 @@ void links_open_window(struct window *window, struct source *source, size_t last
 	window_open(window, source);
 	for (size_t column = COLUMN_AGE + 1; column <= last; column++)
 		window_add_column(window, names[column - 1]);
+}
+
+void links_open_window(struct window *window, struct source *source, size_t last)
+{
+	links_open_columns(window, source, last);
 	window_add_rows(window, NULL);
 }
 

@@ -23,20 +23,20 @@ static const struct command commands[] = {
 	{ .name = "health",
 	  .run = health_run,
 	  .summary = "what is wrong, worst first; exits with 1 if anything is",
-	  .takes =
-		  TAKES_TIME | TAKES_SAMPLING | TAKES(ERROR_RATE) | TAKES(WAIT_RATE) | TAKES(LINES),
+	  .takes = TAKES_TIME | TAKES_SAMPLING | TAKES(ERROR_RATE) | TAKES(WAIT_RATE) |
+		   TAKES(LINES) | TAKES(SINCE) | TAKES(HOSTS),
 	  .takes_for_text = TAKES(NOTES) },
 	{ .name = "events",
 	  .run = events_run,
 	  .arguments = "[NAME]",
 	  .most = 1,
 	  .summary = "what began, ended and changed, in the last 24 hours or in an archive",
-	  .takes = TAKES_TIME | TAKES(SINCE) | TAKES(LINES),
+	  .takes = TAKES_TIME | TAKES(SINCE) | TAKES(LINES) | TAKES(HOSTS),
 	  .looks_back = true },
 	{ .name = "worst",
 	  .run = worst_run,
 	  .summary = "links ranked by their drops and errors",
-	  .takes = TAKES_TIME | TAKES(SINCE) | TAKES(LINES),
+	  .takes = TAKES_TIME | TAKES(SINCE) | TAKES(LINES) | TAKES(HOSTS),
 	  .looks_back = true },
 	{ .name = "report",
 	  .run = report_run,
@@ -68,7 +68,7 @@ static const struct command commands[] = {
 	{ .name = "top",
 	  .run = top_run,
 	  .summary = "the busiest links, the most congested, and those that discard",
-	  .takes = TAKES_TIME | TAKES_SAMPLING | TAKES(LINES),
+	  .takes = TAKES_TIME | TAKES_SAMPLING | TAKES(LINES) | TAKES(HOSTS),
 	  .takes_for_text = TAKES(WAIT_RATE) },
 	{ .name = "port",
 	  .run = port_run,
@@ -93,7 +93,8 @@ static const struct command commands[] = {
 	{ .name = "topology",
 	  .run = topology_run,
 	  .summary = "the fabric as a picture with sick links marked, as a plan, or for Slurm",
-	  .takes = TAKES_TIME | TAKES_SAMPLING | TAKES(ERROR_RATE) | TAKES(WAIT_RATE),
+	  .takes =
+		  TAKES_TIME | TAKES_SAMPLING | TAKES(ERROR_RATE) | TAKES(WAIT_RATE) | TAKES(HOSTS),
 	  .takes_for_text = TAKES(FOLD) | TAKES(FORMAT) },
 };
 

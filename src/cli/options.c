@@ -90,6 +90,14 @@ static void take_since(struct options *options, const char *value)
 	options->since = seconds_in("since", value);
 }
 
+static void take_hosts(struct options *options, const char *value)
+{
+	const char *error = hostlist_add(&options->hosts, value);
+
+	if (error)
+		die("--hosts cannot take \"%.60s\": %s", value, error);
+}
+
 static void take_for(struct options *options, const char *value)
 {
 	options->duration = seconds_in("for", value);
@@ -143,6 +151,8 @@ static const struct option_row rows[] = {
 		"show each note, and do not fold them" }, take_notes },
 	[OPTION_SINCE] = { { "since", 1, 0, "TIME",
 		"look back this far, such as 30m, 24h or 7d" }, take_since },
+	[OPTION_HOSTS] = { { "hosts", 1, 0, "LIST",
+		"only these hosts, such as gpu[001-016], and the paths between them" }, take_hosts },
 	[OPTION_PORTS] = { { "ports", 1, 0, "N",
 		"at least N ports must be active" }, take_ports },
 	[OPTION_RATE] = { { "rate", 1, 0, "GBPS",

@@ -73,11 +73,10 @@ const char *cause_word(enum finding_cause cause)
 	return cause < FINDING_CAUSES ? cause_name(cause) : "other";
 }
 
-void json_finding(struct json *json, const struct finding *finding)
+void json_finding_members(struct json *json, const struct finding *finding)
 {
 	char *const *texts = finding->text, *line = finding_line(finding);
 
-	json_open(json, NULL, '{');
 	json_text(json, "subject", texts[FINDING_SUBJECT]);
 	json_text(json, "cause", cause_word(finding->cause));
 	json_text(json, "severity", severity_name(finding->severity));
@@ -92,7 +91,6 @@ void json_finding(struct json *json, const struct finding *finding)
 	json_text(json, "port", *texts[FINDING_PORT] ? texts[FINDING_PORT] : NULL);
 	json_text(json, "peer", *texts[FINDING_PEER] ? texts[FINDING_PEER] : NULL);
 	json_text(json, "host", *texts[FINDING_HOST] ? texts[FINDING_HOST] : NULL);
-	json_close(json, '}');
 	free(line);
 }
 
@@ -108,12 +106,11 @@ char *event_line(const struct event *event)
 	return mem_format("%s: %s", where, event->text[EVENT_WHAT]);
 }
 
-void json_event(struct json *json, const struct event *event)
+void json_event_members(struct json *json, const struct event *event)
 {
 	bool of_finding = event->cause < FINDING_CAUSES;
 	char *const *texts = event->text, *line = event_line(event);
 
-	json_open(json, NULL, '{');
 	json_number(json, "time", usec_seconds(event->time));
 	json_text(json, "subject", texts[EVENT_SUBJECT]);
 	json_text(json, "cause", of_finding ? cause_name(event->cause) : event_kind_word(event));
@@ -122,6 +119,19 @@ void json_event(struct json *json, const struct event *event)
 	json_text(json, "severity", of_finding ? severity_name(event->severity) : NULL);
 	json_text(json, "peer", *texts[EVENT_PEER] ? texts[EVENT_PEER] : NULL);
 	json_text(json, "host", *texts[EVENT_HOST] ? texts[EVENT_HOST] : NULL);
-	json_close(json, '}');
 	free(line);
+}
+
+void json_finding(struct json *json, const struct finding *finding)
+{
+	json_open(json, NULL, '{');
+	json_finding_members(json, finding);
+	json_close(json, '}');
+}
+
+void json_event(struct json *json, const struct event *event)
+{
+	json_open(json, NULL, '{');
+	json_event_members(json, event);
+	json_close(json, '}');
 }

@@ -50,6 +50,7 @@ struct reader {
 	bool answered; /* the agent gave values in some sample */
 	bool missed; /* events */
 	usec_t start, finish;
+	double look_back; /* on a host, seconds of history to take findings from; or 0 */
 	ARRAY(struct entry *) entries;
 	struct map by_name;
 	struct coverage coverage;
@@ -234,8 +235,8 @@ static void take_event(struct reader *reader, const struct record *record)
 
 		event.text[i] = text ? text : none;
 	}
-	if (source_is_archive(reader->source) && event.cause < FINDING_CAUSES &&
-	    event.kind <= HAPPENING_CHANGED)
+	if ((source_is_archive(reader->source) || reader->look_back > 0) &&
+	    event.cause < FINDING_CAUSES && event.kind <= HAPPENING_CHANGED)
 		apply_event(reader, &event);
 	/* The first sample of an archive also has the events of the hour before it. */
 	if (reader->parts == VERDICT_WITH_EVENTS && event.time <= reader->finish &&
@@ -344,27 +345,29 @@ static void read_host(struct reader *reader)
 {
 	struct metric *metrics = reader->sample.metrics.at;
 
-	metrics[M_HISTORY].skip = reader->parts != VERDICT_WITH_EVENTS;
-	metrics[M_ACKS].skip = true;
+	metrics[M_HISTORY].skip = reader->parts != VERDICT_WITH_EVENTS && reader->look_back == 0;
+	metrics[M_ACKS].skip = reader->look_back == 0;
 	source_next(reader->source, &reader->sample, 0);
 	ARRAY_FOREACH(metric, reader->sample.metrics)
 		if (metric->error)
 			die("the InfiniBand agent of %s gives no values: %s",
 			    source_name(reader->source), pmErrStr(metric->error));
+	if (reader->look_back > 0)
+		reader->start = to_usec(reader->sample.time - reader->look_back);
 	take_sample(reader);
 	if (!reader->answered)
 		die("%s has no verdict yet; try again, or see the agent's log",
 		    source_name(reader->source));
-	reader->verdict->began = reader->verdict->ended = reader->sample.time;
+	reader->verdict->began = reader->sample.time - reader->look_back;
+	reader->verdict->ended = reader->sample.time;
 }
 
-static void drop_earlier_findings(struct reader *reader)
+static void drop_earlier_findings(struct verdict *verdict, usec_t start)
 {
-	struct verdict *verdict = reader->verdict;
 	size_t kept = 0;
 
 	ARRAY_FOREACH(finding, verdict->findings) {
-		if (finding->open || finding->until >= reader->start)
+		if (finding->open || finding->until >= start)
 			verdict->findings.at[kept++] = *finding;
 		else
 			for (size_t i = 0; i < FINDING_TEXTS; i++)
@@ -386,7 +389,7 @@ static void read_archive(struct reader *reader)
 		if (reader->sample.time > verdict->ended + READ_PAST)
 			break;
 	}
-	drop_earlier_findings(reader);
+	drop_earlier_findings(verdict, reader->start);
 	verdict->doubt = coverage_doubt(&reader->coverage, verdict->began, verdict->ended);
 	if (!verdict->doubt && reader->sample.metrics.at[M_HISTORY].lacking)
 		verdict->doubt = mem_string(
@@ -421,11 +424,14 @@ bool reported_exists(struct source *source)
 	return exists;
 }
 
-bool reported_read(struct source *source, enum verdict_parts parts, struct verdict *verdict)
+static bool read_source(struct source *source, enum verdict_parts parts, double look_back,
+			struct verdict *verdict)
 {
-	struct reader reader = {
-		.source = source, .verdict = verdict, .parts = parts, .finish = NEVER
-	};
+	struct reader reader = { .source = source,
+				 .verdict = verdict,
+				 .parts = parts,
+				 .finish = NEVER,
+				 .look_back = look_back };
 	bool archive = source_is_archive(source);
 
 	add_metrics(source, &reader.sample);
@@ -444,4 +450,15 @@ bool reported_read(struct source *source, enum verdict_parts parts, struct verdi
 	if (!reader.answered)
 		verdict_clear(verdict);
 	return reader.answered;
+}
+
+bool reported_read(struct source *source, enum verdict_parts parts, struct verdict *verdict)
+{
+	return read_source(source, parts, 0, verdict);
+}
+
+void reported_read_since(struct source *source, double seconds, struct verdict *verdict)
+{
+	read_source(source, VERDICT_FINDINGS, seconds, verdict);
+	drop_earlier_findings(verdict, to_usec(verdict->began));
 }

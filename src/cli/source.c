@@ -10,7 +10,7 @@
 #define ALL_METRICS SIZE_MAX
 
 struct source {
-	const pmOptions *options;
+	pmOptions *options;
 	int context;
 	char *name;
 	bool archive;
@@ -106,6 +106,18 @@ void source_span(const struct source *source, double *start, double *finish)
 bool source_has_start(const struct source *source)
 {
 	return source->archive && (source->options->start_optarg || source->options->origin_optarg);
+}
+
+void source_look_back(struct source *source, double seconds)
+{
+	pmOptions *options = source->options;
+	double start = SECONDS(options->finish) - seconds;
+
+	if (source->archive && (!source_has_start(source) || start > SECONDS(options->origin))) {
+		/* This is a timeval before PCP 7 and a timespec since, so only seconds are set. */
+		options->origin = options->finish;
+		options->origin.tv_sec -= (time_t)seconds;
+	}
 }
 
 static struct instances *domain_for(struct source *source, pmInDom indom)

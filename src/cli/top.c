@@ -6,6 +6,7 @@
 #include "cli/command.h"
 #include "cli/links.h"
 #include "cli/output.h"
+#include "cli/scope.h"
 
 #define LINES_DEFAULT 10
 /* The lines of a screen that the headings and the gaps take. */
@@ -29,16 +30,17 @@ static const struct {
 		   { "discarding", "DISCARDING" } };
 
 /* One report in the making: a table, or JSON. */
-struct report {
+struct top {
 	const struct options *options;
 	const struct window *window;
+	const struct scope *scope;
 	ARRAY(struct flow) flows;
 	struct table table;
 	struct json json;
 };
 
 /* Each direction is taken from its sender, or from its receiver if only that is monitored. */
-static void add_flows(struct report *report, const struct row *row)
+static void add_flows(struct top *report, const struct row *row)
 {
 	double bandwidth = cell_number(report->window, row, COLUMN_BANDWIDTH);
 	double out = cell_rate(row, COLUMN_OUT_BYTES), in = cell_rate(row, COLUMN_IN_BYTES);
@@ -64,7 +66,7 @@ static int by_rank(const void *left, const void *right)
 }
 
 /* Sorts the flows, and returns how many of the first are worth showing. */
-static size_t rank(struct report *report, enum list list, size_t most)
+static size_t rank(struct top *report, enum list list, size_t most)
 {
 	size_t count = 0;
 
@@ -79,7 +81,7 @@ static size_t rank(struct report *report, enum list list, size_t most)
 	return count < most ? count : most;
 }
 
-static void put_json_list(struct report *report, enum list list, size_t count)
+static void put_json_list(struct top *report, enum list list, size_t count)
 {
 	struct json *json = &report->json;
 
@@ -96,12 +98,13 @@ static void put_json_list(struct report *report, enum list list, size_t count)
 		json_number(json, "wait_per_second", flow->wait);
 		json_number(json, "peak_wait_per_second", flow->peak_wait);
 		json_number(json, "discards_per_second", flow->discards);
+		json_share(json, share_of_name(report->scope, flow->row->name));
 		json_close(json, '}');
 	}
 	json_close(json, ']');
 }
 
-static void put_text_list(struct report *report, enum list list, size_t count)
+static void put_text_list(struct top *report, enum list list, size_t count)
 {
 	struct table *table = &report->table;
 
@@ -115,21 +118,23 @@ static void put_text_list(struct report *report, enum list list, size_t count)
 			    peer = shown_peer_name(report->window, flow->row);
 		const char *ends[] = { own.text, *peer.text ? peer.text : "(peer unknown)" };
 		bool stands_out = flow->wait > report->options->wait_rate || flow->discards > 0;
+		char *to = mem_format("%s%s", ends[!flow->inward],
+				      share_suffix(share_of_name(report->scope, flow->row->name)));
 		char use[32] = "-";
 
 		if (isfinite(flow->use))
 			snprintf(use, sizeof(use), "%.0f%%", 100 * flow->use);
-		TABLE_ADD(table, stands_out ? WARNING : PLAIN, ends[flow->inward],
-			  ends[!flow->inward], in_units(flow->bytes, "B/s").text, use,
-			  in_units(flow->wait, "").text, in_units(flow->peak_wait, "").text,
-			  in_units(flow->discards, "").text);
+		TABLE_ADD(table, stands_out ? WARNING : PLAIN, ends[flow->inward], to,
+			  in_units(flow->bytes, "B/s").text, use, in_units(flow->wait, "").text,
+			  in_units(flow->peak_wait, "").text, in_units(flow->discards, "").text);
+		free(to);
 	}
 	if (!count)
 		TABLE_ADD(table, PLAIN, "(none)", "", "", "", "", "", "");
 }
 
 /* On a screen, the lists that are shown share its height. */
-static size_t lines_of(struct report *report, bool screen)
+static size_t lines_of(struct top *report, bool screen)
 {
 	struct winsize size;
 
@@ -142,14 +147,15 @@ static size_t lines_of(struct report *report, bool screen)
 }
 
 /* Prints one report, and returns whether any rate is known. */
-static bool print_report(const struct options *options, const struct window *window, bool screen)
+static bool print_report(const struct options *options, const struct window *window,
+			 const struct scope *scope, bool screen)
 {
-	struct report report = { options, window, .table.alignment = "eerrrrr" };
+	struct top report = { options, window, scope, .table.alignment = "eerrrrr" };
 	size_t ports = 0;
 	bool known = false;
 
 	ARRAY_FOREACH(row, window->rows) {
-		if (!is_cable(window, *row))
+		if (!is_cable(window, *row) || !scope_covers(scope, (*row)->name))
 			continue;
 		add_flows(&report, *row);
 		ports++;
@@ -183,17 +189,20 @@ static bool print_report(const struct options *options, const struct window *win
 int top_run(const struct options *options, struct source *source)
 {
 	const pmOptions *pcp = &options->pcp;
+	struct scope *scope = scope_read(options, source);
 	struct window window;
 	bool screen = isatty(STDOUT_FILENO) && !options->json && !source_is_archive(source),
 	     known = false;
 	/* Here -s counts reports. Without it, a terminal is refreshed until the user stops it. */
 	int reports = pcp->samples > 0 ? pcp->samples : screen || pcp->finish_optarg ? INT_MAX : 1;
 
+	scope_warn(scope);
 	links_open_window(&window, source, COLUMN_OUT_BYTES);
 	window_read(&window, 2);
 	do
-		known |= print_report(options, &window, screen);
+		known |= print_report(options, &window, scope, screen);
 	while (--reports && window_read_on(&window));
 	window_close(&window);
+	scope_destroy(scope);
 	return known ? 0 : EXIT_UNKNOWN;
 }

@@ -10,10 +10,10 @@
 #include "cli/message.h"
 #include "cli/output.h"
 #include "cli/prose.h"
+#include "cli/scope.h"
 #include "cli/topology.h"
-#include "cli/verdict.h"
 
-#define PICTURE_OPTIONS (TAKES(FOLD) | TAKES(ERROR_RATE) | TAKES(WAIT_RATE))
+#define PICTURE_OPTIONS (TAKES(FOLD) | TAKES(HOSTS) | TAKES(ERROR_RATE) | TAKES(WAIT_RATE))
 
 struct link {
 	const struct row *end[2]; /* the second is NULL if it is not monitored */
@@ -96,7 +96,8 @@ static void add_edge(struct graph *graph, const struct link *link, bool merge)
 }
 
 /* Sick links come first, worst first and each with its worse end first; then those that are up. */
-static void add_links(struct graph *graph, const struct sick_links *sick, bool merge)
+static void add_links(struct graph *graph, const struct scope *scope, const struct sick_links *sick,
+		      bool merge)
 {
 	const struct window *window = graph->window;
 	bool *taken = mem_new(window->rows.count, sizeof(bool));
@@ -119,7 +120,8 @@ static void add_links(struct graph *graph, const struct sick_links *sick, bool m
 			*ARRAY_ADD(links) = (struct link){ { *row, peer }, NULL };
 	}
 	ARRAY_FOREACH(link, links) {
-		if (taken[link->end[0]->index] || !is_cable(window, link->end[0]))
+		if (taken[link->end[0]->index] || !is_cable(window, link->end[0]) ||
+		    !scope_covers(scope, link->end[0]->name))
 			continue;
 		for (size_t end = 0; end < 2 && link->end[end]; end++)
 			taken[link->end[end]->index] = true;
@@ -317,12 +319,14 @@ int topology_run(const struct options *options, struct source *source)
 	struct graph graph = { .window = &window };
 	struct verdict verdict = { 0 };
 	struct sick_links sick = { 0 };
+	struct scope *scope = scope_read(options, source);
 
+	scope_warn(scope);
 	verdict_read(options, source, VERDICT_FINDINGS, &verdict);
 	sick_links_list(&verdict, &sick);
 	links_open_window(&window, source, COLUMN_UP);
 	window_read(&window, 1);
-	add_links(&graph, &sick, !options->json);
+	add_links(&graph, scope, &sick, !options->json);
 	if (options->json) {
 		print_json(&(struct json){ 0 }, &graph, &verdict);
 	} else {
@@ -333,5 +337,6 @@ int topology_run(const struct options *options, struct source *source)
 	window_close(&window);
 	sick_links_clear(&sick);
 	verdict_clear(&verdict);
+	scope_destroy(scope);
 	return 0;
 }

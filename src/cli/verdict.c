@@ -43,6 +43,21 @@ void verdict_require_agents(struct source *source)
 	    source_name(source), pmGetConfig("PCP_PMDAS_DIR"));
 }
 
+void verdict_read_since(const struct options *options, struct source *source,
+			struct verdict *verdict)
+{
+	if (options->since == 0 || source_is_archive(source)) {
+		verdict_read(options, source, VERDICT_FINDINGS, verdict);
+		return;
+	}
+	verdict_require_agents(source);
+	if (!verdict_is_agents(options, source))
+		die("--since reads the agent's history, so it cannot go with -t, -s, -T or a rate");
+	*verdict = (struct verdict){ 0 };
+	reported_read_since(source, options->since, verdict);
+	verdict_sort(verdict);
+}
+
 void verdict_read_history(const struct options *options, struct source *source,
 			  struct verdict *verdict)
 {

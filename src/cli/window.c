@@ -12,15 +12,18 @@
 /* Two readings that are closer than this are one, seen twice through a rounded age. */
 #define SAME_READING 0.05
 
-/* An archive may have been logged with the traffic group alone, and so lack link.up. */
+/* An archive may have been logged with the group of traffic or of names alone, and so lack link.up.
+ */
 static struct instances *find_ports(struct source *source, bool needed)
 {
 	struct sample probe = { 0 };
 	struct instances *ports = NULL;
 
 	source_add_metric(source, &probe, PORT_PREFIX "link.up");
-	if (source_is_archive(source))
+	if (source_is_archive(source)) {
 		source_add_metric(source, &probe, PORT_PREFIX "in.bytes");
+		source_add_metric(source, &probe, PORT_PREFIX "guid");
+	}
 	ARRAY_FOREACH(metric, probe.metrics)
 		if (!ports)
 			ports = metric->instances;

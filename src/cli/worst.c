@@ -6,7 +6,7 @@
 #include "cli/command.h"
 #include "cli/links.h"
 #include "cli/prose.h"
-#include "cli/verdict.h"
+#include "cli/scope.h"
 
 #define DEFAULT_LINES 20
 
@@ -20,6 +20,7 @@ struct tally {
 struct ranking {
 	ARRAY(struct tally *) links;
 	struct map by_end;
+	struct scope *scope;
 	bool lifetime;
 	double began, ended;
 };
@@ -68,7 +69,8 @@ static void count_port(struct ranking *ranking, const struct window *window, con
 
 	for (size_t column = COLUMN_SYMBOL; column <= COLUMN_UNCORRECTABLE; column++)
 		errors += fmax(cell_number(window, row, column), 0);
-	if (drops + errors == 0 || !is_cable(window, row))
+	if (drops + errors == 0 || !is_cable(window, row) ||
+	    !scope_covers(ranking->scope, row->name))
 		return;
 
 	struct tally *tally = map_get_name(&ranking->by_end, row->name);
@@ -139,6 +141,7 @@ static void rank(const struct options *options, struct source *source, struct ra
 		date_totals(ranking, &verdict);
 	} else {
 		verdict_read_history(options, source, &verdict);
+		scope_narrow(ranking->scope, &verdict);
 		ranking->ended = verdict.ended;
 		ranking->began =
 			options->since > 0 ? verdict.ended - options->since : verdict.began;
@@ -164,12 +167,15 @@ static void print_text(const struct source *source, const struct ranking *rankin
 		TABLE_ADD(&table, HEADING, "DROPS", "ERRORS", "LAST", "LINK");
 	for (size_t i = 0; i < shown; i++) {
 		const struct tally *tally = ranking->links.at[i];
+		char *where = mem_format("%s%s", tally->where,
+					 share_suffix(share_of_name(ranking->scope, tally->port)));
 		char drops[32], errors[32];
 
 		snprintf(drops, sizeof(drops), "%.0f", tally->drops);
 		snprintf(errors, sizeof(errors), "%.0f", tally->errors);
 		TABLE_ADD(&table, PLAIN, drops, errors,
-			  isnan(tally->last) ? "-" : date_text(tally->last).text, tally->where);
+			  isnan(tally->last) ? "-" : date_text(tally->last).text, where);
+		free(where);
 	}
 	table_print(&table);
 }
@@ -190,6 +196,7 @@ static void print_json(const struct source *source, const struct ranking *rankin
 		json_number(&json, "drops", tally->drops);
 		json_number(&json, "errors", tally->errors);
 		json_number(&json, "last", tally->last);
+		json_share(&json, share_of_name(ranking->scope, tally->port));
 		json_close(&json, '}');
 	}
 	json_close(&json, ']');
@@ -198,8 +205,9 @@ static void print_json(const struct source *source, const struct ranking *rankin
 
 int worst_run(const struct options *options, struct source *source)
 {
-	struct ranking ranking = { 0 };
+	struct ranking ranking = { .scope = scope_read(options, source) };
 
+	scope_warn(ranking.scope);
 	rank(options, source, &ranking);
 
 	size_t shown = options_limit(options, ranking.links.count);
@@ -215,5 +223,6 @@ int worst_run(const struct options *options, struct source *source)
 	}
 	free(ranking.links.at);
 	map_clear(&ranking.by_end);
+	scope_destroy(ranking.scope);
 	return 0;
 }
