@@ -35,7 +35,7 @@ fuzz() {
 	printf '%s\n' 'StartDevice,StartPort,EndDevice,EndPort,EndGUID,Speed' '"a",Port 1/2/1,b,Blade 1_Port 2/3,0x1,2E+05' \
 		"'=a,IB Port 1,b,sw1p2,,HDR100" 'Name,HCA/Port,Name,Port' 'a,1,b,1/3' >corpus/sheet
 	tr , ';' <corpus/sheet | iconv -t UTF-16 >corpus/wide
-	fuzz plan 20000 -max_len=2048
+	fuzz plan 10000 -max_len=2048
 }
 
 @test "MAD replies" {

@@ -30,7 +30,7 @@ static char *plain_text(char *cell)
 
 	if (cell[0] == '\'' && strspn(cell + strspn(cell, "' "), "=+-@\t"))
 		return cell + 1;
-	if (length < 3 || strncmp(cell, "=\"", 2) || cell[length - 1] != '"')
+	if (length < 3 || strncmp(cell, "=\"", 2) != 0 || cell[length - 1] != '"')
 		return cell;
 	cell[length - 1] = '\0';
 	return cell + 2;
@@ -146,7 +146,7 @@ static void read_row(struct sheet *sheet)
 	}
 	if (!read_end(sheet, 0, &end[0], parts[0]) || !read_end(sheet, 1, &end[1], parts[1]))
 		return;
-	if (!says_nothing(speed) && strcmp(speed, "0") && !plan_speed(speed, &megabits))
+	if (!says_nothing(speed) && strcmp(speed, "0") != 0 && !plan_speed(speed, &megabits))
 		report_error(report,
 			     "column %zu: \"%.40s\" is not a speed, such as 200000, 200G or HDR",
 			     sheet->columns.speed, speed);
@@ -203,7 +203,7 @@ static void open_sheet(struct sheet *sheet, char separator)
 {
 	csv_init(&sheet->parser, CSV_REPALL_NL);
 	csv_set_delim(&sheet->parser, (unsigned char)separator);
-	csv_set_blk_size(&sheet->parser, LINES_FILE_MAX / 256);
+	csv_set_blk_size(&sheet->parser, LINES_LINE_MAX);
 }
 
 static void close_sheet(struct sheet *sheet)

@@ -56,7 +56,7 @@ static bool starts_port(const char *line)
 {
 	size_t digits = *line == '[' ? strspn(line + 1, "0123456789") : 0;
 
-	return digits && strncmp(line + 1 + digits, "]+", 2) && line[1 + digits] != ':';
+	return digits && strncmp(line + 1 + digits, "]+", 2) != 0 && line[1 + digits] != ':';
 }
 
 static bool starts_listed_port(const char *line)

@@ -115,7 +115,7 @@ static unsigned adapter_port(const char *text, char part[PLAN_PART_SIZE])
 	int length = (int)strcspn(text, "/:");
 
 	for (size_t i = 0; i < ARRAY_SIZE(families); i++) {
-		if (strncmp(text, families[i], strlen(families[i])) ||
+		if (strncmp(text, families[i], strlen(families[i])) != 0 ||
 		    !isdigit((unsigned char)text[strlen(families[i])]))
 			continue;
 		snprintf(part, PLAN_PART_SIZE, "%.*s", length, text);
@@ -144,7 +144,7 @@ static unsigned director_port(const char *text, char part[PLAN_PART_SIZE])
 
 bool plan_port(const char *label, struct plan_end *end, char part[PLAN_PART_SIZE])
 {
-	char text[SPELLING_SIZE];
+	char text[SPELLING_SIZE] = "";
 	unsigned port, n[2];
 
 	if (!squeeze(text, label))
@@ -206,7 +206,7 @@ static uint32_t rate(const char *text)
 
 uint32_t plan_lane_speed(const char *text)
 {
-	char lower[SPELLING_SIZE];
+	char lower[SPELLING_SIZE] = "";
 
 	if (!squeeze(lower, text))
 		return 0;
@@ -215,7 +215,7 @@ uint32_t plan_lane_speed(const char *text)
 
 bool plan_speed(const char *text, uint32_t *megabits)
 {
-	char lower[SPELLING_SIZE], *rest;
+	char lower[SPELLING_SIZE] = "", *rest;
 
 	*megabits = 0;
 	if (!squeeze(lower, text))

@@ -172,6 +172,21 @@ struct wish {
 	bool any_number; /* the plan numbers the ports of a host, and not those of an adapter */
 };
 
+/* Point-to-point sheets count a host's adapters from 1. Drivers describe the nth in two ways. */
+static const struct namesakes *nth_adapter(const struct matcher *matcher,
+					   const struct plan_end *end)
+{
+	const struct namesakes *found;
+	char name[KEY_SIZE], key[KEY_SIZE];
+
+	if (end->part || end->guid || end->node_guid || end->kind == PLANNED_SWITCH)
+		return NULL;
+	snprintf(name, sizeof(name), "%s mlx5_%d", end->node, end->port - 1);
+	found = map_get_name(&matcher->by_name, key_of(key, name));
+	snprintf(name, sizeof(name), "%s HCA-%d", end->node, end->port);
+	return found ? found : map_get_name(&matcher->by_name, key_of(key, name));
+}
+
 static struct wish wish_of(const struct matcher *matcher, const struct plan_end *end)
 {
 	struct wish wish = { .end = end };
@@ -179,6 +194,11 @@ static struct wish wish_of(const struct matcher *matcher, const struct plan_end 
 
 	if (!end->node)
 		return wish;
+	wish.namesakes = nth_adapter(matcher, end);
+	if (wish.namesakes) {
+		wish.any_number = true;
+		return wish;
+	}
 	snprintf(name, sizeof(name), "%s %s", end->node, end->part ? end->part : "");
 	wish.namesakes = map_get_name(&matcher->by_name, key_of(key, name));
 	/* A short name leaves out the number of a board's first chip. */
