@@ -23,7 +23,7 @@ OS = $(MONITOR) $(call objects,src/privsep/*.c src/os/*.c)
 PAGE = $(foreach kind,html css js,$(BUILD)/page/$(kind).o)
 SERVER = $(OS) $(filter-out %/describe.o,$(call objects,src/pcp/*.c))
 # The command line has the agent's judge, but not what shows it the fabric's record.
-CLI = $(BASE) $(filter-out %/witness.o,$(call objects,src/config/counters.c src/config/lines.c src/config/plan*.c \
+CLI = $(BASE) $(filter-out %witness.o,$(call objects,src/config/counters.c src/config/lines.c src/config/plan*.c \
 	src/health/*.c src/cli/*.c))
 MONITOR_LIBS = -libmad -lcsv
 OS_LIBS = $(MONITOR_LIBS) -libumad -libverbs -lmnl

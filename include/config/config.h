@@ -10,6 +10,7 @@
 #include "config/keys.h"
 #include "config/limits.h"
 #include "config/lines.h"
+#include "config/plan.h"
 
 #define CONFIG_NAME_MAX 255
 #define CONFIG_DEVICE_MAX 63
@@ -85,6 +86,8 @@ struct config {
 	struct map name_map; /* node GUID to a string in node_names */
 	ARRAY(char *) node_names;
 	struct keys keys;
+	struct plan plan;
+	unsigned plans_read; /* with no error, of those that config_count_plans() counts */
 };
 
 /* The defaults, which monitor nothing. */
@@ -99,9 +102,12 @@ bool config_parse_mkey(struct config *config, const char *text, size_t length,
 		       struct report *report);
 bool config_parse_neighbors(struct config *config, const char *text, size_t length,
 			    struct report *report);
+bool config_parse_plan(struct config *config, const char *text, size_t length,
+		       struct report *report);
 
 /* Fills in config->files as config_parse() would, and skips all other lines. For the root helper.
  */
 void config_parse_file_lines(struct config *config, const char *text, size_t length);
 
+unsigned config_count_plans(const struct config *config);
 bool config_excludes(const struct config *config, const char *name);

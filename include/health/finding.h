@@ -18,6 +18,8 @@
 	X(VANISHED, "vanished") \
 	X(DOWN, "down") \
 	X(UNREACHABLE, "unreachable") \
+	X(MISSING, "missing") \
+	X(MISWIRED, "miswired") \
 	X(FLAPPING, "flapping") \
 	X(INACTIVE, "inactive") \
 	X(HOST_DOWN, "host_down") \
@@ -28,6 +30,7 @@
 	X(RETRIES, "retries") \
 	X(CONGESTED, "congested") \
 	X(SATURATED, "saturated") \
+	X(UNEXPECTED, "unexpected") \
 	X(SM_CHANGED, "sm_changed")
 
 #define CAUSE_ID(id, name) CAUSE_##id,

@@ -9,6 +9,7 @@
  *   drop_rules.c     flapping, and what explains a drop
  *   rate_rules.c     errors, discards, retries and congestion
  *   host_rules.c     this host's devices, and their subnet managers
+ *   plan_rules.c     miswired, missing and unexpected
  *   report.c         the common part of opening, wording and closing a finding
  *
  * A rule says of each subject that it is sick, that it is sound, or that it cannot tell. Only the
@@ -19,6 +20,7 @@
 
 #include "base/sparse.h"
 #include "health/book.h"
+#include "health/deviation.h"
 #include "health/judge.h"
 #include "health/window.h"
 
@@ -26,6 +28,8 @@
 #define SILENT_FOR 3
 /* A booting host brings its links up and down again: for its firmware, and then for its driver. */
 #define BOOT_SPAN (10 * MINUTE)
+/* A node that is back has this long to bring up all its links. */
+#define BOOT_TIME (2 * MINUTE)
 
 /* A link as it is now. Its first end is always the same one, and is its subject. */
 struct link_ends {
@@ -136,6 +140,15 @@ struct judge {
 		unsigned links;
 	} without_sm;
 	uint32_t moved[2]; /* the ends of the cable that the latest such event was about */
+
+	struct {
+		bool exists, awaited; /* awaited: the deviations are older than the config */
+		bool in_doubt; /* a rule waits, or some of a plan could not be compared */
+		struct deviations deviations;
+		usec_t taken_at;
+		size_t missing; /* cables that a finding stands for, and only a plan knows of */
+		struct map by_key; /* by subject and cause */
+	} plan;
 };
 
 enum verdict_of_rule { CANNOT_TELL, SOUND, SICK };
@@ -292,6 +305,11 @@ void rates_take(struct judge *judge, struct watch *watch, const struct link_ends
 		unsigned end, const struct rises *rises);
 /* Returns whether any evidence is left. */
 bool rate_rules(struct judge *judge, struct watch *watch, const struct link_ends *link);
+
+/* plan_rules.c */
+void plan_rules(struct judge *judge);
+bool plan_is_in_doubt(const struct judge *judge);
+void plan_forget(struct judge *judge);
 
 /* host_rules.c: the first comes before the links' rules, and the second after. */
 void host_look_at_sms(struct judge *judge);

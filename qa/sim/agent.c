@@ -175,6 +175,10 @@ void sim_configure(struct sim *sim, const char *text)
 	sim->config = copy;
 	config_parse(config, copy, strlen(copy),
 		     &(struct report){ .say = reject_config, .context = sim, .file = "config" });
+	if (sim->plan && config_count_plans(config))
+		config_parse_plan(
+			config, sim->plan, strlen(sim->plan),
+			&(struct report){ .say = reject_config, .context = sim, .file = "plan" });
 	config->keys.common = sim->mkey;
 	if (sim->has_guid2mkey)
 		load_manager_file(sim, config, false);

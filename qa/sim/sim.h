@@ -138,6 +138,7 @@ struct sim {
 
 	struct monitor *monitor; /* NULL while the agent is dead */
 	char *config;
+	const char *plan; /* the text of the file that a line "plan" names */
 	uint64_t mkey;
 	bool has_guid2mkey, has_neighbors; /* the config names the manager's files */
 	usec_t wall_jumps; /* their sum */

@@ -47,6 +47,7 @@ void config_destroy(struct config *config)
 	ARRAY_FOREACH(name, config->node_names)
 		free(*name);
 	keys_clear(&config->keys);
+	plan_clear(&config->plan);
 	ARRAY_FOREACH(file, config->files)
 		free(file->path);
 	ARRAY_FOREACH(expectation, config->expectations)
@@ -68,6 +69,25 @@ bool config_excludes(const struct config *config, const char *name)
 		if (!fnmatch(*pattern, name, 0))
 			return true;
 	return false;
+}
+
+bool config_parse_plan(struct config *config, const char *text, size_t length,
+		       struct report *report)
+{
+	unsigned errors = report->errors;
+	bool usable = plan_read(&config->plan, text, length, report);
+
+	config->plans_read += usable && report->errors == errors;
+	return usable;
+}
+
+unsigned config_count_plans(const struct config *config)
+{
+	unsigned count = 0;
+
+	ARRAY_FOREACH(file, config->files)
+		count += file->kind->parse == config_parse_plan;
+	return count;
 }
 
 static bool number(struct parser *p, const char *what, const char *text, unsigned least,
@@ -390,6 +410,7 @@ static const struct config_file_kind file_kinds[] = {
 	{ .keyword = "node-name-map", .parse = config_parse_name_map },
 	{ .keyword = "mkey", .parse = config_parse_mkey },
 	{ .keyword = "neighbors", .parse = config_parse_neighbors },
+	{ .keyword = "plan", .parse = config_parse_plan, .repeatable = true },
 };
 
 static const struct config_file_kind *file_kind_of(const char *keyword)

@@ -44,6 +44,7 @@ void judge_destroy(struct judge *judge)
 	map_clear(&judge->node_by_key);
 	map_clear(&judge->unfound);
 	members_forget(judge);
+	plan_forget(judge);
 	sparse_clear(&judge->marks);
 	sparse_clear(&judge->watch_of);
 	ledger_clear(&judge->ledger);
@@ -325,6 +326,7 @@ static void run_rules(struct judge *judge)
 		if (!judge_link(judge, judge->watches.at[i]))
 			watch_remove(judge, i);
 	host_rules(judge);
+	plan_rules(judge);
 	close_unseen(judge);
 	ledger_expire_acks(&judge->ledger);
 	ledger_prune(&judge->ledger);
@@ -383,7 +385,7 @@ bool judge_has_judged(const struct judge *judge, uint32_t port)
 struct link_counts judge_count_links(const struct judge *judge)
 {
 	uint32_t ports = judge->source.count(judge->source.context);
-	struct link_counts counts = { 0 };
+	struct link_counts counts = { .links = judge->plan.missing };
 	struct link_ends link;
 
 	for (uint32_t port = 0; port < ports; port++) {
@@ -399,7 +401,7 @@ struct link_counts judge_count_links(const struct judge *judge)
 		counts.unjudged++;
 		counts.unread += link.end[1].role != PORT_ELSEWHERE || !link_is_read(&link);
 	}
-	/* The links that have yet to be found are at least one. */
-	counts.unjudged += !counts.unjudged && !sees_all(judge);
+	/* The links that have yet to be found, or compared with a plan, are at least one. */
+	counts.unjudged += !counts.unjudged && (!sees_all(judge) || plan_is_in_doubt(judge));
 	return counts;
 }

@@ -15,8 +15,6 @@
 #define PATIENCE(judge) (3 * (judge)->settings.interval + 5 * SEC)
 /* Less than PATIENCE, so that the links of a dead switch get no findings meanwhile. */
 #define REROUTE_TIME (3 * SEC)
-/* A node that is back has this long to bring up all its links. */
-#define BOOT_TIME (2 * MINUTE)
 /* A node that was down for this long was restarted; a link that flaps is back much sooner. */
 #define REBOOT_TIME MINUTE
 #define HOSTS_NAMED_MAX 64

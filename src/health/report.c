@@ -71,6 +71,9 @@ static char *ending_of(const struct judge *judge, const struct entry *entry, use
 	case CAUSE_VANISHED:
 		return mem_format("was gone for %s", lasted.text);
 	case CAUSE_UNREACHABLE:
+	case CAUSE_MISSING:
+	case CAUSE_MISWIRED:
+	case CAUSE_UNEXPECTED:
 	case CAUSE_INACTIVE:
 	case CAUSE_DEGRADED:
 	case CAUSE_CONGESTED:

@@ -10,6 +10,7 @@
 #include "base/description.h"
 #include "base/text.h"
 #include "fabric/naming.h"
+#include "health/plan_witness.h"
 
 /* One query that is lost three times over is bad luck; three such queries in a row are not. */
 #define SM_FAILURES 3
@@ -19,7 +20,9 @@
 struct witness {
 	struct fabric *fabric;
 	struct logbook *log;
+	struct judge_source source;
 	struct judge *judge;
+	struct plan_witness plans;
 	bool configured, patterns_checked;
 	/* Nodes that were found booting before the judge knew of their links. */
 	ARRAY(const struct target *) booting;
@@ -193,6 +196,11 @@ static void look(void *context, uint32_t index, struct port_view *view)
 	view->is_discovered = target->subnet;
 	view->host = target->host ? hash_bytes(target->host, strlen(target->host)) : 0;
 	look_at_link(fabric, port, view);
+
+	uint64_t planned = plan_witness_expected(&((struct witness *)context)->plans, port);
+
+	if (view->state && planned > view->expected)
+		view->expected = planned;
 	look_at_reach(port, view);
 	look_at_counters(fabric, port, view);
 }
@@ -327,13 +335,18 @@ struct witness *witness_create(struct fabric *fabric, struct logbook *log)
 
 	*witness = (struct witness){ .fabric = fabric,
 				     .log = log,
+				     .source = source,
 				     .judge = judge_create(&source, fabric->now) };
+	witness->plans = (struct plan_witness){
+		.fabric = fabric, .log = log, .judge = witness->judge, .source = &witness->source
+	};
 	return witness;
 }
 
 void witness_destroy(struct witness *witness)
 {
 	judge_destroy(witness->judge);
+	plan_witness_clear(&witness->plans);
 	free(witness->booting.at);
 	free(witness);
 }
@@ -401,6 +414,7 @@ void witness_changed(struct witness *witness, const struct change *change)
 	struct judge *judge = witness->judge;
 	usec_t now = witness->fabric->now;
 
+	plan_witness_changed(&witness->plans, change);
 	switch (change->kind) {
 	case CHANGE_CONFIG:
 		witness->configured = true;
@@ -466,6 +480,8 @@ usec_t witness_run(struct witness *witness)
 					"line %u of the config: \"expect %s\" matches no port, node or host",
 					expectation->line, expectation->pattern);
 	}
+	if (is_complete(witness) && fabric_is_settled(fabric))
+		plan_witness_run(&witness->plans);
 	return judge_run(witness->judge, fabric->now);
 }
 

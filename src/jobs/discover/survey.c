@@ -97,8 +97,9 @@ static void commit_port(struct survey *survey, unsigned number)
 	struct fabric *fabric = fabric_of(survey);
 	bool up = link_is_up(&seen->link.link);
 
-	/* A port that has never had a cable gets no record. */
-	if (!seen->link.valid || !(up || target_port(survey->target, number)))
+	/* A port that has never had a cable gets no record, unless a plan may ask for one there. */
+	if (!seen->link.valid ||
+	    !(up || target_port(survey->target, number) || fabric->config->plan.cables.count))
 		return;
 
 	const struct port *port = record_of(fabric, survey->target, number);
