@@ -287,11 +287,23 @@ static void another_fabrics_plan_has_no_differences(void **state)
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
+static void a_bare_hosts_port_counts_its_adapters(void **state)
+{
+	plan(*state, NAMED("a"), 2, NAMED("leaf"), 2);
+	plan(*state, NAMED("c"), 3, NAMED("leaf"), 3);
+	plan(*state, NAMED("b"), 1, NAMED("leaf"), 4);
+	wire(*state, leaf, 2, a1, 1);
+	wire(*state, leaf, 3, (struct unit){ "c HCA-3", 103 }, 1);
+	wire(*state, leaf, 4, (struct unit){ "b mlx5_4", 104 }, 1);
+	expect(*state, 3, "");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(two_swapped_cables_are_one_swap_at_the_plugs_that_are_near),
 		TEST(three_rotated_cables_are_no_swap),
+		TEST(a_bare_hosts_port_counts_its_adapters),
 		TEST(replaced_and_renamed_nodes_are_no_difference),
 		TEST(guids_tell_apart_nodes_of_one_name),
 		TEST(a_dead_adapter_is_missing_although_its_namesake_lives),
