@@ -1,12 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* topology: the fabric for Graphviz, with its sick links marked. */
+/* topology: the fabric as a graph with its sick links marked, or in a form for other programs. */
 #include <inttypes.h>
-#include <math.h>
 
-#include "base/description.h"
-#include "base/text.h"
 #include "cli/cabling_read.h"
 #include "cli/command.h"
+#include "cli/graph.h"
 #include "cli/message.h"
 #include "cli/output.h"
 #include "cli/prose.h"
@@ -14,34 +12,6 @@
 #include "cli/topology.h"
 
 #define PICTURE_OPTIONS (TAKES(FOLD) | TAKES(HOSTS) | TAKES(ERROR_RATE) | TAKES(WAIT_RATE))
-
-struct link {
-	const struct row *end[2]; /* the second is NULL if it is not monitored */
-	const struct sick_cause *worst; /* NULL if it is not sick */
-};
-
-struct node {
-	size_t id;
-	const char *name; /* or NULL */
-	uint64_t guid;
-	bool is_switch, is_host, drawn;
-	size_t folded; /* hosts that are shown as a number in this switch's box */
-};
-
-/* One sick link, or all the healthy ones between two nodes. */
-struct edge {
-	struct node *end[2];
-	struct link link;
-	size_t count; /* of links; 0 once it has been folded away */
-};
-
-struct graph {
-	const struct window *window;
-	ARRAY(struct node *) nodes;
-	ARRAY(struct edge *) edges;
-	struct map by_guid, by_ends;
-	size_t hosts;
-};
 
 /* Finds or adds the node with the GUID in that column. An end with none is a node of its own. */
 static struct node *node_for(struct graph *graph, const struct row *row, size_t column,
@@ -87,7 +57,7 @@ static void add_edge(struct graph *graph, const struct link *link, bool merge)
 	struct edge *edge = merge ? map_get(&graph->by_ends, key) : NULL;
 
 	if (!edge) {
-		edge = mem_copy(&(struct edge){ { a, b }, *link, 0 }, sizeof(*edge));
+		edge = mem_copy(&(struct edge){ .end = { a, b }, .link = *link }, sizeof(*edge));
 		*ARRAY_ADD(graph->edges) = edge;
 		if (merge)
 			map_put(&graph->by_ends, key, edge);
@@ -113,11 +83,10 @@ static void add_links(struct graph *graph, const struct scope *scope, const stru
 				(struct link){ { row, peer_row(window, row) }, each->causes.at };
 	}
 	ARRAY_FOREACH(row, window->rows) {
-		const struct row *peer = peer_row(window, *row);
+		struct link link = { { *row, peer_row(window, *row) }, NULL };
 
-		if (fmin(cell_number(window, *row, COLUMN_UP),
-			 cell_number(window, peer, COLUMN_UP)) == 1)
-			*ARRAY_ADD(links) = (struct link){ { *row, peer }, NULL };
+		if (link_is_up(window, &link))
+			*ARRAY_ADD(links) = link;
 	}
 	ARRAY_FOREACH(link, links) {
 		if (taken[link->end[0]->index] || !is_cable(window, link->end[0]) ||
@@ -131,114 +100,19 @@ static void add_links(struct graph *graph, const struct scope *scope, const stru
 	free(taken);
 }
 
-/* With more hosts than `above`, hides their healthy links. A host with a sick link stays drawn. */
-static void fold(struct graph *graph, size_t above)
+static void find_tiers(struct graph *graph, struct window *window)
 {
-	ARRAY_FOREACH(node, graph->nodes)
-		graph->hosts += (*node)->is_host;
-	ARRAY_FOREACH(each, graph->edges) {
-		struct edge *edge = *each;
-		size_t host = edge->end[1]->is_host;
+	struct cabling cabling = { 0 };
 
-		if (graph->hosts > above && !edge->link.worst && edge->end[host]->is_host &&
-		    edge->end[!host]->is_switch) {
-			edge->end[!host]->folded++;
-			edge->end[!host]->drawn = true;
-			edge->count = 0;
-		} else {
-			edge->end[0]->drawn = edge->end[1]->drawn = true;
-		}
+	cabling_read(&cabling, window);
+	ARRAY_FOREACH(node, graph->nodes) {
+		const struct cabled_node *cabled = map_get(&cabling.by_guid, (*node)->guid);
+
+		(*node)->tier = cabled ? cabled->tier : (*node)->is_switch;
+		if ((*node)->tier > graph->top)
+			graph->top = (*node)->tier;
 	}
-}
-
-/* For the inside of a quoted string, where Graphviz still reads "&lt;" as "<". */
-static void print_escaped(const char *text)
-{
-	size_t size = TEXT_QUOTED_SIZE(strlen(text));
-	char *quoted = text_quoted(mem_new(size, 1), size, text);
-
-	for (const char *at = quoted + 1; at[1]; at++)
-		printf(*at == '&' ? "%camp;" : "%c", *at);
-	free(quoted);
-}
-
-static void print_node(const struct node *node)
-{
-	const char *name = node->name ? node->name : "?";
-	char brief[NAME_SIZE], whole[NAME_SIZE];
-
-	/* A description that has no short name keeps its spaces and punctuation. */
-	if (strcmp(description_short(brief, sizeof(brief), name),
-		   text_identifier(whole, sizeof(whole), name)) != 0)
-		name = brief;
-	printf("\tn%zu [label=\"", node->id);
-	print_escaped(name);
-	if (node->folded)
-		printf("\\n+ %zu host%s", node->folded, node->folded == 1 ? "" : "s");
-	puts(node->is_switch ? "\", fillcolor=\"#cfe0f5\"];" : "\"];");
-}
-
-static void print_sickness(const struct window *window, const struct link *link)
-{
-	const struct finding *finding = link->worst->finding;
-	const char *colour = !finding->open || finding->acknowledged  ? "#6a7fa0"
-			     : finding->severity == SEVERITY_CRITICAL ? "#c62828"
-								      : "#b26a00";
-	struct name peer = shown_peer_name(window, link->end[0]);
-
-	printf(" [color=\"%s\", fontcolor=\"%s\", penwidth=2.5, %slabel=\"", colour, colour,
-	       link->worst->cause == CAUSE_DOWN && finding->open ? "style=dashed, " : "");
-	print_escaped(shown_name(window, link->end[0]).text);
-	fputs(" - ", stdout);
-	print_escaped(*peer.text ? peer.text : "?");
-	printf("\\n%s", cause_word(link->worst->cause));
-	/* The words of a finding that absorbs many links would be repeated on each. */
-	if (link->worst->cause == finding->cause && !*finding->text[FINDING_ABSORBED]) {
-		fputs(": ", stdout);
-		print_escaped(finding->text[FINDING_WHAT]);
-	}
-	if (!finding->open)
-		printf("\\nuntil %s", date_text(usec_seconds(finding->until)).text);
-	else if (finding->acknowledged)
-		fputs("\\nacknowledged", stdout);
-	fputs("\"]", stdout);
-}
-
-static void print_edge(const struct graph *graph, const struct edge *edge, const bool *has_hosts)
-{
-	const struct link *link = &edge->link;
-	struct node *const *end = edge->end;
-	/* dot ranks an edge's first node before its second: spines, then leaves, then hosts. */
-	size_t first = end[0]->is_switch != end[1]->is_switch
-			       ? end[1]->is_switch
-			       : has_hosts[end[0]->id] && !has_hosts[end[1]->id];
-
-	printf("\tn%zu -- n%zu", end[first]->id, end[!first]->id);
-	if (link->worst)
-		print_sickness(graph->window, link);
-	else if (edge->count > 1)
-		printf(" [label=\"%zu cables\", penwidth=2]", edge->count);
-	puts(";");
-}
-
-static void print_dot(const struct graph *graph)
-{
-	bool *has_hosts = mem_new(graph->nodes.count, sizeof(bool));
-
-	ARRAY_FOREACH(edge, graph->edges)
-		for (size_t end = 0; end < 2; end++)
-			has_hosts[(*edge)->end[end]->id] |= (*edge)->end[!end]->is_host;
-	puts("graph infiniband {\n\trankdir=LR;\n\tnodesep=0.22;\n"
-	     "\tnode [shape=box, style=\"rounded,filled\", fillcolor=\"#f4f4f4\", height=0.3, fontname=sans, fontsize=11];\n"
-	     "\tedge [color=\"#999999\", fontname=sans, fontsize=10];");
-	ARRAY_FOREACH(node, graph->nodes)
-		if ((*node)->drawn)
-			print_node(*node);
-	ARRAY_FOREACH(edge, graph->edges)
-		if ((*edge)->count)
-			print_edge(graph, *edge, has_hosts);
-	puts("}");
-	free(has_hosts);
+	cabling_clear(&cabling);
 }
 
 static void print_json(struct json *json, const struct graph *graph, const struct verdict *verdict)
@@ -324,14 +198,14 @@ int topology_run(const struct options *options, struct source *source)
 	scope_warn(scope);
 	verdict_read(options, source, VERDICT_FINDINGS, &verdict);
 	sick_links_list(&verdict, &sick);
-	links_open_window(&window, source, COLUMN_UP);
+	cabling_open_window(&window, source, COLUMN_UP);
 	window_read(&window, 1);
 	add_links(&graph, scope, &sick, !options->json);
 	if (options->json) {
 		print_json(&(struct json){ 0 }, &graph, &verdict);
 	} else {
-		fold(&graph, options->fold);
-		print_dot(&graph);
+		find_tiers(&graph, &window);
+		graph_print_dot(&graph, options->fold);
 	}
 	graph_clear(&graph);
 	window_close(&window);
