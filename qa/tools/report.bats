@@ -54,6 +54,13 @@ shades() {
 	same "$(shades -a "$LAB/archive" -T 0.1 | awk '{ print $NF }')" 0
 }
 
+@test "an archive with no metric of ports still gives the findings" {
+	echo 'log mandatory on 200 msec { infiniband.finding infiniband.health infiniband.history.events }' |
+		pmlogger -l "$LAB/bare.log" -s 3 "$LAB/bare"
+	same "$(pcp-infiniband report -a "$LAB/bare" --json | json '[f["cause"] for f in r["findings"]], r["map"]["nodes"]')" \
+		"(['down', 'degraded'], [])"
+}
+
 @test "a terminal is told to send the page to a file" {
 	run -2 script -qec 'pcp-infiniband report' /dev/null </dev/null
 	contains "$output" 'report >week.html'

@@ -169,7 +169,7 @@ function drawWorst() {
 const [NUMBER, STATE, USE, WAIT, PEER, PEER_NUMBER, CAUSE] = Array(7).keys();
 const { nodes, peers, states, over } = report.map;
 // A small fabric has room for larger squares.
-const PITCH = 12, ZOOM = nodes.length > 24 ? 1 : 1.75;
+const PITCH = 12, COLUMNS_MAX = 36, ZOOM = nodes.length > 24 ? 1 : 1.75;
 // Each state has a sign too, for those who cannot tell the colours apart, and for grey print.
 const SIGNS = {
 	critical: "m2.5 2.5l5 5m0-5l-5 5",
@@ -237,12 +237,23 @@ function showTip(event, text) {
 	tip.style.top = `${event.clientY + (event.clientY > innerHeight - 100 ? -80 : 16)}px`;
 }
 
-// Ports run down and then across, as on a switch's front.
+// Ports run down and then across, as on a switch's front, with a gap for each that is not monitored.
+function layOut(node) {
+	const slots = [];
+
+	for (const port of node.ports)
+		slots[port[NUMBER] > 0 && !slots[port[NUMBER] - 1] ? port[NUMBER] - 1 : slots.length] = port;
+
+	const rows = slots.length > 8 ? 2 * Math.ceil(slots.length / (2 * COLUMNS_MAX)) : 1;
+
+	return { slots, rows, columns: Math.ceil(slots.length / rows) };
+}
+
 function drawNode(node, view) {
-	const rows = node.ports.length > 82 ? 4 : node.ports.length > 8 ? 2 : 1, columns = Math.ceil(node.ports.length / rows);
+	const { slots, rows, columns } = layOut(node);
 	const corners = {};
 
-	node.ports.forEach((port, i) => (corners[view.tone(port)] ??= []).push([Math.floor(i / rows) * PITCH, i % rows * PITCH]));
+	slots.forEach((port, i) => (corners[view.tone(port)] ??= []).push([Math.floor(i / rows) * PITCH, i % rows * PITCH]));
 
 	const picture = board(columns, rows, ZOOM, Object.entries(corners).flatMap(entry => squares(...entry)));
 	const name = html("div", "", node.name);
@@ -251,7 +262,7 @@ function drawNode(node, view) {
 	picture.onpointerleave = event => showTip(event, "");
 	picture.onpointermove = event => {
 		const box = picture.getBoundingClientRect(), side = box.width / columns;
-		const port = node.ports[Math.floor((event.clientX - box.left) / side) * rows + Math.floor((event.clientY - box.top) / side)];
+		const port = slots[Math.floor((event.clientX - box.left) / side) * rows + Math.floor((event.clientY - box.top) / side)];
 
 		showTip(event, port ? describe(node, port) : "");
 	};
@@ -283,6 +294,7 @@ drawSummary();
 drawFindings();
 drawTimeline();
 drawWorst();
+byId("nodes").style.setProperty("--width", `${nodes.reduce((most, node) => Math.max(most, layOut(node).columns), 6) * PITCH * ZOOM}px`);
 drawMap();
 byId("controls").oninput = drawMap;
 document.querySelector("main").hidden = false;
