@@ -161,6 +161,19 @@ static void replaced_and_renamed_nodes_are_no_difference(void **state)
 	expect(*state, 4, "");
 }
 
+static void adapters_that_changed_hosts_go_by_name_and_misnamed_ones_by_guid(void **state)
+{
+	plan(*state, leaf, 1, a0, 1);
+	plan(*state, a1, 1, leaf, 2);
+	wire(*state, leaf, 1, (struct unit){ a0.description, a1.guid }, 1);
+	wire(*state, leaf, 2, (struct unit){ a1.description, a0.guid }, 1);
+	plan(*state, leaf, 3, (struct unit){ "c mlx5_0", 110 }, 1);
+	plan(*state, (struct unit){ "d mlx5_0", 111 }, 1, leaf, 4);
+	wire(*state, leaf, 3, (struct unit){ "d mlx5_0", 110 }, 1);
+	wire(*state, leaf, 4, (struct unit){ "c mlx5_0", 111 }, 1);
+	expect(*state, 4, "");
+}
+
 static void guids_tell_apart_nodes_of_one_name(void **state)
 {
 	struct unit one = { "twin", 110 }, other = { "twin", 111 };
@@ -305,6 +318,7 @@ int main(void)
 		TEST(three_rotated_cables_are_no_swap),
 		TEST(a_bare_hosts_port_counts_its_adapters),
 		TEST(replaced_and_renamed_nodes_are_no_difference),
+		TEST(adapters_that_changed_hosts_go_by_name_and_misnamed_ones_by_guid),
 		TEST(guids_tell_apart_nodes_of_one_name),
 		TEST(a_dead_adapter_is_missing_although_its_namesake_lives),
 		TEST(names_match_as_people_write_them),

@@ -104,9 +104,9 @@ static void claim_ports(struct comparing *all, struct laid *laid)
 		struct match *end = &laid->end[i];
 		const struct laid *first = laid_at(all, end->port);
 
-		/* Two adapters have one description, and the one that is there is the other. */
-		if (first && is_connected(first) && end->by_name &&
-		    end->node->kind != CABLED_SWITCH)
+		/* That adapter is where another row has it, so this row means one that is not here.
+		 */
+		if (first && is_connected(first) && end->node->kind != CABLED_SWITCH)
 			*end = (struct match){ 0 };
 		if (end->port && !first)
 			map_put(&all->by_port, (uintptr_t)end->port, laid);

@@ -170,6 +170,7 @@ struct wish {
 	const struct namesakes *namesakes;
 	const struct plan_end *end;
 	bool any_number; /* the plan numbers the ports of a host, and not those of an adapter */
+	bool even_claimed;
 };
 
 /* Point-to-point sheets count a host's adapters from 1. Drivers describe the nth in two ways. */
@@ -189,7 +190,7 @@ static const struct namesakes *nth_adapter(const struct matcher *matcher,
 
 static struct wish wish_of(const struct matcher *matcher, const struct plan_end *end)
 {
-	struct wish wish = { .end = end };
+	struct wish wish = { .end = end, .even_claimed = !end->guid && !end->node_guid };
 	char name[KEY_SIZE], key[KEY_SIZE];
 
 	if (!end->node)
@@ -218,7 +219,7 @@ static bool grants(const struct matcher *matcher, const struct wish *wish,
 	const struct matchable *own = &matcher->nodes[node->index];
 	const struct plan_end *end = wish->end;
 
-	if (!answers_to(own, wish->namesakes) || (own->claimed && (end->guid || end->node_guid)))
+	if (!answers_to(own, wish->namesakes) || (own->claimed && !wish->even_claimed))
 		return false;
 	if (node->kind == CABLED_SWITCH)
 		return end->kind != PLANNED_HOST;
@@ -261,13 +262,35 @@ static struct match match_at(const struct matcher *matcher, const struct plan_en
 	return match;
 }
 
+/*
+ * An adapter takes the name of whichever host it is put in. So if the one with the planned GUID is
+ * elsewhere under another name, and the planned name is now another's, that one has replaced it.
+ */
+static const struct cabled_node *successor_of(const struct matcher *matcher,
+					      const struct plan_end *end,
+					      const struct cabled_node *known,
+					      const struct cabled_port *found)
+{
+	if (known->kind == CABLED_SWITCH || (found && found->node == known))
+		return NULL;
+
+	struct wish wish = wish_of(matcher, end);
+
+	if (!wish.namesakes || answers_to(&matcher->nodes[known->index], wish.namesakes))
+		return NULL;
+	wish.even_claimed = true;
+	return find_by_name(matcher, &wish);
+}
+
 struct match matcher_find(const struct matcher *matcher, const struct plan_end *end,
 			  const struct cabled_port *found)
 {
 	const struct cabled_node *known = find_by_guid(matcher, end), *named = NULL;
 
-	if (known && matcher->nodes[known->index].live)
-		return match_at(matcher, end, known, false);
+	if (known && matcher->nodes[known->index].live) {
+		named = successor_of(matcher, end, known, found);
+		return match_at(matcher, end, named ? named : known, named);
+	}
 
 	struct wish wish = wish_of(matcher, end);
 
