@@ -166,7 +166,7 @@ static void adapters_that_changed_hosts_go_by_name_and_misnamed_ones_by_guid(voi
 	plan(*state, leaf, 1, a0, 1);
 	plan(*state, a1, 1, leaf, 2);
 	wire(*state, leaf, 1, (struct unit){ a0.description, a1.guid }, 1);
-	wire(*state, leaf, 2, (struct unit){ a1.description, a0.guid }, 1);
+	wire(*state, leaf, 2, (struct unit){ a1.description, 200 }, 1);
 	plan(*state, leaf, 3, (struct unit){ "c mlx5_0", 110 }, 1);
 	plan(*state, (struct unit){ "d mlx5_0", 111 }, 1, leaf, 4);
 	wire(*state, leaf, 3, (struct unit){ "d mlx5_0", 110 }, 1);

@@ -128,36 +128,6 @@ static const struct cabled_node *find_by_guid(const struct matcher *matcher,
 	return node;
 }
 
-void matcher_init(struct matcher *matcher, const struct plan *plan, const struct cabling *cabling)
-{
-	*matcher = (struct matcher){ .cabling = cabling };
-	matcher->nodes = mem_new(cabling->nodes.count, sizeof(*matcher->nodes));
-	ARRAY_FOREACH(node, cabling->nodes)
-		add_node(matcher, *node);
-	ARRAY_FOREACH(cable, plan->cables)
-		for (size_t end = 0; end < 2; end++) {
-			const struct cabled_node *node = find_by_guid(matcher, &cable->end[end]);
-
-			if (node)
-				matcher->nodes[node->index].claimed = true;
-		}
-}
-
-void matcher_clear(struct matcher *matcher)
-{
-	for (size_t i = 0; i < matcher->cabling->nodes.count; i++)
-		free(matcher->nodes[i].names.at);
-	ARRAY_FOREACH(name, matcher->names) {
-		free((*name)->key);
-		free((*name)->nodes.at);
-		free(*name);
-	}
-	free(matcher->names.at);
-	free(matcher->nodes);
-	map_clear(&matcher->by_node_guid);
-	map_clear(&matcher->by_name);
-}
-
 static bool ends_with(const char *text, const char *tail)
 {
 	size_t length = strlen(text), tail_length = strlen(tail);
@@ -301,4 +271,34 @@ struct match matcher_find(const struct matcher *matcher, const struct plan_end *
 	if (known && !(named && matcher->nodes[named->index].live))
 		return match_at(matcher, end, known, false);
 	return match_at(matcher, end, named, true);
+}
+
+void matcher_init(struct matcher *matcher, const struct plan *plan, const struct cabling *cabling)
+{
+	*matcher = (struct matcher){ .cabling = cabling };
+	matcher->nodes = mem_new(cabling->nodes.count, sizeof(*matcher->nodes));
+	ARRAY_FOREACH(node, cabling->nodes)
+		add_node(matcher, *node);
+	ARRAY_FOREACH(cable, plan->cables)
+		for (size_t end = 0; end < 2; end++) {
+			const struct cabled_node *node = find_by_guid(matcher, &cable->end[end]);
+
+			if (node && !successor_of(matcher, &cable->end[end], node, NULL))
+				matcher->nodes[node->index].claimed = true;
+		}
+}
+
+void matcher_clear(struct matcher *matcher)
+{
+	for (size_t i = 0; i < matcher->cabling->nodes.count; i++)
+		free(matcher->nodes[i].names.at);
+	ARRAY_FOREACH(name, matcher->names) {
+		free((*name)->key);
+		free((*name)->nodes.at);
+		free(*name);
+	}
+	free(matcher->names.at);
+	free(matcher->nodes);
+	map_clear(&matcher->by_node_guid);
+	map_clear(&matcher->by_name);
 }
