@@ -64,6 +64,16 @@ drawn() {
 	same "$(pcp-infiniband topology -s 1 --json | json 'len(r["nodes"]), len(r["links"])')" '(10, 10)'
 }
 
+@test "switches in a ring share one column, and one root for Slurm" {
+	lab_init
+	fabric 3 0 2 --cable leaf0:3 leaf1:4 4xHDR --cable leaf1:3 leaf2:4 4xHDR --cable leaf2:3 leaf0:4 1xSDR
+	discover 'interval 500ms'
+	eventually has_count port.in.bytes 18
+	same "$(pcp-infiniband topology | dot -Tplain | awk '$1 == "node" && $7 ~ /leaf/ { print $3 }' | uniq -c | awk '{ print $1 }')" 3
+	same "$(pcp-infiniband topology --format slurm | sed -n 's/^SwitchName=//p' | paste -sd ' ')" \
+		'leaf0 Nodes=host0,host1 leaf1 Nodes=host2,host3 leaf2 Nodes=host4,host5 fabric Switches=leaf0,leaf1,leaf2'
+}
+
 @test "a missing host, agent, port or archive exits with 2 and says what to do" {
 	lab_init
 	run -2 pcp-infiniband -h "127.0.0.1:$PMCD_PORT"

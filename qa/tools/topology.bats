@@ -12,7 +12,7 @@ setup_file() {
 		--cable leaf8:1 spine0:9 4xHDR --cable leaf8:2 spine1:9 1xSDR --describe spine4 '=1+2,x')
 
 	for n in {0..47}; do
-		options+=(--describe "host$n" "gpu$((n / 12 * 6 + n % 6)) mlx5_$((n / 6 % 2))")
+		options+=(--describe "host$n" "gpu$((6 * (n / 12) + n % 6)) mlx5_$((n / 6 % 2))")
 	done
 	lab_init
 	fabric 8 5 6 "${options[@]}"
@@ -43,9 +43,9 @@ for r in csv.DictReader(sys.stdin):
 
 # In a network namespace of its own, since slurmctld listens on every address.
 ask_slurm() {
-	local root=$TOOLS/slurmctld plugins
+	local slurm=$TOOLS/slurmctld plugins
 
-	plugins=$(echo "$root"/usr/lib/*/slurm-wlm)
+	plugins=$(echo "$slurm"/usr/lib/*/slurm-wlm)
 	export SLURM_CONF=$LAB/slurm.conf LD_LIBRARY_PATH=$plugins
 	printf '%s\n' ClusterName=lab 'SlurmctldHost=localhost(127.0.0.1)' AuthType=auth/none CredType=cred/none \
 		"PluginDir=$plugins" "StateSaveLocation=$LAB/slurm" "SlurmctldPidFile=$LAB/slurm.id" MailProg=/bin/true \
@@ -56,9 +56,9 @@ ask_slurm() {
 	ip link set lo up
 	# With only 127.0.0.1, getaddrinfo() holds that there is no IPv4.
 	ip address add 127.0.0.2/8 dev lo
-	spawn slurmctld "$root"/usr/sbin/slurmctld* -D
-	shows_tree() { "$root/usr/bin/scontrol" show topology >"$LAB/tree" && [ -s "$LAB/tree" ]; }
-	wait_for shows_tree
+	spawn slurmctld "$slurm"/usr/sbin/slurmctld* -D
+	# scontrol exits with 0 also when it gets no answer.
+	wait_for sh -c "'$slurm/usr/bin/scontrol' show topology | grep . >'$LAB/tree'"
 	stop slurmctld KILL
 }
 

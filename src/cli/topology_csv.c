@@ -69,7 +69,7 @@ void topology_print_csv(const struct cabling *cabling)
 			const struct cabled_port *port = *each;
 
 			loose += port && port->number && !port->peer && is_up(port);
-			if (!cabled_neighbour(port) || !is_start(port))
+			if (!port || !port->peer || !is_start(port))
 				continue;
 			if (is_up(port))
 				print_cable(port, port->peer);
