@@ -19,7 +19,7 @@ setup_file() {
 	# ibsim 0.10 would serve NDR as SDR, which is below any plan.
 	sed s/4xNDR/4xHDR/ "$DUMP" >"$LAB/plan.ibnd"
 	sed -f <(slow_down $LEAF4 3 4xEDR && slow_down $LEAF4 37 2xHDR) "$LAB/plan.ibnd" >"$LAB/topology"
-	SIM_HOST=$LEAF4
+	export SIM_HOST=$LEAF4
 	sim_start "$LAB/topology"
 	# Two rails of a08-p1-dgx-04-c01 are swapped; a host's cable and an uplink are dead.
 	sim "Unlink \"$LEAF3\"[1]" "Unlink \"$LEAF4\"[1]" \
