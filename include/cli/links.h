@@ -35,8 +35,8 @@ enum { COLUMN_AGE = WINDOW_AGE, LINK_COLUMNS(LINK_COLUMN_ID) COLUMNS };
 
 /* Opens a window on every port, with the columns up to and including `last`. */
 void links_open_window(struct window *window, struct source *source, size_t last);
-/* The same with no rows yet, for a caller that has more columns to add. */
-void links_open_columns(struct window *window, struct source *source, size_t last);
+/* Adds just the columns, to a window that has been opened. */
+void links_add_columns(struct window *window, size_t last);
 
 /* False if either end is a SHARP aggregation node. */
 bool is_cable(const struct window *window, const struct row *row);

@@ -59,6 +59,9 @@ bool source_has_ports(struct source *source);
 bool source_finds_port(struct source *source, const char *name);
 /* Dies if the source has no metrics of ports. */
 void window_open(struct window *window, struct source *source);
+/* For a caller that needs neither states nor traffic: `ports` are those of a metric that it does.
+ */
+void window_open_on(struct window *window, struct source *source, struct instances *ports);
 void window_close(struct window *window);
 
 /* Takes the name after PORT_PREFIX, and returns the column's index. They count up from 1. */

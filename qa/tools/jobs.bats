@@ -96,6 +96,9 @@ paths() { pcp-infiniband --json "$@" | json '", ".join(sorted(" ".join(sorted([l
 	finds 0 -- -a "$LAB/large" --hosts 'host[0-1]'
 	run -2 --separate-stderr pcp-infiniband -a "$LAB/bare" --hosts "$JOB"
 	contains "$stderr" 'turn on the group infiniband/names'
+	# Without their states, a picture would lack the sound links.
+	run -2 --separate-stderr pcp-infiniband topology -a "$LAB/large" --hosts "$JOB"
+	contains "$stderr" 'does not hold infiniband.port.link.up'
 }
 
 @test "--since shows what has healed, and nothing from before" {

@@ -5,19 +5,19 @@
 
 #include "base/description.h"
 
-void links_open_columns(struct window *window, struct source *source, size_t last)
+void links_add_columns(struct window *window, size_t last)
 {
 #define LINK_COLUMN_NAME(id, name) name,
 	static const char *const names[] = { LINK_COLUMNS(LINK_COLUMN_NAME) };
 
-	window_open(window, source);
 	for (size_t column = COLUMN_AGE + 1; column <= last; column++)
 		window_add_column(window, names[column - 1]);
 }
 
 void links_open_window(struct window *window, struct source *source, size_t last)
 {
-	links_open_columns(window, source, last);
+	window_open(window, source);
+	links_add_columns(window, last);
 	window_add_rows(window, NULL);
 }
 

@@ -214,11 +214,14 @@ static void read_cables(struct reader *reader, struct source *source)
 	struct sample probe = { 0 };
 
 	source_add_metric(source, &probe, PORT_PREFIX "peer.guid");
-	if (probe.metrics.at->lacking && source_is_archive(source))
+	if (probe.metrics.at->lacking && !source_is_archive(source))
+		source_die_lacking(source, probe.metrics.at);
+	if (!probe.metrics.at->instances)
 		die_uncabled(source);
+	window_open_on(window, source, probe.metrics.at->instances);
 	sample_clear(&probe);
 
-	links_open_columns(window, source, COLUMN_UP);
+	links_add_columns(window, COLUMN_UP);
 	window_add_column(window, "number");
 	window_add_column(window, "host");
 	window_add_column(window, "judged");

@@ -12,7 +12,7 @@
 /* Two readings that are closer than this are one, seen twice through a rounded age. */
 #define SAME_READING 0.05
 
-/* An archive may have been logged with the group of traffic or of names alone, and so lack link.up.
+/* An archive may have been logged with the traffic group alone, and so lack link.up.
  */
 static struct instances *find_ports(struct source *source, bool needed)
 {
@@ -20,10 +20,8 @@ static struct instances *find_ports(struct source *source, bool needed)
 	struct instances *ports = NULL;
 
 	source_add_metric(source, &probe, PORT_PREFIX "link.up");
-	if (source_is_archive(source)) {
+	if (source_is_archive(source))
 		source_add_metric(source, &probe, PORT_PREFIX "in.bytes");
-		source_add_metric(source, &probe, PORT_PREFIX "guid");
-	}
 	ARRAY_FOREACH(metric, probe.metrics)
 		if (!ports)
 			ports = metric->instances;
@@ -47,10 +45,15 @@ bool source_finds_port(struct source *source, const char *name)
 	return ports && instances_list_named(ports, (const char *const[]){ name, NULL });
 }
 
+void window_open_on(struct window *window, struct source *source, struct instances *ports)
+{
+	*window = (struct window){ .source = source, .ports = ports };
+	window_add_column(window, "age");
+}
+
 void window_open(struct window *window, struct source *source)
 {
-	*window = (struct window){ .source = source, .ports = find_ports(source, true) };
-	window_add_column(window, "age");
+	window_open_on(window, source, find_ports(source, true));
 }
 
 void window_close(struct window *window)

@@ -69,8 +69,7 @@ static void count_port(struct ranking *ranking, const struct window *window, con
 
 	for (size_t column = COLUMN_SYMBOL; column <= COLUMN_UNCORRECTABLE; column++)
 		errors += fmax(cell_number(window, row, column), 0);
-	if (drops + errors == 0 || !is_cable(window, row) ||
-	    !scope_covers(ranking->scope, row->name))
+	if (drops + errors == 0 || !is_cable(window, row))
 		return;
 
 	struct tally *tally = map_get_name(&ranking->by_end, row->name);
@@ -90,19 +89,22 @@ static void count_port(struct ranking *ranking, const struct window *window, con
 static void count_totals(struct ranking *ranking, struct source *source)
 {
 	struct window window;
-	size_t read = 0;
+	size_t ports = 0, read = 0;
 
 	links_open_window(&window, source, COLUMN_UNCORRECTABLE);
 	window_read(&window, 1);
 	ARRAY_FOREACH(row, window.rows) {
+		if (!scope_covers(ranking->scope, (*row)->name))
+			continue;
+		ports++;
 		read += cell_of(&window, *row, COLUMN_SYMBOL) != NULL;
 		count_port(ranking, &window, *row);
 	}
 	if (!read)
 		die("%s has no error counters of any port; try --since", source_name(source));
-	if (read < window.rows.count && !source_is_archive(source))
+	if (read < ports && !source_is_archive(source))
 		print_warning("%zu of %zu ports give no error counters now, and are left out",
-			      window.rows.count - read, window.rows.count);
+			      ports - read, ports);
 	ranking->began = ranking->ended = window.ended;
 	window_close(&window);
 }
