@@ -66,7 +66,7 @@ drawn() {
 
 @test "switches in a ring share one column, and one root for Slurm" {
 	lab_init
-	fabric 3 0 2 --cable leaf0:3 leaf1:4 4xHDR --cable leaf1:3 leaf2:4 4xHDR --cable leaf2:3 leaf0:4 1xSDR
+	fabric 3 0 2 --cable leaf0:3 leaf1:4 4xHDR --cable leaf1:3 leaf2:4 4xHDR --cable leaf2:3 leaf0:4 4xHDR
 	discover 'interval 500ms'
 	eventually has_count port.in.bytes 18
 	same "$(pcp-infiniband topology | dot -Tplain | awk '$1 == "node" && $7 ~ /leaf/ { print $3 }' | uniq -c | awk '{ print $1 }')" 3

@@ -29,14 +29,24 @@ static void fold(struct graph *graph, size_t above)
 	}
 }
 
-/* In a dense picture nobody can count lines, so each switch says how many uplinks it has. */
-static void count_uplinks(struct graph *graph)
+/* dot also leaves no room for the caption of a sick link within one tier. */
+static bool is_dense(const struct graph *graph)
 {
 	size_t between_switches = 0;
 
-	ARRAY_FOREACH(edge, graph->edges)
-		between_switches += (*edge)->end[0]->tier && (*edge)->end[1]->tier;
-	graph->dense = between_switches > DENSE_ABOVE;
+	ARRAY_FOREACH(edge, graph->edges) {
+		if (!edge_lower(*edge)->tier)
+			continue;
+		if ((*edge)->link.worst && edge_lower(*edge)->tier == edge_upper(*edge)->tier)
+			return true;
+		between_switches++;
+	}
+	return between_switches > DENSE_ABOVE;
+}
+
+/* In a dense picture nobody can count lines, so each switch says how many uplinks it has. */
+static void count_uplinks(struct graph *graph)
+{
 	ARRAY_FOREACH(edge, graph->edges) {
 		struct node *const *end = (*edge)->end;
 		struct node *lower = edge_lower(*edge);
@@ -129,6 +139,7 @@ static void print_tier(const struct graph *graph, unsigned tier)
 
 void graph_print_dot(struct graph *graph, size_t fold_above)
 {
+	graph->dense = is_dense(graph);
 	count_uplinks(graph);
 	fold(graph, fold_above);
 	puts("graph infiniband {\n\trankdir=LR;\n\tnodesep=0.22;\n"

@@ -277,6 +277,20 @@ static void choose_parent(struct vertex *child, unsigned tier)
 		adopt(best, child);
 }
 
+/* A top switch with one switch below it adds only a level. A pod without hosts looks like that. */
+static void drop_lone_tops(struct tree *tree)
+{
+	ARRAY_FOREACH(each, tree->vertices) {
+		struct vertex *top = *each;
+
+		while (top->tier > 1 && !top->parent && top->children.count == 1) {
+			top->children.count = 0;
+			top = top->children.at[0];
+			top->parent = NULL;
+		}
+	}
+}
+
 /*
  * A job can span only what lies under one switch. So where the top switches are joined sideways, as
  * in a ring or a dragonfly, or by hosts, they get a root that stands for no real switch.
@@ -359,6 +373,7 @@ void topology_print_slurm(const struct cabling *cabling)
 		die("no named host is known to be on a switch; a topology.conf needs an agent with \"discover\" in its config");
 	if (placed < tree.hosts.count)
 		print_warning("no switch is known for %zu of the hosts", tree.hosts.count - placed);
+	drop_lone_tops(&tree);
 	add_roots(&tree);
 	qsort(tree.vertices.at, tree.vertices.count, sizeof(struct vertex *), by_tier_and_name);
 	puts("# For TopologyPlugin=topology/tree. Written by pcp infiniband topology --format slurm.");
