@@ -6,17 +6,23 @@ bats_require_minimum_version 1.5.0
 
 MARKUP='</script><img src=x.png><!--&lt;'
 
+# The switch's trap may be routed over the very cable that is out, so OpenSM is told to sweep.
+recable() {
+	sim "$1"
+	kill -HUP "$(pid_of opensm)"
+}
+
 # One lab: a slow link, a cable that was pulled and put back, one that stays out, and a port that waits.
 setup_file() {
 	start --cable host4:1 leaf1:2 1xSDR --describe spine1 "$MARKUP"
 	becomes health.unjudged '' 0
 	log_start traffic
-	sim 'Unlink "leaf0"[4]'
+	recable 'Unlink "leaf0"[4]'
 	becomes finding.severity leaf0:4::down 2
-	sim 'ReLink "leaf0"[4]'
+	recable 'ReLink "leaf0"[4]'
 	eventually has_none finding.severity leaf0:4::down
 	eventually says '1 link with drops' worst --since 1h
-	sim 'Unlink "leaf1"[5]'
+	recable 'Unlink "leaf1"[5]'
 	becomes finding.severity leaf1:5::down 2
 	becomes health.unjudged '' 0
 	samples 2
