@@ -22,12 +22,12 @@ warns() {
 	same "$(sed -n '/^Commands/,/^$/s/^  \([a-z]*\) .*/\1/p' <<<"$output" | paste -sd ' ')" 'health events worst report check ack unack clear top port node verify topology'
 	[ -z "$stderr" ]
 	same "$(own_options)" --json
-	same "$(own_options health)" '--json --error-rate --wait-rate --lines --notes'
+	same "$(own_options health)" '--json --error-rate --wait-rate --lines --notes --since'
 	same "$(own_options events)" '--json --lines --since'
 	same "$(own_options ack)" '--json --lines --for --note'
 	same "$(own_options top)" '--json --wait-rate --lines'
 	same "$(own_options port)" '--json --lines'
-	same "$(own_options topology)" '--json --error-rate --wait-rate --fold --format'
+	same "$(own_options topology)" '--json --error-rate --wait-rate --fold'
 	contains "$(pcp-infiniband '-?' port)" 'port NAME'
 }
 
@@ -69,7 +69,7 @@ warns() {
 	archive=(-a "$LAB/archive")
 
 	warns '' -e 1 health -w 1 -s 1
-	warns 'health ignores --since' --since 1h -s 1
+	warns 'health ignores --fold' --fold 3 -s 1
 	warns 'events ignores --finish on a host; use --since' events -T 1hour
 	warns $'port ignores --error-rate\nport ignores --fold' --fold=3 port -s 1 leaf0:3 -e 1
 	warns '' "${archive[@]}" top -l 1 -w 1
