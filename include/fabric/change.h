@@ -37,6 +37,8 @@ enum change_kind {
 	CHANGE_SURVEYED, /* a walk has read it; `at`: when its LID was shown to be its own, or 0 */
 	CHANGE_ANSWERED, /* a visit went well; was.number: how many had failed */
 	CHANGE_FAILED, /* a visit did not; is.error: why */
+	CHANGE_FIRMWARE, /* is.number: whether its uptime shows a restart */
+	CHANGE_CHASSIS,
 
 	/* Of a port. */
 	CHANGE_LINK, /* was.link, is.link */
@@ -46,6 +48,9 @@ enum change_kind {
 	CHANGE_PEER_SURE, /* and now it is known again */
 	CHANGE_CABLE, /* `linked`, `best_bandwidth` or `mute_probes` */
 	CHANGE_COUNTERS, /* is.counted */
+	CHANGE_MODULE, /* is.number: whether it has another serial number now */
+	CHANGE_PHY, /* is.phy */
+	CHANGE_SUSPECT, /* its link has gained a finding */
 };
 
 union change_value {
@@ -64,6 +69,10 @@ union change_value {
 		uint64_t symbol_errors, cable_errors, link_downs, discards, retries, wait;
 		bool restarted; /* someone else has cleared its traffic counters */
 	} counted;
+	struct phy_rises {
+		usec_t from; /* 0 if there was no earlier reading */
+		uint64_t bits, effective_errors, symbol_errors;
+	} phy;
 };
 
 struct change {

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The part of the record that only vendor MADs can fill. It is kept apart from the targets and
+ * ports, so it costs no memory unless the config collects it.
+ */
+#pragma once
+
+#include "fabric/record.h"
+#include "mad/vendor.h"
+
+/* A time of 0 means that the part beside it has never been read. */
+struct node_facts {
+	usec_t info_at, chassis_at;
+	struct general_info info;
+	struct chassis chassis;
+};
+
+struct port_facts {
+	usec_t module_at, phy_at, link_down_at;
+	struct module module;
+	uint64_t phy_total[PHY_COUNTERS]; /* by the rule of docs/counters.md */
+	struct phy_reading phy_last;
+	struct link_down link_down;
+};
+
+/* NULL if nothing has been read. */
+const struct node_facts *fabric_node_facts(const struct fabric *fabric,
+					   const struct target *target);
+const struct port_facts *fabric_port_facts(const struct fabric *fabric, const struct port *port);
+/* Whether a part that was read at that time may still be served and judged. */
+bool fabric_vendor_is_current(const struct fabric *fabric, usec_t read_at);
+
+/* For readings that have passed the identity check. `at` is when the query was sent. */
+
+/* Queues CHANGE_FIRMWARE; is.number: whether its uptime shows a restart since the last reading. */
+void fabric_set_general_info(struct fabric *fabric, const struct target *target,
+			     const struct general_info *info, usec_t at);
+/* Queues CHANGE_CHASSIS. */
+void fabric_set_chassis(struct fabric *fabric, const struct target *target,
+			const struct chassis *chassis, usec_t at);
+/* Queues CHANGE_MODULE; is.number: whether a serial number has taken the place of another. */
+void fabric_set_module(struct fabric *fabric, const struct port *port, const struct module *module,
+		       usec_t at);
+/* Queues CHANGE_PHY; is.phy: how far the totals rose, and since when. */
+void fabric_set_phy(struct fabric *fabric, const struct port *port, const struct phy_reading *phy,
+		    usec_t at);
+void fabric_set_link_down(struct fabric *fabric, const struct port *port,
+			  const struct link_down *down, usec_t at);
+/* The port's link has just gained a finding. Queues CHANGE_SUSPECT, so both ends are read soon. */
+void fabric_note_suspect(struct fabric *fabric, const struct port *port);
