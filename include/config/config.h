@@ -36,6 +36,14 @@ struct listed {
 
 enum reset_policy { RESET_LISTED, RESET_ALL, RESET_NEVER };
 
+/* What "collect" can ask of vendor MADs, in the order of its words. */
+enum {
+	COLLECT_FIRMWARE = BIT(0),
+	COLLECT_CABLE = BIT(1),
+	COLLECT_PHY = BIT(2),
+	COLLECT_CHASSIS = BIT(3),
+};
+
 struct config;
 
 /* A kind of file that a config can name, with a line "KEYWORD FILE". */
@@ -73,6 +81,7 @@ struct config {
 	usec_t interval, retire;
 	unsigned fresh_limit;
 	unsigned collect; /* optional groups */
+	unsigned vendor; /* COLLECT_ bits */
 	bool names_by_guid, names_short;
 	ARRAY(struct expectation) expectations;
 	struct limits limits;

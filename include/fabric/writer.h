@@ -13,6 +13,8 @@ struct writer {
 	bool roles_stale, usual_stale;
 	usec_t usual_not_before;
 	struct sparse sysfs; /* see totals.c */
+	struct sparse node_facts, port_facts; /* see vendor.c */
+	usec_t vendor_period;
 	bool matched[CONFIG_EXPECTATIONS_MAX];
 	/* The signature of each pattern; see patterns.c. */
 	uint64_t exclude_needs[CONFIG_EXCLUDES_MAX], expectation_needs[CONFIG_EXPECTATIONS_MAX];

@@ -284,20 +284,26 @@ static void parse_fresh_limit(struct parser *p)
 
 static void parse_collect(struct parser *p)
 {
-	char words[BANKS * 16] = "";
-	unsigned chosen = 0;
+	static const char vendor_words[] = "firmware|cable|phy|chassis";
+	char words[(size_t)BANKS * 16 + sizeof(vendor_words)] = "";
+	unsigned chosen = 0, vendor = 0;
 
 	/* The main bank is always collected, and has no word. */
 	for (enum bank_id id = BANK_MAIN + 1; id < BANKS; id++)
-		snprintf(words + strlen(words), sizeof(words) - strlen(words), "%s%s",
-			 *words ? "|" : "", bank_table[id].word);
+		snprintf(words + strlen(words), sizeof(words) - strlen(words), "%s|",
+			 bank_table[id].word);
+	snprintf(words + strlen(words), sizeof(words) - strlen(words), "%s", vendor_words);
 	for (unsigned i = 1; i < p->words; i++) {
 		int which = choice(p, p->word[i], words);
 
 		if (which < 0)
 			return;
-		chosen |= bank_table[BANK_MAIN + 1 + which].groups;
+		if (which < BANKS - 1)
+			chosen |= bank_table[BANK_MAIN + 1 + which].groups;
+		else
+			vendor |= BIT(which - (BANKS - 1));
 	}
+	p->config->vendor |= vendor;
 	p->config->collect |= chosen;
 }
 

@@ -48,6 +48,8 @@ void fabric_destroy(struct fabric *fabric)
 	map_clear(&fabric->by_guid);
 	config_destroy((struct config *)fabric->config);
 	sparse_clear(&writer->sysfs);
+	sparse_clear(&writer->node_facts);
+	sparse_clear(&writer->port_facts);
 	free(writer->changes.at);
 	free(writer);
 }
