@@ -25,7 +25,7 @@ SERVER = $(OS) $(filter-out %/describe.o,$(call objects,src/pcp/*.c))
 # The command line has the agent's judge, but not what shows it the fabric's record.
 CLI = $(BASE) $(filter-out %witness.o,$(call objects,src/config/counters.c src/config/lines.c src/config/plan*.c \
 	src/health/*.c src/cli/*.c))
-MONITOR_LIBS = -libmad -lcsv
+MONITOR_LIBS = -libmad -lcsv -lm
 OS_LIBS = $(MONITOR_LIBS) -libumad -libverbs -lmnl
 SERVER_LIBS = $(OS_LIBS) -lpcp_pmda -lpcp
 

@@ -22,6 +22,7 @@ struct question {
 	enum attribute attribute; /* for a PathRecord, `about` is the destination */
 	uint32_t modifier; /* or the port number, for PerfMgt and the SA */
 	uint32_t clear; /* CounterSelect bits: if not 0, this is a Set that resets them */
+	struct register_query reg; /* for ATTR_REGISTER */
 	bool sole_port; /* see struct route */
 
 	bool by_sa; /* do not try an SMP first */

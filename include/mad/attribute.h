@@ -4,7 +4,10 @@
 
 #include "config/counters.h"
 
-/* Each kind has its own window of MADs in flight. SMPs go out on QP 0, and all others on QP 1. */
+/*
+ * Each kind has its own window of MADs in flight; the few vendor MADs share PerfMgt's. SMPs go out
+ * on QP 0, and all others on QP 1.
+ */
 enum mad_kind { MAD_SMP, MAD_SA, MAD_PMA, MAD_KINDS };
 
 /* clang-format off */
@@ -13,7 +16,8 @@ enum mad_kind { MAD_SMP, MAD_SA, MAD_PMA, MAD_KINDS };
 	X(SUBN,        MAD_SMP, IB_SMI_CLASS,         1, IB_SMP_DATA_OFFS) \
 	X(SUBN_DIRECT, MAD_SMP, IB_SMI_DIRECT_CLASS,  1, IB_SMP_DATA_OFFS) \
 	X(SA,          MAD_SA,  IB_SA_CLASS,          2, IB_SA_DATA_OFFS) \
-	X(PERF,        MAD_PMA, IB_PERFORMANCE_CLASS, 1, IB_PC_DATA_OFFS)
+	X(PERF,        MAD_PMA, IB_PERFORMANCE_CLASS, 1, IB_PC_DATA_OFFS) \
+	X(VENDOR,      MAD_PMA, 0x0a,                 1, 32)
 
 /*
  * Name, class, attribute id, bytes that the answer needs, the groups whose narrow counters it holds,
@@ -35,7 +39,9 @@ enum mad_kind { MAD_SMP, MAD_SA, MAD_PMA, MAD_KINDS };
 	X(PORT_INFO_EXT,       SUBN, IB_ATTR_PORT_INFO_EXT, 64, 0, .optional = true) \
 	X(MLNX_EXT_PORT_INFO,  SUBN, IB_ATTR_MLNX_EXT_PORT_INFO, 64, 0, .optional = true) \
 	X(LINK_RECORD,         SA,   0, 6, 0, .sa = { IB_SA_ATTR_LINKRECORD, 0x3, 3, 0 }) \
-	X(PATH_RECORD,         SA,   0, 64, 0, .sa = { IB_SA_ATTR_PATHRECORD, 0x180c, 0, 0 })
+	X(PATH_RECORD,         SA,   0, 64, 0, .sa = { IB_SA_ATTR_PATHRECORD, 0x180c, 0, 0 }) \
+	X(GENERAL_INFO,        VENDOR, 0x0017, 224, 0, ) \
+	X(REGISTER,            VENDOR, 0x0051, 224, 0, )
 
 #define CLASS_ID(name, ...) CLASS_##name,
 #define ATTRIBUTE_ID(name, ...) ATTR_##name,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "mad/attribute.h"
+#include "mad/vendor.h"
 
 #define MAD_BYTES 256
 #define HOPS_MAX 63
@@ -27,7 +28,7 @@ struct route {
 	const struct path *path; /* for a directed-route SMP; else NULL */
 	struct address to;
 	const struct address *sa; /* to ask the SA about the node at `to` instead; else NULL */
-	uint64_t key; /* the M_Key, for an SMP */
+	uint64_t key; /* the M_Key for an SMP, or the VS_Key for a vendor MAD */
 	/* The LID has just one port, so a driver that leaves PortSelect 0 is still believed. */
 	bool sole_port;
 };
@@ -58,6 +59,8 @@ static inline enum mad_kind query_kind(const struct query *query)
  */
 void wire_get(struct query *query, const struct route *route, enum attribute attribute,
 	      uint32_t modifier);
+/* A Get of ATTR_REGISTER, which wire_get() cannot make. The answer is the register itself. */
+void wire_get_register(struct query *query, const struct route *route, struct register_query reg);
 /* A Get of the PathRecord between two port GUIDs. */
 void wire_get_path(struct query *query, struct address sa, uint64_t prefix, uint64_t from,
 		   uint64_t to);

@@ -21,5 +21,5 @@ int umad_handle_open(struct umad_handle *handle, const char *device, uint8_t por
 void umad_handle_close(const struct umad_handle *handle);
 bool umad_handle_has_smi(const struct umad_handle *handle);
 bool umad_handle_has_gsi(const struct umad_handle *handle);
-/* Whether a security module refused the registration for any class. */
+/* Whether a security module refused the registration for a class that the agent needs. */
 bool umad_handle_is_denied(const struct umad_handle *handle);

@@ -328,7 +328,7 @@ static void ended(struct request *request, int error, const uint8_t *data)
 			return;
 	} else if (exchange->recipient && request->tried) {
 		smp_gate_note_smp(&asker->gate, exchange, error);
-	} else if (question->about && request->tried && query_kind(&request->query) == MAD_PMA) {
+	} else if (question->about && request->tried && request->query.class == CLASS_PERF) {
 		smp_gate_note_pma(&asker->gate, question->about, error);
 	}
 	if (question->about && (question->by_sa || !request->refusal))
@@ -386,6 +386,8 @@ static void build(struct query *query, const struct question *question, uint64_t
 
 	if (question->attribute == ATTR_PATH_RECORD)
 		wire_get_path(query, sa, via->end.prefix, via->facts.guid, question->about->guid);
+	else if (question->attribute == ATTR_REGISTER)
+		wire_get_register(query, &route, question->reg);
 	else if (question->clear)
 		wire_clear(query, question->to, question->attribute, (uint8_t)question->modifier,
 			   question->clear);

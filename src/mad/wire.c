@@ -9,9 +9,12 @@
 #include <infiniband/umad_types.h>
 #include <string.h>
 
+#include "mad/register.h"
+
 #define PERMISSIVE_LID 0xffff
 #define SMP_DIRECTION 0x8000
 #define SA_STATUS(code) ((code) << 8)
+#define NO_SUCH_REGISTER 0x14
 
 /* libibmad has no fields for these parts of the SA's records. */
 #define RECORD_PORT_AT 2
@@ -112,6 +115,25 @@ static void get_perfmgt(struct query *query, const struct route *route,
 	query->echo_may_be_zero = route->sole_port;
 }
 
+static void get_vendor(struct query *query, const struct route *route,
+		       const struct attribute_info *info, uint32_t modifier)
+{
+	begin(query, CLASS_VENDOR, info->id, info->size, route->to);
+	mad_set_field(query->mad, 0, IB_MAD_ATTRMOD_F, modifier);
+	/* The VS_Key lies where an SMP has its M_Key. */
+	mad_set_field64(query->mad, 0, IB_MAD_MKEY_F, route->key);
+	expect_echo(query, offsetof(struct umad_hdr, attr_mod), sizeof(modifier));
+}
+
+void wire_get_register(struct query *query, const struct route *route, struct register_query reg)
+{
+	get_vendor(query, route, &attribute_table[ATTR_REGISTER], register_id(reg.page));
+	/* Before the register comes the number of the block, which stays 0. */
+	query->data_at = MAD_BYTES - REGISTER_BYTES;
+	query->data_size = REGISTER_BYTES;
+	register_select(query->mad + query->data_at, reg);
+}
+
 void wire_get(struct query *query, const struct route *route, enum attribute attribute,
 	      uint32_t modifier)
 {
@@ -129,6 +151,10 @@ void wire_get(struct query *query, const struct route *route, enum attribute att
 		return;
 	case CLASS_PERF:
 		get_perfmgt(query, route, info, modifier);
+		return;
+	case CLASS_VENDOR:
+		assert(attribute == ATTR_GENERAL_INFO);
+		get_vendor(query, route, info, 0);
 		return;
 	case CLASSES:
 		break;
@@ -217,6 +243,8 @@ int wire_check(const struct query *query, const uint8_t *mad, size_t length)
 		return query->class != CLASS_PERF ? -EINVAL : whole ? error : -EBADMSG;
 	if (reply.attr_id != asked.attr_id)
 		return -EBADMSG;
+	if (query->class == CLASS_VENDOR && be16toh(reply.status) == NO_SUCH_REGISTER)
+		return -EOPNOTSUPP;
 	if (error)
 		return error;
 	if (!whole)

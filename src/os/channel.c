@@ -63,6 +63,10 @@ void channel_post(struct channel *channel, const struct packet *packet, struct l
 	bool for_firmware = is_zero_hop(packet);
 	bool waits = for_firmware || channel->lent_at || channel->hung;
 
+	/* A port works without this class. The write would fail, and the port be taken for broken.
+	 */
+	if (packet->class == CLASS_VENDOR && channel->handle.agent[CLASS_VENDOR] < 0)
+		return;
 	if (waits && channel->waiting.all.count >= WAITING_MAX)
 		return;
 

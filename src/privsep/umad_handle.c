@@ -19,7 +19,7 @@ bool umad_handle_has_gsi(const struct umad_handle *handle)
 bool umad_handle_is_denied(const struct umad_handle *handle)
 {
 	for (unsigned i = 0; i < CLASSES; i++)
-		if (handle->agent[i] == -EACCES)
+		if (i != CLASS_VENDOR && handle->agent[i] == -EACCES)
 			return true;
 	return false;
 }
