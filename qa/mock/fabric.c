@@ -23,6 +23,28 @@
 
 #define SOCKETS_MAX 64
 
+/* No two values are alike, so that a field read from the wrong place shows. */
+static void inject_vendor_data(struct sim_node *leaf)
+{
+	struct sim_vendor_port *port = &leaf->port[2].vendor;
+
+	leaf->vendor.booted_at = leaf->sim->now - 54321 * SEC;
+	leaf->vendor.temperature = 61 * 8 + 4;
+	port->module.length = 15;
+	port->module.temperature = 47 * 256;
+	port->module.voltage = 32750;
+	memcpy(port->module.rx_power, (int[]){ 1000, 794, 631, 501 }, sizeof(int[4]));
+	memcpy(port->module.tx_power, (int[]){ 1259, 1585, 1995, 2512 }, sizeof(int[4]));
+	memcpy(port->module.bias, (int[]){ 3000, 3250, 3500, 3750 }, sizeof(int[4]));
+	port->phy = (struct sim_phy){ .bits = 8000000000000000,
+				      .symbol_errors = 7,
+				      .effective_errors = 19,
+				      .raw_errors = { 1000, 200, 30, 4 },
+				      .cleared_at = leaf->sim->now - 40000 * SEC };
+	port->down_reason = 23;
+	port->down_side = 2;
+}
+
 static struct sim *build(void)
 {
 	struct sim *sim = sim_create(1);
@@ -44,6 +66,7 @@ static struct sim *build(void)
 	BITS_FOREACH(n, BIT(0) | BIT(2) | BIT(3))
 		for (enum counter c = 0; c < COUNTERS; c++)
 			sim_count(&host[n]->port[1], c, c + 1);
+	inject_vendor_data(sim_far_end(&host[1]->port[1])->node);
 	return sim;
 }
 

@@ -21,7 +21,7 @@ static void put_node_info(uint8_t *data, struct sim_port *entry)
 	sim_put(data + 20, 8, sim_end(entry)->guid);
 	sim_put(data + 30, 2, node->device);
 	data[36] = entry->number;
-	sim_put(data + 37, 3, 0x2c9);
+	sim_put(data + 37, 3, node->vendor.id);
 }
 
 static void put_speeds(uint8_t *data, const struct sim_port *port)

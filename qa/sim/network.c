@@ -109,7 +109,7 @@ static void mangle(struct sim *sim, struct sim_packet *packet)
 	uint8_t *mad = packet->mad;
 	bool has_port_select = mad[1] == 0x04 && mad[17] != 0x01;
 
-	for (size_t i = 68; i < MAD_BYTES; i++)
+	for (size_t i = mad[1] == 0x0a ? 44 : 68; i < MAD_BYTES; i++)
 		mad[i] = (uint8_t)(mad[i] + 0x5b);
 	switch (sim_random(sim, has_port_select ? 6 : 5)) {
 	case 0:
@@ -152,7 +152,7 @@ struct sim_node *sim_answer(struct sim *sim, struct sim_packet *packet)
 		packet->mad[5] = STATUS_BUSY;
 	else if (packet->mad[1] == 0x04)
 		sim_answer_pma(end, packet);
-	else if (!sim_answer_sa(end, packet))
+	else if (!(packet->mad[1] == 0x0a ? sim_answer_vendor : sim_answer_sa)(end, packet))
 		return NULL;
 	return end->node;
 }

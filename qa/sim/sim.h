@@ -9,6 +9,7 @@
 #include <stdio.h>
 
 #include "monitor/monitor.h"
+#include "vendor.h"
 
 #define SIM_PREFIX 0xfe80000000000000
 #define SIM_EPOCH DAY
@@ -67,6 +68,7 @@ struct sim_port {
 	unsigned error_readings; /* that it has given since the agent started */
 	bool may_be_reset;
 	uint64_t digest; /* of the agent's record, when last checked */
+	struct sim_vendor_port vendor;
 
 	/* Of an end port: a switch's port 0, or any port of another node. */
 	uint64_t guid;
@@ -94,6 +96,7 @@ struct sim_node {
 	unsigned optional_gets, mads;
 	usec_t cleared_at; /* by anything that the agent could not foresee */
 	usec_t busy_until;
+	struct sim_vendor_node vendor;
 };
 
 struct sim_local {

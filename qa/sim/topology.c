@@ -81,6 +81,7 @@ struct sim_node *sim_add(struct sim *sim, uint8_t type, uint8_t ports, const cha
 			port->lid = sim_new_lid(sim);
 		}
 	}
+	sim_equip(node);
 	*ARRAY_ADD(sim->nodes) = node;
 	sim->routes_stale = true;
 	return node;
