@@ -27,7 +27,7 @@ CLI = $(BASE) $(filter-out %witness.o,$(call objects,src/config/counters.c src/c
 	src/health/*.c src/cli/*.c))
 MONITOR_LIBS = -libmad -lcsv -lm
 OS_LIBS = $(MONITOR_LIBS) -libumad -libverbs -lmnl
-SERVER_LIBS = $(OS_LIBS) -lpcp_pmda -lpcp
+SERVER_LIBS = $(OS_LIBS) -lpcp_pmda -lpcp -lm
 
 CLI += $(PAGE)
 

@@ -29,6 +29,9 @@ enum indom {
 	FINDINGS,
 	ACKS,
 	SWITCHES,
+	NODES,
+	FANS,
+	LANES,
 	INDOMS,
 	SINGLE = INDOMS
 };
@@ -36,14 +39,14 @@ enum indom {
 struct instance {
 	int id;
 	const char *name; /* NULL in HIWATS */
-	unsigned index; /* the counter, the virtual lane, or the device's hw_counter */
+	unsigned index; /* the counter, the lane, the fan, or the device's hw_counter */
 	union {
-		const struct port *port; /* PORTS, VLS_OF_PORTS */
+		const struct port *port; /* PORTS, VLS_OF_PORTS, LANES */
 		const struct device *device; /* HCAS, HW_COUNTERS */
 		const struct local_port *local; /* LOCAL_PORTS */
 		const struct finding *finding; /* FINDINGS */
 		const struct ack *ack; /* ACKS */
-		const struct target *target; /* SWITCHES */
+		const struct target *target; /* SWITCHES, NODES, FANS */
 	};
 };
 
@@ -148,7 +151,7 @@ struct metric {
 
 /* The table comes in parts, by subject. Each ends in a row with no name. */
 extern const struct metric metrics_hca[], metrics_port[], metrics_link[], metrics_host[],
-	metrics_health[], metrics_history[], metrics_agent[];
+	metrics_vendor[], metrics_health[], metrics_history[], metrics_agent[];
 /* And one part for each bank of counters. */
 extern const struct metric *const metrics_of_banks[BANKS];
 

@@ -14,7 +14,8 @@ static struct words number_words(const struct column *column, const struct cell 
 	if (units.dimSpace)
 		return in_units((double)cell->value.ull, units.dimTime ? "B/s" : "B");
 	if (column->type == PM_TYPE_DOUBLE)
-		snprintf(words.text, sizeof(words.text), "%.2f s", cell->value.d);
+		snprintf(words.text, sizeof(words.text), units.dimTime ? "%.2f s" : "%g",
+			 cell->value.d);
 	else if (strstr(column->name, "guid") || !strcmp(column->name, "gid_prefix"))
 		snprintf(words.text, sizeof(words.text), "0x%016" PRIx64, cell->value.ull);
 	else

@@ -59,6 +59,11 @@ static bool touches_instances(const struct fabric *fabric, const struct change *
 	case CHANGE_INSTANCES:
 	case CHANGE_PEER:
 		return true;
+	case CHANGE_FIRMWARE:
+	case CHANGE_CHASSIS:
+	case CHANGE_MODULE:
+		/* A node, its fans and a module's lanes become instances once they are read. */
+		return true;
 	case CHANGE_LINK:
 		/* Each virtual lane is an instance. */
 		return fabric->config->collect & BIT(GROUP_VL) && change->is.link.vls &&

@@ -1,16 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "pcp/instances.h"
 
+#include <inttypes.h>
 #include <limits.h>
 #include <pthread.h>
 
 #include "base/text.h"
 #include "fabric/naming.h"
+#include "fabric/vendor.h"
 #include "pcp/finding_labels.h"
 #include "pcp/id_table.h"
+#include "pcp/vendor_parts.h"
 
 /* More would take too long to list, and leave the table of ids no room for absent names. */
 #define VLS_MAX 250000
+#define LANES_MAX 250000
 /* Ids are reserved this far ahead, so that few new names have to wait for the disk. */
 #define SPARE_IDS 1024U
 /* pmcd waits 5 s, and a first fetch may spend 2 s on other things. */
@@ -18,7 +22,7 @@
 /* Each of the two sets is rebuilt by itself: findings come and go, and ports may be very many. */
 #define OF_FABRIC                                                                           \
 	(BIT(HCAS) | BIT(PORTS) | BIT(LOCAL_PORTS) | BIT(VLS_OF_PORTS) | BIT(HW_COUNTERS) | \
-	 BIT(SWITCHES))
+	 BIT(SWITCHES) | BIT(NODES) | BIT(FANS) | BIT(LANES))
 #define OF_LEDGER (BIT(FINDINGS) | BIT(ACKS))
 
 struct instances {
@@ -36,7 +40,7 @@ struct instances {
 	usec_t save_after;
 	pthread_t loader; /* has the ids to itself until they are loaded */
 	bool ids_loaded, labels_changed;
-	struct complaint unsavable, too_many_vls;
+	struct complaint unsavable, too_many_vls, too_many_lanes;
 };
 
 static pmInDom indom_id(const struct instances *instances, enum indom indom)
@@ -129,12 +133,60 @@ static unsigned vls_of(const struct instances *instances, const struct port *por
 	return instances->fabric->config->collect & BIT(GROUP_VL) ? port->link.vls : 0;
 }
 
+static void add_lanes(struct instances *instances, const char *name, const struct port *port)
+{
+	unsigned lanes = lanes_of(instances->fabric, port);
+	char text[NAMING_TEXT_MAX + 16];
+
+	if (instances->of[LANES].count + (unsigned)__builtin_popcount(lanes) > LANES_MAX) {
+		if (complaint_raise(&instances->too_many_lanes, clock_now()))
+			agent_log(
+				instances->agent, true,
+				"port.cable.lane is cut off at the limit of %d instances; use port.cable.weakest, or shards",
+				LANES_MAX);
+		return;
+	}
+	BITS_FOREACH(lane, lanes) {
+		snprintf(text, sizeof(text), "%s::lane%u", name, lane);
+		add(instances, LANES, text, (struct instance){ .index = lane, .port = port });
+	}
+}
+
+/* NULL unless it is an instance of NODES. May use text. */
+static const char *node_name(const struct fabric *fabric, const struct target *target,
+			     char text[NAMING_TEXT_MAX])
+{
+	if (!fabric_node_facts(fabric, target) || !target_roles(target))
+		return NULL;
+	if (target->label)
+		return target->label;
+	if (target->self)
+		return target->self->via.device;
+	snprintf(text, NAMING_TEXT_MAX, "0x%016" PRIx64, target->guid);
+	return text;
+}
+
+static void add_node(struct instances *instances, const struct target *target)
+{
+	char guid[NAMING_TEXT_MAX], text[NAMING_TEXT_MAX + 16];
+	const char *name = node_name(instances->fabric, target, guid);
+
+	if (!name)
+		return;
+	add(instances, NODES, name, (struct instance){ .target = target });
+	BITS_FOREACH(fan, fans_of(instances->fabric, target)) {
+		snprintf(text, sizeof(text), "%s::fan%u", name, fan);
+		add(instances, FANS, text, (struct instance){ .index = fan, .target = target });
+	}
+}
+
 static void add_port(void *context, const char *name, const struct port *port)
 {
 	struct instances *instances = context;
 	char lane[NAMING_TEXT_MAX + 16];
 
 	add(instances, PORTS, name, (struct instance){ .port = port });
+	add_lanes(instances, name, port);
 	if (instances->of[VLS_OF_PORTS].count + vls_of(instances, port) > VLS_MAX) {
 		if (complaint_raise(&instances->too_many_vls, clock_now()))
 			agent_log(
@@ -187,7 +239,8 @@ static uint64_t digest_end(const struct fabric *fabric, const struct port *port)
 static void check_labels(struct instances *instances)
 {
 	const struct fabric *fabric = instances->fabric;
-	uint64_t digest = instances->of[HW_COUNTERS].count + instances->of[VLS_OF_PORTS].count;
+	uint64_t digest = instances->of[HW_COUNTERS].count + instances->of[VLS_OF_PORTS].count +
+			  instances->of[LANES].count;
 
 	ARRAY_FOREACH(instance, instances->of[PORTS])
 		digest = hash_number(digest + (unsigned)instance->id +
@@ -203,7 +256,18 @@ static void digest_name(void *context, const char *name, const struct port *port
 
 	instances->name_digest = hash_number(instances->name_digest +
 					     hash_bytes(name, strlen(name)) + (uintptr_t)port) +
-				 vls_of(instances, port);
+				 vls_of(instances, port) + (lanes_of(instances->fabric, port) << 8);
+}
+
+static void digest_node(struct instances *instances, const struct target *target)
+{
+	char text[NAMING_TEXT_MAX];
+	const char *name = node_name(instances->fabric, target, text);
+
+	if (name)
+		instances->name_digest =
+			hash_number(instances->name_digest + hash_bytes(name, strlen(name))) +
+			fans_of(instances->fabric, target);
 }
 
 static bool is_monitored_switch(const struct target *target)
@@ -226,6 +290,8 @@ static bool names_changed(struct instances *instances)
 			instances->name_digest =
 				hash_number(instances->name_digest +
 					    hash_bytes((*target)->label, strlen((*target)->label)));
+	ARRAY_FOREACH(target, instances->fabric->targets)
+		digest_node(instances, *target);
 	return instances->name_digest != before;
 }
 
@@ -262,6 +328,8 @@ static void rebuild(struct instances *instances)
 		if (is_monitored_switch(*target))
 			add(instances, SWITCHES, (*target)->label,
 			    (struct instance){ .target = *target });
+	ARRAY_FOREACH(target, fabric->targets)
+		add_node(instances, *target);
 	sort(instances, OF_FABRIC);
 }
 

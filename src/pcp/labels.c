@@ -39,7 +39,7 @@ static void describe(struct json *json, const struct fabric *fabric, enum indom 
 		add_text(json, "counter", counter->name);
 		return;
 	}
-	if (indom != PORTS && indom != VLS_OF_PORTS)
+	if (indom != PORTS && indom != VLS_OF_PORTS && indom != LANES)
 		return;
 
 	const struct port *port = instance->port;
@@ -51,6 +51,8 @@ static void describe(struct json *json, const struct fabric *fabric, enum indom 
 		add_end(json, true, fabric, port->peer);
 	if (indom == VLS_OF_PORTS)
 		json_unsigned(json, "vl", instance->index);
+	if (indom == LANES)
+		json_unsigned(json, "lane", instance->index);
 }
 
 /* Release with free(). */

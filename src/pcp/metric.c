@@ -55,6 +55,12 @@ const struct indom_info indom_table[INDOMS] = {
 		"One instance for each name that has been acknowledged." },
 	[SWITCHES] = { "switches",
 		"One instance for each switch that discovery has named, and of which a port is monitored. The name is the NODE of its ports' names." },
+	[NODES] = { "nodes that have answered vendor MADs",
+		"With \"collect firmware\" or \"collect chassis\". The name is the NODE of its ports' names; without discovery, a local device's name, or else the GUID." },
+	[FANS] = { "fans",
+		"NODE::fanN for each fan that a node reports, with \"collect chassis\"." },
+	[LANES] = { "optical lanes of monitored ports",
+		"PORT::laneN, from 0, for each lane that a module measures, with \"collect cable\". There are at most 250,000." },
 };
 /* clang-format on */
 
@@ -62,8 +68,9 @@ const struct indom_info indom_table[INDOMS] = {
 static const struct metric *part_at(size_t index)
 {
 	static const struct metric *const before[] = { metrics_hca, metrics_port, metrics_link };
-	static const struct metric *const after[] = { metrics_host, metrics_health, metrics_history,
-						      metrics_agent, NULL };
+	static const struct metric *const after[] = { metrics_host,   metrics_vendor,
+						      metrics_health, metrics_history,
+						      metrics_agent,  NULL };
 
 	if (index < ARRAY_SIZE(before))
 		return before[index];
