@@ -15,7 +15,8 @@
 	X(sm) \
 	X(discover) \
 	X(poll) \
-	X(peers)
+	X(peers) \
+	X(vendor)
 
 #define JOB_ID(name) JOB_##name,
 enum job_id { JOB_LIST(JOB_ID) JOBS };
