@@ -73,3 +73,10 @@ void ticket_put_verdict(struct json *json, const struct ticket *ticket);
 /* The members "ends" and "link". */
 void ticket_put_link(struct json *json, const struct ticket *ticket,
 		     const struct ticket_link *link);
+
+/* These print what vendor MADs have told, if anything, and are in ticket_vendor.c. */
+
+/* The cable, its weakest lane, and why the link last dropped. */
+void ticket_print_cable(const struct ticket *ticket, const struct ticket_link *link);
+/* Firmware, temperature and fans of the nodes that the ports are on. */
+void ticket_print_nodes(const struct ticket *ticket);

@@ -3,10 +3,11 @@
 #pragma once
 
 #include "base/json.h"
+#include "cli/source.h"
 #include "health/cabling.h"
 
 /*
  * Prints the report, below the caller's heading. Given a JSON object that is open, it adds the
  * members `odd` and `unseen` to that instead. Returns the exit status.
  */
-int verify_pattern(const struct cabling *cabling, struct json *json);
+int verify_pattern(const struct cabling *cabling, struct source *source, struct json *json);

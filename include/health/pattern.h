@@ -8,7 +8,16 @@
 #include "health/cabling.h"
 
 /* In the order of the report. */
-enum odd_kind { ODD_DOWN, ODD_RAIL, ODD_ADAPTERS, ODD_UPLINKS, ODD_UNEVEN, ODD_STRAY, ODD_SLOW };
+enum odd_kind {
+	ODD_DOWN,
+	ODD_RAIL,
+	ODD_ADAPTERS,
+	ODD_UPLINKS,
+	ODD_UNEVEN,
+	ODD_STRAY,
+	ODD_SLOW,
+	ODD_FIRMWARE /* not of the cabling, so only `verify` adds it */
+};
 
 struct oddity {
 	enum odd_kind kind;

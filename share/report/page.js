@@ -86,6 +86,17 @@ function drawFindings() {
 		leftOut(rows.length, sum(Object.values(report.open))));
 }
 
+function drawInventory() {
+	const lots = (all, noun, keys) => !all.length ? "" : table(
+		[[noun, "tight"], ...Object.values(keys).map(heading => [heading, "tight"]), ["Odd ones", ""]],
+		all.map(lot => [figure(lot.count), ...Object.keys(keys).map(key => `${lot[key] ?? "-"}`), lot.odd.join(", ")]));
+
+	byId("inventory").hidden = !report.models.length && !report.cables.length;
+	byId("inventory").append(
+		lots(report.models, "Nodes", { psid: "PSID", device: "Device", firmware: "Firmware" }),
+		lots(report.cables, "Cables", { vendor: "Vendor", part: "Part", kind: "Kind", length: "Metres" }));
+}
+
 // --- The timeline and the worst links
 
 const EVENTS_UNFOLDED = 6;
@@ -294,6 +305,7 @@ drawSummary();
 drawFindings();
 drawTimeline();
 drawWorst();
+drawInventory();
 byId("nodes").style.setProperty("--width", `${nodes.reduce((most, node) => Math.max(most, layOut(node).columns), 6) * PITCH * ZOOM}px`);
 drawMap();
 byId("controls").oninput = drawMap;

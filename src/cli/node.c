@@ -111,6 +111,7 @@ int node_run(const struct options *options, struct source *source)
 	} else {
 		print_title(&named, &ticket);
 		ticket_print_verdict(&ticket);
+		ticket_print_nodes(&ticket);
 		ticket_print_history(&ticket);
 		putchar('\n');
 		print_ports(&ticket);

@@ -141,6 +141,7 @@ static void print_text(const struct ticket *ticket)
 	print_end("This end", &ends[0]);
 	print_end("Far end", &ends[1]);
 	print_link(ticket, link);
+	ticket_print_cable(ticket, link);
 	ticket_print_history(ticket);
 	putchar('\n');
 	print_values(&ticket->window, ends);

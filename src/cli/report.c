@@ -6,6 +6,7 @@
 
 #include "cli/command.h"
 #include "cli/prose.h"
+#include "cli/stock.h"
 
 #define DEFAULT_SINCE (7 * 86400.0)
 #define DEFAULT_FINDINGS 200
@@ -82,7 +83,19 @@ static size_t count_still_sick(const struct sick_links *sick)
 	return count;
 }
 
-static void put_review(struct json *json, const struct review *review, const struct source *source)
+static void put_stock(struct json *json, const struct review *review, struct source *source)
+{
+	struct shelf nodes = { 0 }, cables = { 0 };
+
+	shelf_read_nodes(&nodes, source);
+	shelf_read_cables(&cables, source);
+	stock_put(json, &nodes, &cables,
+		  review->options->lines ? review->options->lines : DEFAULT_FINDINGS);
+	shelf_clear(&nodes);
+	shelf_clear(&cables);
+}
+
+static void put_review(struct json *json, const struct review *review, struct source *source)
 {
 	const struct verdict *verdict = &review->verdict;
 
@@ -98,6 +111,7 @@ static void put_review(struct json *json, const struct review *review, const str
 	put_open_findings(json, review);
 	review_put_history(json, review);
 	review_put_map(json, review);
+	put_stock(json, review, source);
 }
 
 /* Within a script element, only '<' can begin markup. In JSON it can only be part of a string. */

@@ -323,11 +323,11 @@ static int verify_alone(const struct options *options, const struct cabling *cab
 		fputs("The fabric against its own pattern (", stdout);
 		print_span(window->source, window->ended, window->ended);
 		puts(")");
-		return verify_pattern(cabling, NULL);
+		return verify_pattern(cabling, window->source, NULL);
 	}
 	report_begin(&json, window->source, window->ended, window->ended);
 
-	int status = verify_pattern(cabling, &json);
+	int status = verify_pattern(cabling, window->source, &json);
 
 	report_end(&json);
 	return status;

@@ -7,14 +7,15 @@
 #include "base/text.h"
 #include "cli/message.h"
 #include "cli/prose.h"
+#include "cli/stock.h"
 #include "health/pattern.h"
 
 #define INDENT 10
 
 static const char *const kind_words[] = {
-	[ODD_DOWN] = "down",	   [ODD_RAIL] = "rail",	    [ODD_ADAPTERS] = "adapters",
-	[ODD_UPLINKS] = "uplinks", [ODD_UNEVEN] = "uneven", [ODD_STRAY] = "stray",
-	[ODD_SLOW] = "slow",
+	[ODD_DOWN] = "down",	   [ODD_RAIL] = "rail",		[ODD_ADAPTERS] = "adapters",
+	[ODD_UPLINKS] = "uplinks", [ODD_UNEVEN] = "uneven",	[ODD_STRAY] = "stray",
+	[ODD_SLOW] = "slow",	   [ODD_FIRMWARE] = "firmware",
 };
 
 static void add_json(struct json *json, const struct pattern *pattern)
@@ -74,12 +75,27 @@ static void print_pattern(const struct pattern *pattern, int status)
 				   plural((double)pattern->links)));
 }
 
-int verify_pattern(const struct cabling *cabling, struct json *json)
+static void add_odd_firmware(struct pattern *pattern, struct source *source)
+{
+	struct shelf nodes = { 0 };
+
+	shelf_read_nodes(&nodes, source);
+	ARRAY_FOREACH(lot, nodes.lots)
+		for (size_t i = 0; lot->odd && i < lot->item_count; i++)
+			*ARRAY_ADD(pattern->odd) =
+				(struct oddity){ .kind = ODD_FIRMWARE,
+						 .where = mem_string(lot->items[i].name),
+						 .text = odd_firmware_text(lot) };
+	shelf_clear(&nodes);
+}
+
+int verify_pattern(const struct cabling *cabling, struct source *source, struct json *json)
 {
 	struct pattern pattern = { 0 };
 	int status = 0;
 
 	pattern_find(&pattern, cabling);
+	add_odd_firmware(&pattern, source);
 	if (pattern.odd.count)
 		status = 1;
 	else if (!pattern.links || pattern.unseen_links || pattern.unseen_switches)
