@@ -66,6 +66,8 @@ static struct sim *build(void)
 	BITS_FOREACH(n, BIT(0) | BIT(2) | BIT(3))
 		for (enum counter c = 0; c < COUNTERS; c++)
 			sim_count(&host[n]->port[1], c, c + 1);
+	if (getenv("MOCK_ODD_FIRMWARE"))
+		host[3]->vendor.firmware[1] = 31;
 	inject_vendor_data(sim_far_end(&host[1]->port[1])->node);
 	return sim;
 }
