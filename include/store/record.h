@@ -7,11 +7,13 @@
 #define RECORD_BYTES 512
 /* In place of a bank: the name of an adapter's host, for while its description does not give it. */
 #define RECORD_HOST BANKS
-#define RECORD_IDS (BANKS + 1)
+/* Likewise: a port's totals of bits and bit errors, and the serial number of its last cable. */
+#define RECORD_VENDOR (BANKS + 1)
+#define RECORD_IDS (BANKS + 2)
 
 /* stamp is the caller's time of day, in seconds. */
-void record_encode(uint8_t record[RECORD_BYTES], const struct port *port, enum bank_id id,
-		   int64_t stamp);
+void record_encode(uint8_t record[RECORD_BYTES], const struct fabric *fabric,
+		   const struct port *port, enum bank_id id, int64_t stamp);
 
 enum record_state {
 	RECORD_EMPTY,

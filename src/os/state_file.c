@@ -71,7 +71,7 @@ uint32_t state_file_prepare(struct state_file *file, const struct port *port, en
 	if (!place)
 		place = file->vacant.count ? file->vacant.at[--file->vacant.count] : file->places++;
 	write->place = place;
-	record_encode(write->record, port, bank, time(NULL));
+	record_encode(write->record, monitor_fabric(file->agent->monitor), port, bank, time(NULL));
 	return place;
 }
 

@@ -4,11 +4,12 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "fabric/vendor.h"
 #include "store/record.h"
 
 enum {
 	AT_CHECKSUM = 0, /* of all that follows */
-	AT_BANK = 4, /* the kind of record: its bank, counted from 1, or KIND_HOST */
+	AT_BANK = 4, /* the kind of record: its bank, counted from 1, or a KIND_ */
 	AT_PORT = 5,
 	AT_TYPE = 6,
 	AT_LINKED = 7,
@@ -21,6 +22,8 @@ enum {
 	AT_CLEARING = 40,
 	AT_TALLIES = 48,
 	AT_HOST = 48, /* in place of tallies */
+	AT_MILLISECONDS = 24, /* in a vendor record, in place of the sets */
+	AT_SERIAL = 400, /* likewise, after its tallies */
 	/* The main bank leaves room for what else is kept about a port. */
 	AT_RESETS = 400,
 	AT_FOREIGN_RESETS = 404,
@@ -35,6 +38,7 @@ enum {
 #define TALLY_BYTES ((size_t)16)
 /* The kinds below this are left for banks. */
 #define KIND_HOST 128
+#define KIND_VENDOR 129
 _Static_assert(AT_HOST + CONFIG_NAME_MAX < RECORD_BYTES, "a host's name fits in a record");
 
 #define BANK_FITS(id, word)                                                         \
@@ -89,14 +93,26 @@ static void encode_port(uint8_t *record, const struct port *port)
 	       strnlen(target->description, DESCRIPTION_MAX));
 }
 
-void record_encode(uint8_t record[RECORD_BYTES], const struct port *port, enum bank_id id,
-		   int64_t stamp)
+static void encode_vendor(uint8_t *record, const struct port_facts *facts)
 {
-	const struct packed_bank *bank = id == RECORD_HOST ? NULL : port->bank[id];
+	if (!facts)
+		return;
+	put(record + AT_MILLISECONDS, 8, facts->phy_last.milliseconds);
+	for (enum phy_counter i = 0; i < PHY_COUNTERS; i++) {
+		put(record + AT_TALLIES + i * TALLY_BYTES, 8, facts->phy_total[i]);
+		put(record + AT_TALLIES + i * TALLY_BYTES + 8, 8, facts->phy_last.count[i]);
+	}
+	memcpy(record + AT_SERIAL, facts->last_serial, strlen(facts->last_serial));
+}
+
+void record_encode(uint8_t record[RECORD_BYTES], const struct fabric *fabric,
+		   const struct port *port, enum bank_id id, int64_t stamp)
+{
+	const struct packed_bank *bank = id < BANKS ? port->bank[id] : NULL;
 	const char *host = port->target->host;
 
 	memset(record, 0, RECORD_BYTES);
-	record[AT_BANK] = id == RECORD_HOST ? KIND_HOST : (uint8_t)(id + 1);
+	record[AT_BANK] = (uint8_t)(id < BANKS ? id + 1 : id - RECORD_HOST + KIND_HOST);
 	record[AT_PORT] = port->number;
 	put(record + AT_GUID, 8, port->target->guid);
 	put(record + AT_STAMP, 8, (uint64_t)stamp);
@@ -115,6 +131,8 @@ void record_encode(uint8_t record[RECORD_BYTES], const struct port *port, enum b
 		encode_port(record, port);
 	if (id == RECORD_HOST && host)
 		memcpy(record + AT_HOST, host, strnlen(host, CONFIG_NAME_MAX));
+	if (id == RECORD_VENDOR)
+		encode_vendor(record, fabric_port_history(fabric, port));
 	put(record + AT_CHECKSUM, 4, checksum(record));
 }
 
@@ -125,7 +143,8 @@ enum record_state record_inspect(const uint8_t record[RECORD_BYTES], int64_t *st
 	*stamp = (int64_t)get(record + AT_STAMP, 8);
 	if (get32(record + AT_CHECKSUM) != checksum(record) || !record[AT_BANK])
 		return RECORD_DAMAGED;
-	if (record[AT_BANK] > BANKS && record[AT_BANK] != KIND_HOST)
+	if (record[AT_BANK] > BANKS && record[AT_BANK] != KIND_HOST &&
+	    record[AT_BANK] != KIND_VENDOR)
 		return RECORD_UNKNOWN;
 	if (record[AT_PORT] == ALL_PORTS || record[AT_TYPE] > NODE_ROUTER ||
 	    (record[AT_BANK] == BANK_MAIN + 1 && record[AT_PEER_PORT] == ALL_PORTS))
@@ -136,7 +155,8 @@ enum record_state record_inspect(const uint8_t record[RECORD_BYTES], int64_t *st
 const struct port *record_subject(struct fabric *fabric, const uint8_t record[RECORD_BYTES],
 				  enum bank_id *id)
 {
-	*id = record[AT_BANK] == KIND_HOST ? RECORD_HOST : record[AT_BANK] - 1U;
+	*id = record[AT_BANK] < KIND_HOST ? record[AT_BANK] - 1U
+					  : record[AT_BANK] - (unsigned)KIND_HOST + RECORD_HOST;
 	return fabric_port(fabric, fabric_target(fabric, get(record + AT_GUID, 8)),
 			   record[AT_PORT]);
 }
@@ -183,6 +203,18 @@ static void restore_host(struct fabric *fabric, const struct port *port, const u
 		fabric_restore_host(fabric, port->target, host);
 }
 
+static void restore_vendor(struct fabric *fabric, const struct port *port, const uint8_t *record)
+{
+	struct port_facts saved = { .phy_last.milliseconds = get(record + AT_MILLISECONDS, 8) };
+
+	for (enum phy_counter i = 0; i < PHY_COUNTERS; i++) {
+		saved.phy_total[i] = get(record + AT_TALLIES + i * TALLY_BYTES, 8);
+		saved.phy_last.count[i] = get(record + AT_TALLIES + i * TALLY_BYTES + 8, 8);
+	}
+	memcpy(saved.last_serial, record + AT_SERIAL, sizeof(saved.last_serial) - 1);
+	fabric_restore_port_facts(fabric, port, &saved);
+}
+
 void record_restore(struct fabric *fabric, const uint8_t record[RECORD_BYTES])
 {
 	enum bank_id id;
@@ -190,6 +222,10 @@ void record_restore(struct fabric *fabric, const uint8_t record[RECORD_BYTES])
 
 	if (id == RECORD_HOST) {
 		restore_host(fabric, port, record);
+		return;
+	}
+	if (id == RECORD_VENDOR) {
+		restore_vendor(fabric, port, record);
 		return;
 	}
 
