@@ -24,6 +24,9 @@
 	X(INACTIVE, "inactive") \
 	X(HOST_DOWN, "host_down") \
 	X(ERRORS, "errors") \
+	X(HOT, "hot") \
+	X(FAN, "fan") \
+	X(MODULE, "module") \
 	X(DISCARDS, "discards") \
 	X(DEGRADED, "degraded") \
 	X(PCIE, "pcie") \
@@ -109,7 +112,8 @@ struct finding {
 	X(MOVED, "moved")         /* a cable */ \
 	X(ACKNOWLEDGED, "acknowledged") \
 	X(UNACKNOWLEDGED, "unacknowledged") \
-	X(CLEARED, "cleared")
+	X(CLEARED, "cleared") \
+	X(REPLACED, "replaced")   /* a cable */
 
 #define EVENT_KIND_ID(id, name) HAPPENING_##id,
 enum happening { EVENT_KIND_LIST(EVENT_KIND_ID) HAPPENINGS };

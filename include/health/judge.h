@@ -13,6 +13,7 @@
 #include "base/pcie.h"
 #include "config/config.h"
 #include "health/ledger.h"
+#include "mad/vendor.h"
 
 #define NO_PORT UINT32_MAX
 
@@ -93,6 +94,12 @@ struct judge_source {
 	bool (*ignores_device)(void *context, const char *device);
 	/* False while ports are still being found, so that a missing one has not gone. */
 	bool (*is_complete)(void *context);
+	/* NULL unless the port's module has been read lately. */
+	const struct module *(*module)(void *context, uint32_t port);
+	/* Whether the vendor readings behind a `module`, `hot` or `fan` are still asked for. */
+	bool (*collects)(void *context, const struct finding *finding);
+	/* Is told that the port's link is gaining a finding. */
+	void (*suspect)(void *context, uint32_t port);
 };
 
 struct judge_settings {
@@ -111,6 +118,11 @@ struct rises {
 	bool restarted; /* its traffic counters fell, as they do when the node loses power */
 };
 
+struct bit_rises {
+	usec_t from, to;
+	uint64_t bits, symbol_errors; /* received; and still wrong after FEC and retransmission */
+};
+
 /* Each call takes the time on the owner's clock, which must not go back. */
 struct judge *judge_create(const struct judge_source *source, usec_t now);
 void judge_destroy(struct judge *judge);
@@ -124,6 +136,18 @@ void judge_count(struct judge *judge, usec_t now, uint32_t port, const struct ri
 void judge_note_restart(struct judge *judge, usec_t now, uint32_t port);
 /* The port has a peer other than the one that it had. */
 void judge_note_move(struct judge *judge, usec_t now, uint32_t port, uint32_t old_peer);
+/* The same as judge_count(), for what the physical layer itself counted. */
+void judge_count_bits(struct judge *judge, usec_t now, uint32_t port,
+		      const struct bit_rises *rises);
+/* By its uptime, the port's node restarted at that time. */
+void judge_note_boot(struct judge *judge, usec_t now, uint32_t port, usec_t booted_at);
+/* The port's module has just been read. */
+void judge_note_module(struct judge *judge, usec_t now, uint32_t port);
+/* It has this serial number in place of another. Call this before judge_note_module(). */
+void judge_note_replacement(struct judge *judge, usec_t now, uint32_t port, const char *serial);
+/* A new reading of the node that has this port. */
+void judge_note_chassis(struct judge *judge, usec_t now, uint32_t port,
+			const struct chassis *chassis);
 /* Ports, peers, roles, hosts or names have changed. The next run looks at every port. */
 void judge_reconsider(struct judge *judge);
 /* Returns when to call again. */

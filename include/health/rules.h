@@ -8,6 +8,8 @@
  *   link_rules.c     down, unreachable, inactive, degraded and saturated
  *   drop_rules.c     flapping, and what explains a drop
  *   rate_rules.c     errors, discards, retries and congestion
+ *   bit_errors.c     the true bit error rate, as evidence for errors
+ *   vendor_rules.c   module, hot and fan, and a cable that was replaced
  *   host_rules.c     this host's devices, and their subnet managers
  *   plan_rules.c     miswired, missing and unexpected
  *   report.c         the common part of opening, wording and closing a finding
@@ -75,6 +77,7 @@ struct watch {
 	/* A drop may be seen in the state, and counted by either end. Each is a running count. */
 	uint64_t seen_drops, counted_drops[2], known_drops;
 	usec_t dropped_at, cleared_from, cleared_to, excused_until;
+	usec_t flapping_at; /* when that finding last opened, if in this run */
 	ARRAY(struct drop) drops;
 
 	struct window_counts (*counts)[2]; /* by kind and end; NULL until there are any */
@@ -89,6 +92,18 @@ struct watch {
 		usec_t calm_at; /* the latest that was not */
 		double rate;
 	} stall[2];
+
+	struct bit_errors {
+		struct bit_rises waiting; /* until it is known that the link stayed up */
+		struct window_counts counted;
+		double bits_per_second, ratio; /* of the latest reading that had errors */
+	} * bit_errors; /* for each end; NULL until there are any */
+	struct lit {
+		usec_t read_at; /* when the end's module was read with the link up, or 0 */
+		bool settled; /* and the link has been seen to stay up */
+	} lit[2];
+	usec_t replaced_at;
+	uint64_t new_serial; /* its hash */
 
 	/* Counts that no event carries yet. */
 	uint64_t untold_drops, untold_errors;
@@ -158,6 +173,11 @@ static inline usec_t judge_now(const struct judge *judge)
 	return judge->ledger.now;
 }
 
+static inline void judge_set_time(struct judge *judge, usec_t now)
+{
+	judge->ledger.now = usec_max(judge->ledger.now, now);
+}
+
 static inline double judge_limit(const struct judge *judge, enum limit limit)
 {
 	return judge->settings.limits.of[limit];
@@ -186,6 +206,12 @@ static inline bool is_long_gap(const struct judge *judge, const struct rises *ri
 
 /* False if the port is no end of a link that this judge answers for. */
 bool link_look(const struct judge *judge, uint32_t port, struct link_ends *link);
+/* The same, but false also for another shard's link. */
+static inline bool link_look_at_own(const struct judge *judge, uint32_t port,
+				    struct link_ends *link)
+{
+	return link_look(judge, port, link) && link->end->role > PORT_ELSEWHERE;
+}
 static inline bool link_is_unused(const struct link_ends *link)
 {
 	return link->state == STATE_DOWN && !link->lost;
@@ -305,6 +331,23 @@ void rates_take(struct judge *judge, struct watch *watch, const struct link_ends
 		unsigned end, const struct rises *rises);
 /* Returns whether any evidence is left. */
 bool rate_rules(struct judge *judge, struct watch *watch, const struct link_ends *link);
+
+/* bit_errors.c */
+/*
+ * Takes in the end's waiting reading, if it is time. Returns how many of its symbol errors are not
+ * among the `known` that the window holds already, and sets *from to when they began.
+ */
+uint64_t bit_errors_settle(struct judge *judge, struct watch *watch, unsigned end, uint64_t known,
+			   usec_t *from);
+bool bit_errors_wait(const struct watch *watch);
+/* The worse end's rate when last it had errors, if those are still in the window; else 0. */
+double bit_error_rate(const struct judge *judge, const struct watch *watch);
+
+/* vendor_rules.c */
+/* Returns whether the watch is still needed. */
+bool module_rules(struct judge *judge, struct watch *watch, const struct link_ends *link);
+/* Whether it is a `hot` or `fan` of which the next reading will decide. */
+bool chassis_is_watched(const struct judge *judge, const struct finding *finding);
 
 /* plan_rules.c */
 void plan_rules(struct judge *judge);

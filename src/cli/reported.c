@@ -136,6 +136,7 @@ static bool is_about_one_link(const struct event *event)
 	case CAUSE_ERRORS:
 	case CAUSE_DISCARDS:
 	case CAUSE_DEGRADED:
+	case CAUSE_MODULE:
 	case CAUSE_RETRIES:
 	case CAUSE_CONGESTED:
 	case CAUSE_SATURATED:

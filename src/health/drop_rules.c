@@ -115,6 +115,53 @@ void drops_excuse_node(struct judge *judge, struct node_watch *node, usec_t at)
 			drops_excuse(judge, watch_get(judge, &link), at);
 }
 
+/* Returns how many drops it took off the list, and sets *left to how many it did not. */
+static uint64_t remove_drops_of_boot(struct watch *watch, usec_t booted_at, uint64_t *left)
+{
+	uint64_t removed = 0;
+
+	for (size_t i = watch->drops.count; i--;) {
+		struct drop drop = watch->drops.at[i];
+
+		if (drop.at > booted_at + BOOT_SPAN ||
+		    (drop.back_at && drop.back_at < booted_at - TOGETHER)) {
+			*left += drop.count;
+			continue;
+		}
+		removed += drop.count;
+		remove_drop(watch, i);
+	}
+	return removed;
+}
+
+/* Uptime is read minutes apart, so the drops that it explains may have made a finding by now. */
+void judge_note_boot(struct judge *judge, usec_t now, uint32_t port, usec_t booted_at)
+{
+	struct link_ends link;
+	struct draft draft;
+	uint64_t left = 0;
+
+	judge_set_time(judge, now);
+	if (!link_look_at_own(judge, port, &link) || link_is_unused(&link))
+		return;
+
+	struct watch *watch = watch_get(judge, &link);
+	struct entry *entry = open_entry(judge, watch->subject, CAUSE_FLAPPING);
+
+	watch->excused_until = usec_max(watch->excused_until, booted_at + BOOT_SPAN);
+	watch_mark_unsaved(judge, watch, true);
+	if (!remove_drops_of_boot(watch, booted_at, &left))
+		return;
+	draft_link(judge, &draft, &link, FINDING_CAUSES, SEVERITY_NOTE);
+	draft_say(&draft, FINDING_WHAT, "dropped because %s restarted, as its uptime shows",
+		  draft.names[link.port[0] != port].shown_node);
+	draft_tell(judge, &draft, (struct event){ .kind = HAPPENING_RESTARTED }, booted_at);
+	/* One that was open before the restart has other drops to thank for that. */
+	if (entry && (double)left < judge_limit(judge, LIMIT_DROPS) &&
+	    watch->flapping_at >= booted_at - TOGETHER)
+		ledger_close(&judge->ledger, entry, judge_now(judge), "is explained by a restart");
+}
+
 /* Returns one of the node's ports if two or more links dropped at about that time, and none stayed
  * up. */
 static uint32_t dropped_together(struct judge *judge, struct subject subject, usec_t at)
@@ -242,6 +289,8 @@ void drop_rules(struct judge *judge, struct watch *watch, const struct link_ends
 		verdict = SOUND;
 	if (!link_decide(judge, watch, CAUSE_FLAPPING, verdict, 0))
 		return;
+	if (!open_entry(judge, watch->subject, CAUSE_FLAPPING))
+		watch->flapping_at = judge_now(judge);
 	draft_link(judge, &draft, link, CAUSE_FLAPPING, SEVERITY_CRITICAL);
 	for (unsigned i = 0; i < link->count; i++)
 		draft.finding.amount[i] = (double)settled;

@@ -68,22 +68,12 @@ const struct ledger *judge_ledger(const struct judge *judge)
 	return &judge->ledger;
 }
 
-static void set_time(struct judge *judge, usec_t now)
-{
-	judge->ledger.now = usec_max(judge->ledger.now, now);
-}
-
-static bool look_at_own(const struct judge *judge, uint32_t port, struct link_ends *link)
-{
-	return link_look(judge, port, link) && link->end->role > PORT_ELSEWHERE;
-}
-
 void judge_touch(struct judge *judge, usec_t now, uint32_t port)
 {
 	struct link_ends link;
 
-	set_time(judge, now);
-	if (!look_at_own(judge, port, &link))
+	judge_set_time(judge, now);
+	if (!link_look_at_own(judge, port, &link))
 		return;
 	if (watch_find(judge, &link) || link_is_in_trouble(judge, &link)) {
 		if (!link_is_unused(&link))
@@ -118,9 +108,9 @@ void judge_count(struct judge *judge, usec_t now, uint32_t port, const struct ri
 		    rises->discards || rises->retries || rises->restarted;
 	struct link_ends link;
 
-	set_time(judge, now);
+	judge_set_time(judge, now);
 	if (!(news || rises->wait || (rises->wait_read && judge->watches.count)) ||
-	    !look_at_own(judge, port, &link))
+	    !link_look_at_own(judge, port, &link))
 		return;
 
 	unsigned end = link.port[0] != port;
@@ -143,8 +133,8 @@ void judge_note_restart(struct judge *judge, usec_t now, uint32_t port)
 {
 	struct link_ends link;
 
-	set_time(judge, now);
-	if (look_at_own(judge, port, &link))
+	judge_set_time(judge, now);
+	if (link_look_at_own(judge, port, &link))
 		drops_excuse(judge, watch_get(judge, &link), now);
 }
 
@@ -154,10 +144,10 @@ void judge_note_move(struct judge *judge, usec_t now, uint32_t port, uint32_t ol
 	struct link_ends link;
 	struct draft draft;
 
-	set_time(judge, now);
+	judge_set_time(judge, now);
 	judge_reconsider(judge);
 	/* Both ends of the cable tell of the same move, one right after the other. */
-	if (!look_at_own(judge, port, &link) || link.count < 2 ||
+	if (!link_look_at_own(judge, port, &link) || link.count < 2 ||
 	    (judge->moved[0] == link.port[0] && judge->moved[1] == link.port[1]))
 		return;
 	judge->moved[0] = link.port[0];
@@ -250,7 +240,7 @@ static bool judge_link(struct judge *judge, struct watch *watch)
 	struct entry *down;
 
 	watch->sick = watch->in_doubt = watch->absorbed = watch->unweighed = false;
-	if (watch->port == NO_PORT || !look_at_own(judge, watch->port, &link) ||
+	if (watch->port == NO_PORT || !link_look_at_own(judge, watch->port, &link) ||
 	    link.port[0] != watch->port)
 		return !is_unseen(judge, watch->seen_at);
 	if (link_is_unused(&link)) {
@@ -265,6 +255,7 @@ static bool judge_link(struct judge *judge, struct watch *watch)
 
 	bool counts = rate_rules(judge, watch, &link);
 
+	counts |= module_rules(judge, watch, &link);
 	judge->watches_unsaved |= watch->unsaved && now - watch->saved_at >= SAVE_GAP;
 	return counts || has_open_finding(judge, watch) || link_is_in_trouble(judge, &link) ||
 	       watch->drops.count || watch->down_since || now < watch->excused_until ||
@@ -306,7 +297,8 @@ static void judge_nodes(struct judge *judge)
 static void close_unseen(struct judge *judge)
 {
 	ARRAY_FOREACH(entry, judge->ledger.entries)
-		if ((*entry)->finding.open && is_unseen(judge, (*entry)->vouched_at))
+		if ((*entry)->finding.open && is_unseen(judge, (*entry)->vouched_at) &&
+		    !chassis_is_watched(judge, &(*entry)->finding))
 			ledger_close(&judge->ledger, *entry, judge_now(judge),
 				     "is no longer monitored");
 }
@@ -346,7 +338,7 @@ static usec_t next_run(const struct judge *judge)
 
 usec_t judge_run(struct judge *judge, usec_t now)
 {
-	set_time(judge, now);
+	judge_set_time(judge, now);
 	if (now >= next_run(judge))
 		run_rules(judge);
 	return next_run(judge);
@@ -354,7 +346,7 @@ usec_t judge_run(struct judge *judge, usec_t now)
 
 void judge_conclude(struct judge *judge, usec_t now)
 {
-	set_time(judge, now);
+	judge_set_time(judge, now);
 	judge->concluding = judge->rescan = true;
 	run_rules(judge);
 	judge->concluding = false;

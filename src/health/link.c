@@ -141,6 +141,7 @@ void watch_remove(struct judge *judge, size_t index)
 	judge->watches.at[index] = judge->watches.at[--judge->watches.count];
 	free(watch->drops.at);
 	free(watch->counts);
+	free(watch->bit_errors);
 	free(watch);
 }
 
@@ -155,6 +156,8 @@ void watch_forget(struct judge *judge, struct watch *watch)
 {
 	free(watch->counts);
 	watch->counts = NULL;
+	free(watch->bit_errors);
+	watch->bit_errors = NULL;
 	watch->drops.count = 0;
 	watch->errors_seen = 0;
 	watch->fast_since = watch->slow_since = watch->pegged_since = 0;

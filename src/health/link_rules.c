@@ -163,6 +163,9 @@ bool link_decide(struct judge *judge, struct watch *watch, enum finding_cause ca
 
 	/* The saturated rule speaks for itself, since a note does not make a link sick. */
 	watch->sick |= cause != CAUSE_SATURATED && (entry || needs_words);
+	if (needs_words && !entry && cause != CAUSE_SATURATED && cause != CAUSE_CONGESTED &&
+	    judge->source.suspect)
+		judge->source.suspect(judge->source.context, watch->port);
 	return needs_words;
 }
 

@@ -154,13 +154,14 @@ static enum verdict_of_rule verdict_for(const struct judge *judge, const struct 
 
 /* How many symbol errors the limit allows in the window, in one direction. */
 static double symbol_limit(const struct judge *judge, const struct watch *watch,
-			   const struct link_ends *link)
+			   const struct link_ends *link, unsigned end)
 {
+	double bits = watch->bit_errors ? watch->bit_errors[end].bits_per_second : 0;
 	uint64_t megabits = watch->megabits ? watch->megabits : UNKNOWN_MEGABITS;
 	unsigned lanes = link->end[0].lanes ? link->end[0].lanes : link->end[1].lanes;
 	bool old = megabits <= (uint64_t)(lanes ? lanes : 4) * FDR_LANE_MEGABITS;
 
-	return (double)megabits * 1e6 * usec_seconds(count_span(COUNT_SYMBOL)) *
+	return (bits > 0 ? bits : (double)megabits * 1e6) * usec_seconds(count_span(COUNT_SYMBOL)) *
 	       judge_limit(judge, old ? LIMIT_BER_FDR : LIMIT_BER);
 }
 
@@ -180,6 +181,19 @@ static bool is_fast(const struct judge *judge, struct watch *watch)
 	return watch->fast_since && judge_now(judge) - watch->fast_since > FAST_FOR;
 }
 
+/* The physical layer counts the errors that SymbolErrorCounter does, but never sticks. */
+static void add_missed_errors(struct judge *judge, struct watch *watch)
+{
+	for (unsigned end = 0; end < 2 && watch->bit_errors; end++) {
+		usec_t from = 0;
+		uint64_t missed = bit_errors_settle(
+			judge, watch, end, count_at(judge, watch, COUNT_SYMBOL, end), &from);
+
+		add_count(judge, watch, COUNT_SYMBOL, end, from, missed);
+		watch->errors_seen += missed;
+	}
+}
+
 static void rule_errors(struct judge *judge, struct watch *watch, const struct link_ends *link)
 {
 	uint64_t symbols = count_of(judge, watch, COUNT_SYMBOL),
@@ -192,7 +206,7 @@ static void rule_errors(struct judge *judge, struct watch *watch, const struct l
 
 	for (unsigned end = 0; end < 2; end++) {
 		double share = (double)count_at(judge, watch, COUNT_SYMBOL, end) /
-			       symbol_limit(judge, watch, link);
+			       symbol_limit(judge, watch, link, end);
 
 		of_limit = share > of_limit ? share : of_limit;
 	}
@@ -218,6 +232,9 @@ static void rule_errors(struct judge *judge, struct watch *watch, const struct l
 		  symbols && others ? " and " : "",
 		  others ? phrase_count(others, "receive or link error").text : "",
 		  draft_place(&draft), phrase_duration(now - since).text);
+	if (bit_error_rate(judge, watch) > 0)
+		draft_say(&draft, FINDING_WHAT, "%s; bit error rate %.1e when last measured",
+			  draft.finding.text[FINDING_WHAT], bit_error_rate(judge, watch));
 	draft_say(&draft, FINDING_ADVICE, "clean and reseat the cable, then replace it");
 	draft_report(judge, &draft, since);
 }
@@ -394,6 +411,7 @@ bool rate_rules(struct judge *judge, struct watch *watch, const struct link_ends
 	uint64_t counts = 0;
 
 	settle_discards(judge, watch, link);
+	add_missed_errors(judge, watch);
 	rule_errors(judge, watch, link);
 	rule_count(judge, watch, link, COUNT_DISCARDS);
 	rule_count(judge, watch, link, COUNT_RETRIES);
@@ -401,5 +419,5 @@ bool rate_rules(struct judge *judge, struct watch *watch, const struct link_ends
 	for (enum count_kind kind = 0; kind < COUNT_KINDS; kind++)
 		counts += count_of(judge, watch, kind);
 	return rule_congested(judge, watch, link) || counts || watch->discards[0].from ||
-	       watch->untold_drops || watch->untold_errors;
+	       watch->untold_drops || watch->untold_errors || bit_errors_wait(watch);
 }

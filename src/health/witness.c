@@ -10,7 +10,9 @@
 #include "base/description.h"
 #include "base/text.h"
 #include "fabric/naming.h"
+#include "fabric/vendor.h"
 #include "health/plan_witness.h"
+#include "health/vendor_witness.h"
 
 /* One query that is lost three times over is bad luck; three such queries in a row are not. */
 #define SM_FAILURES 3
@@ -327,11 +329,32 @@ static bool is_complete(void *context)
 	return true;
 }
 
+static const struct module *module(void *context, uint32_t index)
+{
+	const struct fabric *fabric = fabric_of(context);
+	const struct port_facts *facts = fabric_port_facts(fabric, fabric->port_at.at[index]);
+
+	return facts && fabric_vendor_is_current(fabric, facts->module_at) ? &facts->module : NULL;
+}
+
+static bool collects(void *context, const struct finding *finding)
+{
+	return vendor_witness_collects(fabric_of(context), finding);
+}
+
+static void suspect(void *context, uint32_t index)
+{
+	struct fabric *fabric = ((struct witness *)context)->fabric;
+
+	fabric_note_suspect(fabric, fabric->port_at.at[index]);
+}
+
 struct witness *witness_create(struct fabric *fabric, struct logbook *log)
 {
 	struct witness *witness = mem_new(1, sizeof(*witness));
 	struct judge_source source = { witness, count,	    look,	    name,
-				       find,	look_local, ignores_device, is_complete };
+				       find,	look_local, ignores_device, is_complete,
+				       module,	collects,   suspect };
 
 	*witness = (struct witness){ .fabric = fabric,
 				     .log = log,
@@ -415,6 +438,7 @@ void witness_changed(struct witness *witness, const struct change *change)
 	usec_t now = witness->fabric->now;
 
 	plan_witness_changed(&witness->plans, change);
+	vendor_witness_changed(witness->fabric, judge, change);
 	switch (change->kind) {
 	case CHANGE_CONFIG:
 		witness->configured = true;
