@@ -94,7 +94,7 @@ struct config {
 	ARRAY(struct config_file) files;
 	struct map name_map; /* node GUID to a string in node_names */
 	ARRAY(char *) node_names;
-	struct keys keys;
+	struct keys keys, vendor_keys; /* M_Keys, and VS_Keys */
 	struct plan plan;
 	unsigned plans_read; /* with no error, of those that config_count_plans() counts */
 };
@@ -109,6 +109,8 @@ bool config_parse_name_map(struct config *config, const char *text, size_t lengt
 			   struct report *report);
 bool config_parse_mkey(struct config *config, const char *text, size_t length,
 		       struct report *report);
+bool config_parse_vskey(struct config *config, const char *text, size_t length,
+			struct report *report);
 bool config_parse_neighbors(struct config *config, const char *text, size_t length,
 			    struct report *report);
 bool config_parse_plan(struct config *config, const char *text, size_t length,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The M_Keys of a subnet: one for all, or one for each port. Empty when zeroed. */
+/* The M_Keys or VS_Keys of a subnet: one for all, or one for each port. Empty when zeroed. */
 #pragma once
 
 #include <stdbool.h>

@@ -44,4 +44,6 @@ void check_smps(struct probe *probe);
 /* Returns whether the port's own counters can be read, and if so gives its VL15Dropped. */
 bool check_own_counters(struct probe *probe, uint64_t *vl15_dropped);
 void check_remote_counters(struct probe *probe);
+/* Does nothing unless the config collects vendor data. */
+void check_vendor(struct probe *probe);
 void check_vl15(struct probe *probe, uint64_t dropped_before);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Which of NVIDIA's registers holds each page, and how a request selects it. Only for src/mad. */
+/* Which of NVIDIA's registers holds each page, and how a request selects it. */
 #pragma once
 
 #include "mad/vendor.h"

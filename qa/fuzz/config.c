@@ -21,6 +21,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	config_parse_file_lines(config, text, size);
 	config_parse_name_map(config, text, size, &report);
 	config_parse_mkey(config, text, size, &report);
+	config_parse_vskey(config, text, size, &report);
 	config_parse_neighbors(config, text, size, &report);
 	ARRAY_FOREACH(listed, config->listed)
 		check_message(NULL, listed->name);

@@ -21,7 +21,7 @@ fuzz() {
 	sed 's/^#//' "$ROOT/config" >corpus/shipped
 	printf '%s\n' 'exclude "a*"' 'reset all' 'timeout 5' 'hiwat ERR_SYM 9' 'interval 2 min' 'retire 1d' \
 		'fresh-limit 3' 'collect detail vl fec' 'node-name-map x' 'names guid' 'shard 1/2' 'mkey y' \
-		'store any' 'discover via a:1' '0x1 "name"' >corpus/keywords
+		'store any' 'vskey z' 'discover via a:1' '0x1 "name"' >corpus/keywords
 	printf '%s\n\n' '0x0002c90300000001 0x00000000005ec2e7' '0x0002c90300000002 0x01' >corpus/guid2mkey
 	printf '%s\n\n' '0x0002c90300000001:1 0x0002c90300000002:7' >corpus/neighbors
 	iconv -t UTF-16 corpus/keywords >corpus/wide
@@ -42,6 +42,11 @@ fuzz() {
 	# Long inputs from the start: compressed bytes are as good as random ones, and repeatable.
 	seq 30000 | gzip -n | split -b 1200 - corpus/
 	fuzz replies 1500 -max_len=1200
+}
+
+@test "vendor replies" {
+	seq 3000 | gzip -n | split -b 220 - corpus/
+	fuzz vendor 50000 -max_len=220
 }
 
 @test "the state file" {

@@ -31,10 +31,11 @@ static void check_name(UNUSED void *context, const char *name, UNUSED const stru
 
 static void start(struct sim *sim, uint8_t choice)
 {
-	char *config = mem_format("local\nreset all\ninterval 1\ncollect detail vl fec\n%s"
+	char *config = mem_format("local\nreset all\ninterval 1\ncollect detail vl fec\n%s%s"
 				  "a 0x0002c90300000201 1 via hca0:1\n"
 				  "b 0x0002c90300000500 2 via hca0:1\n",
-				  choice & 1 ? "discover\n" : "");
+				  choice & 1 ? "discover\n" : "",
+				  choice & 8 ? "collect firmware cable phy chassis\n" : "");
 
 	sim->unchecked = true;
 	sim->notice = NOTICE_AT_ONCE;

@@ -48,6 +48,20 @@ needs_root() { [[ $(id -u) = 0 && -z ${LAB_OWN_USER:-} ]] || skip 'needs root, a
 	[[ $REPORT != *'not tried'* ]]
 }
 
+@test "vendor data is read only if it is collected, and comes with the command to compare it with" {
+	diagnoses 0
+	same "$(sent '^0a ')" 0
+
+	echo 0x5ec2e7 >"$LAB/vskey"
+	configure discover 'collect cable phy' "vskey $LAB/vskey"
+	diagnoses 0
+	[ "$(sent '^0a ')" -gt 0 ]
+	says works "$PORT vendor MADs: firmware 20.39.1002, PSID MT_0000000223"
+	says works "$PORT cable: optical module, .*part \"MO-200G-SR4\", .*length 30 m, temperature 45 C, RX 1 1 1 1 mW"
+	says works "$PORT bit errors: 0 raw"
+	says 'not tried' "$PORT against mlxlink: .*never met real firmware.*mlxlink -d mlx5_0 -p 1 -m -c"
+}
+
 @test "RoCE, virtual functions, a spare port, a bridge and an excluded device are no faults" {
 	rm -r "$SYSFS/mlx5_0"
 	device roce0 Ethernet

@@ -47,6 +47,7 @@ void config_destroy(struct config *config)
 	ARRAY_FOREACH(name, config->node_names)
 		free(*name);
 	keys_clear(&config->keys);
+	keys_clear(&config->vendor_keys);
 	plan_clear(&config->plan);
 	ARRAY_FOREACH(file, config->files)
 		free(file->path);
@@ -415,6 +416,7 @@ static const struct keyword {
 static const struct config_file_kind file_kinds[] = {
 	{ .keyword = "node-name-map", .parse = config_parse_name_map },
 	{ .keyword = "mkey", .parse = config_parse_mkey },
+	{ .keyword = "vskey", .parse = config_parse_vskey },
 	{ .keyword = "neighbors", .parse = config_parse_neighbors },
 	{ .keyword = "plan", .parse = config_parse_plan, .repeatable = true },
 };

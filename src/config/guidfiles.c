@@ -12,6 +12,8 @@ struct parser {
 	struct config *config;
 	struct report *report;
 	unsigned lines; /* that are not blank */
+	struct keys *keys; /* that a file of keys fills, */
+	const char *key_name; /* and what they are called */
 	bool sole_key;
 };
 
@@ -80,7 +82,7 @@ bool config_parse_name_map(struct config *config, const char *text, size_t lengt
 	return lines_read(text, length, report, parse_name, &parser);
 }
 
-/* One key alone, or a line of OpenSM's guid2mkey. No message quotes it: any word may be a key. */
+/* One key alone, or a line of guid2mkey or guid2vskey. No message quotes it: it may hold a key. */
 static void parse_key(void *context, char *line)
 {
 	struct parser *p = context;
@@ -90,28 +92,41 @@ static void parse_key(void *context, char *line)
 	if (!word)
 		return;
 	if (!p->lines++ && !second && text_to_number(word, &key)) {
-		p->config->keys.common = key;
+		p->keys->common = key;
 		p->sole_key = true;
 	} else if (p->sole_key || !second || first_word(&line) || !text_to_guid(word, &guid) ||
 		   !guid || !text_to_number(second, &key)) {
 		report_error(
 			p->report,
-			"expected one M_Key, or else GUID M_Key on every line; a key is in decimal or after 0x in hexadecimal");
-	} else if (!keys_add(&p->config->keys, guid, key)) {
-		report_error(p->report, "an earlier line gives this port another M_Key");
+			"expected one %s, or else GUID %s on every line; a key is in decimal or after 0x in hexadecimal",
+			p->key_name, p->key_name);
+	} else if (!keys_add(p->keys, guid, key)) {
+		report_error(p->report, "an earlier line gives this port another %s", p->key_name);
 	}
+}
+
+static bool parse_keys(struct keys *keys, const char *name, const char *text, size_t length,
+		       struct report *report)
+{
+	struct parser parser = { .report = report, .keys = keys, .key_name = name };
+
+	if (!lines_read(text, length, report, parse_key, &parser))
+		return false;
+	if (!parser.lines)
+		report_error(report, "holds no %s", name);
+	return parser.lines;
 }
 
 bool config_parse_mkey(struct config *config, const char *text, size_t length,
 		       struct report *report)
 {
-	struct parser parser = { .config = config, .report = report };
+	return parse_keys(&config->keys, "M_Key", text, length, report);
+}
 
-	if (!lines_read(text, length, report, parse_key, &parser))
-		return false;
-	if (!parser.lines)
-		report_error(report, "holds no M_Key");
-	return parser.lines;
+bool config_parse_vskey(struct config *config, const char *text, size_t length,
+			struct report *report)
+{
+	return parse_keys(&config->vendor_keys, "VS_Key", text, length, report);
 }
 
 static bool parse_end(char *word, uint64_t *guid, uint64_t *port)

@@ -67,7 +67,7 @@ int probe_ask(struct probe *probe, const struct query *query)
 	engine_submit(&probe->engine, &probe->request);
 	while (!probe->answered) {
 		task_step(&probe->port->task, probe->request.timeout, "sending %s",
-			  kinds[query_kind(query)]);
+			  query->class == CLASS_VENDOR ? "a vendor MAD" : kinds[query_kind(query)]);
 
 		usec_t wake = engine_send(&probe->engine, clock_now());
 

@@ -175,4 +175,5 @@ void probe_port(struct task *task, const void *site)
 	check_remote_counters(&probe);
 	if (counts && probe.smi_port)
 		check_vl15(&probe, dropped);
+	check_vendor(&probe);
 }

@@ -422,6 +422,8 @@ static void submit(struct exchange *exchange)
 	if (!question->by_sa && attribute_table[question->attribute].class == CLASS_SUBN) {
 		smp_gate_key(&exchange->asker->gate, question, &key);
 		exchange->recipient = smp_gate_recipient(&exchange->asker->gate, question);
+	} else if (attribute_table[question->attribute].class == CLASS_VENDOR) {
+		keys_find(&config->vendor_keys, question->about ? question->about->guid : 0, &key);
 	}
 	build(&request->query, question, key);
 	engine_submit(exchange->asker->engine, request);
