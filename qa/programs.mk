@@ -6,7 +6,7 @@ FUZZERS = $(patsubst qa/fuzz/%.c,$(BUILD)/fuzz-%,$(wildcard qa/fuzz/*.c))
 
 .PHONY: test-programs bench-programs kernel-programs fuzzers
 .SECONDARY:
-test-programs: $(UNIT_TESTS) $(addprefix $(BUILD)/,histories cli-samples mock-fabric umad.so tripwire.so sieve.so slow.so jump.so)
+test-programs: $(UNIT_TESTS) $(addprefix $(BUILD)/,histories cli-samples mock-fabric umad.so diags.so tripwire.so sieve.so slow.so jump.so)
 fuzzers: $(FUZZERS)
 
 # cmocka 2 deprecates assertions whose successors cmocka 1 lacks.
@@ -21,7 +21,7 @@ $(BUILD)/histories: $(call objects,qa/sim/history/*.c) $(MODEL) $(MONITOR)
 $(BUILD)/cli-samples: $(BUILD)/qa/tools/samples.o $(filter-out %/main.o,$(CLI))
 	$(LINK) -o $@ $^ -lpcp -lcsv -lm
 
-$(BUILD)/mock-fabric: $(BUILD)/qa/mock/fabric.o $(MODEL) $(MONITOR)
+$(BUILD)/mock-fabric: $(call objects,qa/mock/fabric.c qa/mock/nvidia.c) $(MODEL) $(MONITOR)
 	$(LINK) -o $@ $^ $(MONITOR_LIBS)
 
 # Never sanitized: they are loaded before a sanitizer's runtime.

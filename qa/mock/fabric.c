@@ -6,6 +6,7 @@
  * Reed-Solomon FEC and 64-bit error counters; host3 has EDR, and FEC by lane; the rest is NDR.
  * Counter number N of those two hosts and host0 holds N + 1. The last three arguments are
  * descriptions. With $MOCK_SLOW there are 256 hosts, and while that file exists it is slow.
+ * One whose name starts with "nvidia" is for NVIDIA's tools: see nvidia.c.
  * Files in the working directory stand for faults of host0, while they exist: see obey_files().
  */
 #include <endian.h>
@@ -20,6 +21,7 @@
 #include <unistd.h>
 
 #include "../sim/sim.h"
+#include "nvidia.h"
 
 #define SOCKETS_MAX 64
 
@@ -30,6 +32,8 @@ static void inject_vendor_data(struct sim_node *leaf)
 
 	leaf->vendor.booted_at = leaf->sim->now - 54321 * SEC;
 	leaf->vendor.temperature = 61 * 8 + 4;
+	leaf->vendor.fans |= BIT(12);
+	leaf->vendor.rpm[12] = 7200;
 	port->module.length = 15;
 	port->module.temperature = 47 * 256;
 	port->module.voltage = 32750;
@@ -101,12 +105,12 @@ static void keep_pace(void)
 		usleep((useconds_t)(due - now));
 }
 
-static bool is_second(int fd)
+static bool is_named(int fd, const char *start)
 {
 	struct sockaddr_un address = { 0 };
 
 	getsockname(fd, (struct sockaddr *)&address, &(socklen_t){ sizeof(address) });
-	return !strncmp(address.sun_path, "second", strlen("second"));
+	return !strncmp(address.sun_path, start, strlen(start));
 }
 
 static uint64_t number_in(const char *path)
@@ -120,7 +124,10 @@ static uint64_t number_in(const char *path)
 	return read ? strtoull(text, NULL, 0) : 0;
 }
 
-/* "mkey" holds its M_Key, and "sent" the PortXmitData that it has counted since the start. */
+/*
+ * "mkey" holds its M_Key, "sent" the PortXmitData that it has counted since the start, and
+ * "slow-fans" a bit for each slow fan of its switch.
+ */
 static void obey_files(struct sim *sim)
 {
 	struct sim_port *port = sim->locals.at[0]->port;
@@ -129,6 +136,8 @@ static void obey_files(struct sim *sim)
 	static bool out;
 
 	port->node->mkey = number_in("mkey");
+	if (!access("slow-fans", F_OK))
+		sim_far_end(port)->node->vendor.slow_fans = (uint16_t)number_in("slow-fans");
 	if (now_sent > sent) {
 		sim_count(port, C_XMT_BYTES, now_sent - sent);
 		sent = now_sent;
@@ -148,7 +157,7 @@ static bool is_dropped(const struct sim_packet *packet)
 static bool serve(struct sim *sim, int fd)
 {
 	struct ib_user_mad header;
-	struct sim_packet packet = { .local = sim->locals.at[is_second(fd)] };
+	struct sim_packet packet = { .local = sim->locals.at[is_named(fd, "second")] };
 	struct iovec parts[] = { { &header, sizeof(header) }, { packet.mad, MAD_BYTES } };
 	struct msghdr message = { .msg_iov = parts, .msg_iovlen = 2 };
 	const char *slow = getenv("MOCK_SLOW");
@@ -160,6 +169,8 @@ static bool serve(struct sim *sim, int fd)
 	packet.to = (struct address){ be16toh(header.addr.lid), 0, be32toh(header.addr.qpn) };
 	obey_files(sim);
 	if (!is_dropped(&packet) && sim_answer(sim, &packet)) {
+		if (is_named(fd, "nvidia"))
+			satisfy_nvidia_tools(packet.mad);
 		packet.mad[3] = 0x81;
 		sendmsg(fd, &message, MSG_NOSIGNAL);
 	}

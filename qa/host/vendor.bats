@@ -1,0 +1,101 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# NVIDIA's own tools and the agent read the same modelled switch, and must each give what
+# qa/mock/fabric.c and sim_equip() put there. mstreg names fields by its package's register table,
+# so it checks the offsets of those that mstlink does not print.
+
+load helpers
+
+SWITCH=10 # leaf0's LID
+PORT=local_port=2,pnat=1,lp_msb=0,plane_ind=0,port_type=0
+
+setup_file() {
+	host_init
+	model mlx5_0:1 nvidia:1
+	wait_for test -S "$MOCK_PORTS/nvidia:1"
+	device mlx5_0 InfiniBand
+	discover 'collect firmware cable phy chassis'
+}
+
+teardown_file() { lab_end; }
+
+nvidia() { LD_PRELOAD="$BUILD/umad.so $BUILD/diags.so" "$@"; }
+
+need_mstflint() {
+	local version
+
+	version=$(mstreg --version | grep -oE '[0-9]+\.[0-9]+' | head -n 1)
+	printf '4.31\n%s\n' "$version" | sort -CV ||
+		skip "needs mstflint 4.31, as in Debian 13; 4.21 crashes in band"
+}
+
+# prints NAME VALUE: $output has this line, whatever stands between the two.
+prints() {
+	same "$(sed -E 's/\x1b\[[0-9;]*m//g; s/ *[:|] +/\t/' <<<"$output" |
+		awk -F '\t' -v name="$1" '$1 == name { print $2; exit }')" "$2" "$1"
+}
+
+# register NAME INDEXES [OPTION...]: reads it into $output.
+register() { output=$(nvidia mstreg -d "lid-$SWITCH,nvidia,1" --get --reg_name "$1" ${2:+--indexes "$2"} "${@:3}"); }
+
+# holds FIELD=NUMBER...
+holds() {
+	local pair
+
+	for pair; do
+		prints "${pair%=*}" "$(printf 0x%08x $((${pair#*=})))" || return
+	done
+}
+
+@test "vendstat reads the firmware, PSID and uptime" {
+	output=$(nvidia vendstat -C nvidia -P 1 -N $SWITCH)
+	prints fw_version 27.2012.1010
+	prints fw_psid "'MT_0000000063'"
+	prints hw_dev_id 0xd2f0
+	holds hw_uptime=54321
+}
+
+@test "mstlink reads the module and the bit errors" {
+	need_mstflint
+	output=$(nvidia mstlink -d "lid-$SWITCH,nvidia,1" -p 2 -m -c)
+	prints 'Cable Type' 'Optical Module (separated)'
+	prints 'Vendor Name' ModelOptics # it drops spaces
+	prints 'Vendor Part Number' MO-200G-SR4
+	prints 'Vendor Serial Number' SN000005P002
+	prints 'Temperature [C]' '47 [-5..80]'
+	prints 'Voltage [mV]' '3275 [3000..3600]'
+	prints 'Bias Current [mA]' '6,6.500,7,7.500 [2..12]'
+	prints 'Rx Power Current [dBm]' '0,-1.002,-2.000,-3.002 [-10..5]'
+	prints 'Tx Power Current [dBm]' '1.000,2.000,2.999,4.000 [-8.013..6]'
+	prints 'Time Since Last Clear [Min]' 666.7
+	prints 'Symbol Errors' 7
+	prints 'Effective Physical Errors' 19
+}
+
+@test "mstreg reads the length, power in whole dBm, and the last link-down" {
+	need_mstflint
+	register PDDR $PORT,module_ind_type=0,page_select=3
+	holds cable_length=15 rx_power_lane3='-3 & 0xffff' tx_power_lane3=4 rx_power_high_th=5
+	register PDDR $PORT,module_ind_type=0,page_select=6
+	holds down_blame=2 local_reason_opcode=23
+}
+
+@test "mstreg reads the bits and raw errors" {
+	need_mstflint
+	register PPCNT $PORT,swid=0,prio_tc=0,grp_profile=0,lp_gl=0,grp=0x16
+	holds phy_received_bits_high='8 * 10 ** 15 >> 32' phy_received_bits_low='8 * 10 ** 15 & 0xffffffff' \
+		phy_corrected_bits_low=1234 phy_raw_errors_lane0_low=1000 phy_raw_errors_lane3_low=4
+}
+
+@test "mstreg reads the temperature and fans" {
+	need_mstflint
+	register MTMP sensor_index=0,slot_index=0
+	holds temperature='61 * 8 + 4' temperature_threshold_hi='105 * 8'
+	register MFCR
+	holds tacho_active=0x1e tacho_active_msb='1 << 12 - 10'
+	register MFSM tacho=12
+	holds rpm=7200
+	echo $((1 << 3 | 1 << 12)) >"$MOCK_PORTS/slow-fans"
+	register FORE
+	echo 0 >"$MOCK_PORTS/slow-fans"
+	holds fan_under_limit='1 << 3' fan_under_limit_msb='1 << 12 - 10'
+}
