@@ -99,3 +99,35 @@ holds() {
 	echo 0 >"$MOCK_PORTS/slow-fans"
 	holds fan_under_limit='1 << 3' fan_under_limit_msb='1 << 12 - 10'
 }
+
+@test "the agent exports the same firmware, temperature and fans" {
+	becomes node.firmware leaf0 27.2012.1010
+	has node.psid leaf0 MT_0000000063
+	has node.device leaf0 $((0xd2f0))
+	has node.uptime leaf0 54321
+	becomes node.temperature leaf0 61.5
+	becomes node.fan.rpm leaf0::fan12 7200
+	has_instances node.fan.rpm leaf0::fan{1,12,2,3,4} spine0::fan{1,2,3,4}
+}
+
+@test "the agent exports the same module" {
+	becomes port.cable.serial leaf0:2 SN000005P002
+	has port.cable.vendor leaf0:2 'Model Optics'
+	has port.cable.part leaf0:2 MO-200G-SR4
+	has port.cable.kind leaf0:2 'optical module'
+	has port.cable.length leaf0:2 15
+	has port.cable.temperature leaf0:2 47
+	has port.cable.voltage leaf0:2 3.275
+	becomes port.cable.lane.rx_power leaf0:2::lane3 0.501
+	has port.cable.lane.tx_power leaf0:2::lane1 1.585
+	has port.cable.lane.bias leaf0:2::lane2 7
+	has_none port.cable.lane.bias leaf0:2::lane4
+}
+
+@test "the agent exports the same bit errors and link-down" {
+	becomes port.phy.bits leaf0:2 $((8 * 10 ** 15))
+	has port.phy.raw_errors leaf0:2 1234
+	has port.phy.effective_errors leaf0:2 19
+	has port.phy.symbol_errors leaf0:2 7
+	becomes port.phy.down_reason leaf0:2 'cable unplugged, at the far end'
+}
