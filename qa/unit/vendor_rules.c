@@ -207,6 +207,22 @@ SCENE(only_a_short_uptime_explains_drops)
 	assert_int_equal(events_of(sim, HAPPENING_RESTARTED, ""), 1);
 }
 
+SCENE(faults_of_the_model_are_found_through_its_replies)
+{
+	struct sim_module *module = &HOST(5)->vendor.module;
+	struct sim_vendor_node *spine = &SPINE(0)->node->vendor;
+
+	watch(sim, ALL);
+	sim_run(sim, HOUR);
+	assert_never_any();
+	module->rx_power[1] = module->rx_limits.low / 2;
+	spine->temperature = spine->temperature_limit + 8;
+	spine->slow_fans = spine->fans;
+	sim_run(sim, HOUR);
+	assert_string_equal(open_causes(sim), "hot fan module");
+	assert_has(what(MODULE, HOST(5)), "lane 1");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -219,6 +235,7 @@ int main(void)
 		SCENE_TEST(bit_errors_of_training_do_not_count),
 		SCENE_TEST(a_new_cable_is_one_event_and_ends_the_findings_of_the_old),
 		SCENE_TEST(only_a_short_uptime_explains_drops),
+		SCENE_TEST(faults_of_the_model_are_found_through_its_replies),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
