@@ -26,7 +26,8 @@ void sim_violate(struct sim *sim, const char *format, ...)
 	va_end(args);
 }
 
-static void check_window(struct sim *sim, const struct packet *packet)
+static void check_window(struct sim *sim, const struct packet *packet,
+			 const struct sim_node *vendor_node)
 {
 	static const unsigned windows[MAD_KINDS] = { [MAD_SMP] = 4, [MAD_SA] = 4, [MAD_PMA] = 128 };
 	unsigned busy = 0;
@@ -41,7 +42,8 @@ static void check_window(struct sim *sim, const struct packet *packet)
 		sim_violate(sim, "%u MADs of class %#x in flight", busy + 1, packet->mad[1]);
 	*ARRAY_ADD(sim->flights) = (struct sim_flight){ (uint32_t)sim_get(packet->mad + 12, 4),
 							class_table[packet->class].kind,
-							sim->now + packet->timeout * MSEC };
+							sim->now + packet->timeout * MSEC,
+							vendor_node };
 }
 
 void sim_check_send(struct sim *sim, const struct packet *packet)
@@ -52,7 +54,9 @@ void sim_check_send(struct sim *sim, const struct packet *packet)
 
 	if (sim->unchecked)
 		return;
-	check_window(sim, packet);
+	if (mad[1] == 0x0a)
+		sim->vendor_asked = sim_check_vendor_send(sim, packet);
+	check_window(sim, packet, mad[1] == 0x0a ? sim->vendor_asked : NULL);
 	if (mad[3] != 0x01 && (mad[1] != 0x04 || mad[65] == 0xff || mad[17] == 0x1d))
 		sim_violate(sim, "a Set that is no reset of one port's narrow counters");
 	if (mad[1] != 0x04)

@@ -146,6 +146,7 @@ struct sim {
 	bool has_guid2mkey, has_neighbors; /* the config names the manager's files */
 	usec_t wall_jumps; /* their sum */
 	uint64_t sent[MAD_KINDS];
+	struct sim_node *vendor_asked; /* by the latest vendor MAD, if that is sure */
 	unsigned log_lines;
 	char last_log[512], violation[512];
 	char log[8192]; /* its beginning */
@@ -161,6 +162,7 @@ struct sim {
 		uint32_t tid;
 		enum mad_kind kind;
 		usec_t deadline;
+		const struct sim_node *vendor_node; /* that a vendor MAD is surely for */
 	})
 	flights;
 	ARRAY(struct sim_saved { uint8_t bytes[RECORD_BYTES]; }) disk;
@@ -289,6 +291,11 @@ bool sim_is_open(const struct sim *sim, enum finding_cause cause, struct sim_por
 uint64_t sim_ledger_digest(const struct sim *sim);
 /* Traces new events, and calls sim->opened. */
 void sim_watch_findings(struct sim *sim);
+
+/* vendor_checks.c */
+
+/* Returns the node that the MAD is for; or NULL, if the agent may have meant another. */
+struct sim_node *sim_check_vendor_send(struct sim *sim, const struct packet *packet);
 
 /* checks.c */
 

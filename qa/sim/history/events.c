@@ -69,11 +69,9 @@ static void move_lid(struct history *history, struct sim_port *end, uint16_t lid
 }
 
 /* A LID that leaves and returns between two checks is beyond any check: see docs/counters.md. */
-static void move_lids(struct history *history)
+void event_swap_lids(struct history *history, struct sim_port *a, struct sim_port *b)
 {
 	struct sim *sim = history->sim;
-	struct sim_port *a = sim_end(PICK(history, history->ports));
-	struct sim_port *b = sim_end(PICK(history, history->ports));
 	uint16_t from = a->lid, to = a == b || sim_chance(sim, 300) ? sim_new_lid(sim) : b->lid;
 
 	if (!sim->manager[0].running || has_had(history, a, to) || has_had(history, b, from))
@@ -82,6 +80,13 @@ static void move_lids(struct history *history)
 	if (a != b)
 		move_lid(history, b, from, to == b->lid ? a : NULL);
 	sim_notify(sim, EVENT_CHANGE);
+}
+
+static void move_lids(struct history *history)
+{
+	struct sim_port *a = sim_end(PICK(history, history->ports));
+
+	event_swap_lids(history, a, sim_end(PICK(history, history->ports)));
 }
 
 static void stop_manager(struct history *history)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "../sim.h"
+#include "mad/vendor.h"
 
 struct cable {
 	struct sim_port *a, *b;
@@ -12,6 +13,12 @@ struct lease {
 	const struct sim_port *end;
 	uint16_t lid;
 	const struct sim_port *heir; /* the port that took it over; or NULL */
+};
+
+struct phy_truth {
+	struct sim_port *port;
+	uint64_t count[PHY_COUNTERS]; /* whatever has been cleared */
+	uint64_t shown[PHY_COUNTERS]; /* the agent's totals, when last checked */
 };
 
 struct history {
@@ -26,6 +33,9 @@ struct history {
 	bool distrusted; /* the SA has been selective */
 	bool locked; /* nodes have had keys that the agent lacked */
 	bool obstructed; /* something has stood between the agent and nodes that were sound */
+	bool collects_vendor;
+	uint64_t vendor_random;
+	ARRAY(struct phy_truth) phys;
 };
 
 #define MKEY 0x5ec2e7
@@ -37,7 +47,14 @@ void setting_draw(struct history *history);
 
 /* events.c */
 void event_happen(struct history *history);
+void event_swap_lids(struct history *history, struct sim_port *a, struct sim_port *b);
 void events_heal(struct history *history);
+
+/* vendor.c: only for a history that collects vendor data. */
+void vendor_draw(struct history *history);
+/* Before each event. */
+void vendor_happen(struct history *history);
+void vendor_finish(struct history *history);
 
 /* findings.c: for sim->opened. */
 void findings_opened(void *context, const struct finding *finding);

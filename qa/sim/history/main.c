@@ -13,6 +13,8 @@
 /* Every third has so few SMPs for each interval that it is audited, as a large fabric is. */
 #define AUDITED_EVERY 3
 #define AUDIT_SMPS 6
+/* Of the seeds that are no site's, every seventh collects vendor data. */
+#define VENDOR_EVERY 7
 #define BAD_KEYS_MAX 50
 #define FAILURES_SHOWN 10
 
@@ -122,6 +124,8 @@ static void play(struct history *history)
 		pause_between_events(sim);
 		sim_check_judged(sim);
 		expect_few_bad_keys(history);
+		if (history->collects_vendor)
+			vendor_happen(history);
 		event_happen(history);
 	}
 	if (sim->trace)
@@ -151,11 +155,15 @@ static void play(struct history *history)
 	if (history->discovers && sim->audit_smps)
 		sim_run(sim, audit_time(history));
 	expect_recovery(history, healed_at, BIT(GROUP_LINK));
+	if (history->collects_vendor)
+		vendor_finish(history);
 }
 
 static bool passes(uint64_t seed, FILE *trace)
 {
-	struct history history = { .sim = sim_create(seed) };
+	struct history history = { .sim = sim_create(seed),
+				   .collects_vendor = seed % VENDOR_EVERY == 0,
+				   .vendor_random = hash_number(~seed) };
 
 	history.sim->trace = trace;
 	history.sim->audit_smps = seed % AUDITED_EVERY ? 0 : AUDIT_SMPS;
@@ -173,6 +181,7 @@ static bool passes(uint64_t seed, FILE *trace)
 	free(history.monitored.at);
 	free(history.cables.at);
 	free(history.leases.at);
+	free(history.phys.at);
 	return passed;
 }
 

@@ -5,6 +5,9 @@
 
 #include "history.h"
 
+/* Vendor readings are minutes apart, which at the usual interval would take long to play. */
+#define VENDOR_SLOWER 15
+
 static void draw_node(struct sim *sim, struct sim_node *node)
 {
 	static const uint32_t bits[] = { PM_ALL_PORTS, PM_EXTENDED, PM_EXTENDED_NO_CASTS,
@@ -119,6 +122,8 @@ static void draw_config(struct history *history)
 	FILE *config = open_memstream(&text, &length);
 
 	history->interval = (2 + (usec_t)sim_random(sim, 4)) * SEC;
+	if (history->collects_vendor)
+		history->interval *= VENDOR_SLOWER;
 	history->timeout = (50 + (usec_t)sim_random(sim, 950)) * MSEC;
 	fprintf(config, "reset %s\ninterval %" PRId64 "\ntimeout %" PRId64 "\n", policies[policy],
 		history->interval / SEC, history->timeout / MSEC);
@@ -127,6 +132,8 @@ static void draw_config(struct history *history)
 			fprintf(config, "collect %s\n", bank_table[id].word);
 	if (sim_chance(sim, 200))
 		fputs("hiwat ERR_SYM 100\n", config);
+	if (history->collects_vendor)
+		fputs("collect firmware cable phy chassis\n", config);
 	if (history->discovers)
 		fputs("discover\n", config);
 	draw_ports(history, config, policy);
@@ -144,5 +151,7 @@ void setting_draw(struct history *history)
 	history->discovers = sim_chance(history->sim, 400);
 	draw_fabric(history);
 	draw_host(history);
+	if (history->collects_vendor)
+		vendor_draw(history);
 	draw_config(history);
 }
