@@ -65,5 +65,5 @@ lint:
 demo shell pictures:
 	@qa/lab/setup build lab $(if $(filter pictures,$@),test browser)
 	@echo "Building the agent."
-	@$(MAKE) $(SUBMAKE_FLAGS) all
+	@$(MAKE) $(SUBMAKE_FLAGS) all $(if $(filter demo,$@),$(BUILD)/mock-fabric $(BUILD)/umad.so)
 	@BUILD=$(BUILD) qa/lab/$@

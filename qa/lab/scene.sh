@@ -2,8 +2,8 @@
 # shellcheck shell=bash
 # The lab that demo and shell share: a small discovered fabric with traffic, a dead switch, a
 # flapping link, a link with errors, and a slow one that has been acknowledged.
-# shellcheck source=lab.sh
-. "$(dirname "${BASH_SOURCE[0]}")/lab.sh"
+# shellcheck source=qa/host/helpers.bash
+. "$(dirname "${BASH_SOURCE[0]}")/../host/helpers.bash"
 
 # ibsim carries no data and makes no errors, so the counters are advanced from here.
 play() {
@@ -66,5 +66,21 @@ scene_start() {
 	spawn play bash -c "$(declare -f play); play"
 	wait_for found leaf3::switch_down
 	wait_for found leaf2:2::errors
+	wait_for have 1 health.unjudged 0
+}
+
+# Takes the place of the first scene. Its faults are in qa/mock/fabric.c.
+worn_scene_start() {
+	lab_end
+	printf '\nibsim has no vendor MADs, so the rest is on the modelled fabric of the tests, with made-up values.\n'
+	host_init
+	MOCK_WORN=1 model mlx5_0:1
+	device mlx5_0 InfiniBand
+	configure discover 'interval 1s' 'collect firmware cable phy chassis'
+	agent_start
+	wait_for found leaf0:2::module
+	wait_for found leaf0::fan
+	wait_for have 4 node.psid '"MT_0000000223"'
+	wait_for have 10 port.cable.part '"MO-200G-SR4"'
 	wait_for have 1 health.unjudged 0
 }

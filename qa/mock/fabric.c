@@ -7,6 +7,7 @@
  * Counter number N of those two hosts and host0 holds N + 1. The last three arguments are
  * descriptions. With $MOCK_SLOW there are 256 hosts, and while that file exists it is slow.
  * One whose name starts with "nvidia" is for NVIDIA's tools: see nvidia.c.
+ * With $MOCK_WORN it has the faults of wear_out().
  * Files in the working directory stand for faults of host0, while they exist: see obey_files().
  */
 #include <endian.h>
@@ -49,6 +50,17 @@ static void inject_vendor_data(struct sim_node *leaf)
 	port->down_side = 2;
 }
 
+/* For the demo: a lane that has faded, a fan that has slowed, and an adapter left on old firmware. */
+static void wear_out(struct sim_node **host)
+{
+	struct sim_port *port = sim_far_end(&host[1]->port[1]);
+
+	port->vendor.module.rx_power[2] = 40;
+	port->node->vendor.rpm[3] = 900;
+	port->node->vendor.slow_fans = BIT(3);
+	host[3]->vendor.firmware[1] = 31;
+}
+
 static struct sim *build(void)
 {
 	struct sim *sim = sim_create(1);
@@ -73,6 +85,8 @@ static struct sim *build(void)
 	if (getenv("MOCK_ODD_FIRMWARE"))
 		host[3]->vendor.firmware[1] = 31;
 	inject_vendor_data(sim_far_end(&host[1]->port[1])->node);
+	if (getenv("MOCK_WORN"))
+		wear_out(host);
 	return sim;
 }
 
