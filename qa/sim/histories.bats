@@ -85,3 +85,13 @@ with_bug() {
 	with_bug src/health/link_rules.c ' && !link->end[i].counted)' ' && false)'
 	[[ $output == *"counts as judged, but was not read"* ]]
 }
+
+@test "caught: a vendor Get with the bit that clears counters" {
+	with_bug src/mad/register.c 'WORD_0(0x16)' 'WORD_0(0x16) | 0x80000000'
+	[[ $output == *"a stray bit: byte 40 is 0x80"* ]]
+}
+
+@test "caught: keeping vendor data without the identity check" {
+	with_bug src/jobs/vendor/inquiry.c ' || !shows_target(inquiry, data)' ''
+	[[ $output == *"is not its own"* ]]
+}
