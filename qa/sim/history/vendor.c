@@ -125,11 +125,11 @@ void vendor_happen(struct history *history)
 	ARRAY_FOREACH(truth, history->phys)
 		count_bits(history, truth);
 	/* Left to chance, hardly any event would fall inside a reading, as they are so far apart. */
-	if (!roll(history, 4))
+	if (!roll(history, 8))
 		for (uint64_t queries = 1 + roll(history, 8); queries; queries--)
 			if (!(asked = await_query(history->sim)))
 				break;
-	if (asked && !history->calm && !roll(history, 3))
+	if (asked && !history->calm && roll(history, 3))
 		event_swap_lids(history, sim_end(&asked->port[asked->port_count]),
 				sim_end(history->ports.at[roll(history, history->ports.count)]));
 }
