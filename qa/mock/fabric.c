@@ -50,7 +50,8 @@ static void inject_vendor_data(struct sim_node *leaf)
 	port->down_side = 2;
 }
 
-/* For the demo: a lane that has faded, a fan that has slowed, and an adapter left on old firmware. */
+/* For the demo: a lane that has faded, a fan that has slowed, and an adapter left on old firmware.
+ */
 static void wear_out(struct sim_node **host)
 {
 	struct sim_port *port = sim_far_end(&host[1]->port[1]);

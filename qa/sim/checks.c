@@ -40,10 +40,10 @@ static void check_window(struct sim *sim, const struct packet *packet,
 	}
 	if (busy >= windows[class_table[packet->class].kind])
 		sim_violate(sim, "%u MADs of class %#x in flight", busy + 1, packet->mad[1]);
-	*ARRAY_ADD(sim->flights) = (struct sim_flight){ (uint32_t)sim_get(packet->mad + 12, 4),
-							class_table[packet->class].kind,
-							sim->now + packet->timeout * MSEC,
-							vendor_node };
+	*ARRAY_ADD(sim->flights) =
+		(struct sim_flight){ (uint32_t)sim_get(packet->mad + 12, 4),
+				     class_table[packet->class].kind,
+				     sim->now + packet->timeout * MSEC, vendor_node };
 }
 
 void sim_check_send(struct sim *sim, const struct packet *packet)

@@ -45,7 +45,8 @@ static void check_bits(struct sim *sim, const uint8_t *mad)
 			    attribute, modifier);
 	for (unsigned i = DATA_AT; i < MAD_BYTES; i++)
 		if (mad[i] & ~allowed[i])
-			sim_violate(sim, "a vendor MAD with a stray bit: byte %u is %#x", i, mad[i]);
+			sim_violate(sim, "a vendor MAD with a stray bit: byte %u is %#x", i,
+				    mad[i]);
 }
 
 /* The agent cannot know at once that a LID has moved, so only a node that kept its own counts. */
@@ -66,7 +67,8 @@ struct sim_node *sim_check_vendor_send(struct sim *sim, const struct packet *pac
 	if (!node)
 		return NULL;
 	if (node->vendor.id != NVIDIA)
-		sim_violate(sim, "a vendor MAD to %s, which is another vendor's", node->description);
+		sim_violate(sim, "a vendor MAD to %s, which is another vendor's",
+			    node->description);
 	if (node->vendor.no_registers && sim_get(packet->mad + 16, 2) == REGISTER_ACCESS)
 		sim_violate(sim, "a register asked of %s, which offers none", node->description);
 	ARRAY_FOREACH(flight, sim->flights)

@@ -64,6 +64,11 @@ static bool has_had(const struct history *history, const struct sim_port *end, u
 static void move_lid(struct history *history, struct sim_port *end, uint16_t lid,
 		     const struct sim_port *heir)
 {
+	struct sim *sim = history->sim;
+
+	if (sim->trace)
+		fprintf(sim->trace, "%11.6f %s moves from LID %u to %u\n",
+			usec_seconds(sim->now - SIM_EPOCH), end->node->description, end->lid, lid);
 	*ARRAY_ADD(history->leases) = (struct lease){ end, end->lid, heir };
 	sim_set_lid(end, lid);
 }

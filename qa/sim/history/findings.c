@@ -19,6 +19,17 @@ static bool has_counted(const struct sim_port *port, enum finding_cause cause)
 	return false;
 }
 
+/* Discovery finds a node's new LID by a directed route, and none passes a switch that has hung. */
+static bool has_moved_unseen(const struct history *history, const struct sim_port *port)
+{
+	if (!history->discovers || sim_end((struct sim_port *)port)->lid_changed_at <= SIM_EPOCH)
+		return false;
+	ARRAY_FOREACH(node, history->sim->nodes)
+		if ((*node)->type == NODE_SWITCH && (*node)->was_silent)
+			return true;
+	return false;
+}
+
 static bool is_to_blame(const struct history *history, const struct sim_port *port,
 			enum finding_cause cause)
 {
@@ -33,7 +44,8 @@ static bool is_to_blame(const struct history *history, const struct sim_port *po
 		if (history->locked && history->discovers && sim_record((struct sim_port *)port) &&
 		    !port_is_cabled(sim_record((struct sim_port *)port)))
 			return true;
-		return port->node->was_silent || history->obstructed;
+		return port->node->was_silent || history->obstructed ||
+		       has_moved_unseen(history, port);
 	default:
 		return has_counted(port, cause);
 	}

@@ -124,7 +124,8 @@ void vendor_happen(struct history *history)
 	check_values(history);
 	ARRAY_FOREACH(truth, history->phys)
 		count_bits(history, truth);
-	/* Left to chance, hardly any event would fall inside a reading, as they are so far apart. */
+	/* Left to chance, hardly any event would fall inside a reading, as they are so far apart.
+	 */
 	if (!roll(history, 8))
 		for (uint64_t queries = 1 + roll(history, 8); queries; queries--)
 			if (!(asked = await_query(history->sim)))
