@@ -56,6 +56,10 @@ static void wear_out(struct sim_node **host)
 {
 	struct sim_port *port = sim_far_end(&host[1]->port[1]);
 
+	/* What the tests have made odd would only distract. */
+	sim_train(&host[3]->port[1], 4, SPEED_NDR, false);
+	host[1]->port[1].vendor.module.length = port->vendor.module.length;
+
 	port->vendor.module.rx_power[2] = 40;
 	port->node->vendor.rpm[3] = 900;
 	port->node->vendor.slow_fans = BIT(3);
