@@ -97,7 +97,9 @@ lab_init() {
 	export ASAN_OPTIONS=verify_asan_link_order=0:log_path=$LAB/sanitizer:suppressions=$ROOT/qa/lab/asan.supp
 	export UBSAN_OPTIONS=print_stacktrace=1:log_path=$LAB/sanitizer
 	export LSAN_OPTIONS=suppressions=$ROOT/qa/lab/lsan.supp:print_suppressions=0
-	export TSAN_OPTIONS=log_path=$LAB/sanitizer:suppressions=$ROOT/qa/lab/tsan.supp
+	# To name a function, TSan calls open(), which can wait for ever on umad2sim's mutex. So its
+	# reports hold offsets, for addr2line.
+	export TSAN_OPTIONS=symbolize=0:log_path=$LAB/sanitizer:suppressions=$ROOT/qa/lab/tsan.supp
 	unset PCP_CONF IB_STATSPATH
 	use_pcp pcp
 }
