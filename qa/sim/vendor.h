@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What the model's nodes tell through NVIDIA's class 0x0A, in the units of the wire. sim_add() fills
- * it in as for sound hardware, and a test changes what it likes.
+ * What the model's nodes tell through NVIDIA's class 0x0A, in the units of the wire. sim_add()
+ * fills it in as for sound hardware, and a test changes what it likes.
  */
 #pragma once
 

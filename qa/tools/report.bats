@@ -57,7 +57,9 @@ shades() {
 }
 
 @test "an archive that is too short to judge has no sound port" {
-	same "$(shades -a "$LAB/archive" -T 0.1 | awk '{ print $NF }')" 0
+	echo "log mandatory on once { $(grep -h '^[[:space:]]*infiniband' "$ROOT"/share/pmlogconf/{findings,links,names}) }" |
+		pmlogger -l "$LAB/short.log" -s 1 "$LAB/short"
+	same "$(shades -a "$LAB/short" | awk '{ print $NF }')" 0
 }
 
 @test "an archive with no metric of ports still gives the findings" {
