@@ -91,7 +91,7 @@ int inventory_run(const struct options *options, struct source *source)
 		print_shelf(&nodes, "firmware", "rlll",
 			    (const char *const[]){ "NODES", "PSID", "DEVICE", "FIRMWARE" }, most);
 		print_shelf(&cables, "cable", "rlllr",
-			    (const char *const[]){ "PLUGS", "VENDOR", "PART", "KIND", "METRES" },
+			    (const char *const[]){ "COUNT", "VENDOR", "PART", "KIND", "METRES" },
 			    most);
 	}
 	shelf_clear(&nodes);
