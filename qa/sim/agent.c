@@ -180,6 +180,8 @@ void sim_configure(struct sim *sim, const char *text)
 			config, sim->plan, strlen(sim->plan),
 			&(struct report){ .say = reject_config, .context = sim, .file = "plan" });
 	config->keys.common = sim->mkey;
+	if (sim->vskeys)
+		config_parse_vskey(config, sim->vskeys, strlen(sim->vskeys), &(struct report){ 0 });
 	if (sim->has_guid2mkey)
 		load_manager_file(sim, config, false);
 	if (sim->has_neighbors)

@@ -143,6 +143,7 @@ struct sim {
 	char *config;
 	const char *plan; /* the text of the file that a line "plan" names */
 	uint64_t mkey;
+	const char *vskeys; /* the text of the file that "vskey" names, or NULL */
 	bool has_guid2mkey, has_neighbors; /* the config names the manager's files */
 	usec_t wall_jumps; /* their sum */
 	uint64_t sent[MAD_KINDS];

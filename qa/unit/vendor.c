@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The vendor job: whom it asks, how often, and what it keeps. */
+#include <inttypes.h>
+
 #include "fabric/vendor.h"
 #include "scene.h"
 
@@ -149,6 +151,34 @@ SCENE(totals_outlast_a_clear_and_a_restart)
 	assert_string_equal(facts_of(port)->last_serial, port->vendor.module.serial);
 }
 
+SCENE(a_node_with_a_vendor_key_is_read_once_the_agent_has_it)
+{
+	char *file = mem_format("0x%016" PRIx64 " 0x5ec2e7\n", HOST(2)->guid);
+
+	HOST(2)->node->vendor.key = 0x5ec2e7;
+	start(sim, ALL_FOUR);
+	assert_null(node_facts_of(HOST(2)));
+	sim->vskeys = file;
+	start(sim, ALL_FOUR);
+	sim_run(sim, ROUND);
+	assert_string_equal(facts_of(HOST(2))->module.serial, HOST(2)->vendor.module.serial);
+	free(file);
+}
+
+SCENE(a_link_that_gains_a_finding_is_read_out_of_turn)
+{
+	start(sim, ALL_FOUR);
+	sim_run(sim, MINUTE);
+
+	usec_t sick = facts_of(HOST(5))->module_at, sound = facts_of(HOST(2))->module_at;
+
+	sim_count(HOST(5), C_ERR_RCV, 50);
+	sim_run(sim, MINUTE);
+	assert_true(sim_is_open(sim, CAUSE_ERRORS, HOST(5)));
+	assert_true(facts_of(HOST(5))->module_at > sick);
+	assert_int_equal(facts_of(HOST(2))->module_at, sound);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -159,6 +189,8 @@ int main(void)
 		SCENE_TEST(a_link_that_comes_back_is_read_out_of_turn_at_both_ends),
 		SCENE_TEST(values_of_a_node_that_took_over_the_lid_are_not_kept),
 		SCENE_TEST(totals_outlast_a_clear_and_a_restart),
+		SCENE_TEST(a_node_with_a_vendor_key_is_read_once_the_agent_has_it),
+		SCENE_TEST(a_link_that_gains_a_finding_is_read_out_of_turn),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

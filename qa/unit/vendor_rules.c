@@ -97,6 +97,28 @@ SCENE(weak_light_is_a_finding_until_it_is_well_inside_the_limit)
 	assert_sound();
 }
 
+SCENE(each_other_gauge_is_held_to_its_own_limits)
+{
+	static const char *const names[] = { "sent light on lane 1", "laser bias on lane 3",
+					     "module temperature", "module voltage" };
+	struct module modules[] = { optic(1), optic(1), optic(1), optic(1) };
+
+	modules[0].tx_power[1] = 4;
+	modules[0].tx_limits = (struct alarm_limits){ 0.2f, 3 };
+	modules[1].bias[3] = 15;
+	modules[1].bias_limits = (struct alarm_limits){ 2, 12 };
+	modules[2].temperature_limits = (struct alarm_limits){ -5, 45 };
+	modules[3].voltage_limits = (struct alarm_limits){ 3.4f, 3.6f };
+	watch_by_hand(sim);
+	for (size_t i = 0; i < ARRAY_SIZE(modules); i++) {
+		read_module(HOST(5), modules[i]);
+		assert_only(MODULE, HOST(5));
+		assert_has(what(MODULE, HOST(5)), names[i]);
+		read_module(HOST(5), optic(1));
+		assert_sound();
+	}
+}
+
 SCENE(unknown_limits_and_unused_lanes_raise_nothing)
 {
 	struct module unlimited = optic(0.05f);
@@ -227,6 +249,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		SCENE_TEST(weak_light_is_a_finding_until_it_is_well_inside_the_limit),
+		SCENE_TEST(each_other_gauge_is_held_to_its_own_limits),
 		SCENE_TEST(unknown_limits_and_unused_lanes_raise_nothing),
 		SCENE_TEST(light_that_fades_as_the_link_falls_is_no_finding),
 		SCENE_TEST(findings_outlast_old_readings_and_a_restart_but_not_the_config),
