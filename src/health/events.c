@@ -6,7 +6,7 @@
 #include "health/book.h"
 
 /* Room is made for a tenth at a time, since making it takes a pass over all. */
-#define EVENTS_AFTER_THINNING (EVENTS_MAX / 10 * 9)
+#define EVENTS_AFTER_THINNING ((size_t)EVENTS_MAX / 10 * 9)
 
 const struct event *ledger_event(const struct ledger *ledger, size_t index)
 {

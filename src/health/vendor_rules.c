@@ -151,7 +151,7 @@ bool module_rules(struct judge *judge, struct watch *watch, const struct link_en
 {
 	const struct entry *entry = open_entry(judge, watch->subject, CAUSE_MODULE);
 	bool sick[2] = { false, false }, waits = false, sound = true;
-	struct breach breach[2];
+	struct breach breach[2] = { 0 };
 	struct draft draft;
 
 	for (unsigned end = 0; end < 2; end++) {

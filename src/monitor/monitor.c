@@ -58,11 +58,10 @@ static bool touches_instances(const struct fabric *fabric, const struct change *
 	case CHANGE_LABEL:
 	case CHANGE_INSTANCES:
 	case CHANGE_PEER:
-		return true;
+	/* A node, its fans and a module's lanes become instances once they are read. */
 	case CHANGE_FIRMWARE:
 	case CHANGE_CHASSIS:
 	case CHANGE_MODULE:
-		/* A node, its fans and a module's lanes become instances once they are read. */
 		return true;
 	case CHANGE_LINK:
 		/* Each virtual lane is an instance. */
