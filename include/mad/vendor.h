@@ -56,6 +56,13 @@ struct module {
 	struct alarm_limits temperature_limits, voltage_limits, rx_limits, tx_limits, bias_limits;
 };
 
+/* A module of unknown kind may. Inline, since the command line links the rules but not the
+ * decoders. */
+static inline bool module_may_have_light(enum module_kind kind)
+{
+	return kind != MODULE_COPPER && kind != MODULE_UNPLUGGED;
+}
+
 enum phy_counter {
 	PHY_BITS,
 	PHY_RAW_ERRORS,

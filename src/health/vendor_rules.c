@@ -60,7 +60,7 @@ static bool find_breach(const struct module *module, unsigned lanes, bool open,
 	const struct alarm_limits limits[] = { module->rx_limits, module->tx_limits,
 					       module->bias_limits };
 
-	if (module->kind == MODULE_UNPLUGGED || module->kind == MODULE_COPPER)
+	if (!module_may_have_light(module->kind))
 		return false;
 	for (enum gauge gauge = GAUGE_RX; gauge <= GAUGE_BIAS; gauge++) {
 		for (unsigned lane = 0; lane < lanes && lane < MODULE_LANES_MAX; lane++) {

@@ -198,11 +198,6 @@ static void take_sensors(struct module *module, const uint8_t *page)
 		   &milliamperes);
 }
 
-static bool has_light(enum module_kind kind)
-{
-	return kind != MODULE_COPPER && kind != MODULE_UNPLUGGED;
-}
-
 bool vendor_decode_module(const uint8_t *data, struct register_query query, struct module *module)
 {
 	static const uint8_t blank[REGISTER_BYTES];
@@ -218,7 +213,7 @@ bool vendor_decode_module(const uint8_t *data, struct register_query query, stru
 	take_text(module->vendor, page + PAGE_VENDOR);
 	take_text(module->part, page + PAGE_PART);
 	take_text(module->serial, page + PAGE_SERIAL);
-	take_sensors(module, has_light(kind) ? page : blank);
+	take_sensors(module, module_may_have_light(kind) ? page : blank);
 	return true;
 }
 
@@ -228,7 +223,7 @@ void vendor_refine_module(const uint8_t *data, struct register_query query, stru
 
 	/* Firmware that ignores the request for microwatts repeats the limit that it gave in dBm.
 	 */
-	if (!vendor_decode_module(data, query, &again) || !has_light(again.kind) ||
+	if (!vendor_decode_module(data, query, &again) || !module_may_have_light(again.kind) ||
 	    strcmp(again.serial, module->serial) != 0 || isnan(module->rx_limits.high))
 		return;
 	take_powers(&again, data + PAGE_AT, &microwatts);
