@@ -133,8 +133,24 @@ static inline enum severity severity_of_number(uint64_t number)
 
 #define DOUBT_ID(id, ...) DOUBT_##id,
 enum doubt { DOUBT_TABLE(DOUBT_ID) DOUBTS };
+
+/*
+ * Doubts that belong to no link, and so bear on any choice of links: each with what to do. A row's
+ * position is its bit in a public metric.
+ */
+#define WIDE_DOUBT_TABLE(X) \
+	X(DISCOVERY, "the agent has yet to find all links; if that lasts, see its log") \
+	X(PLAN_PENDING, "the cabling has yet to be compared with the plan, or has only just changed; ask again in a minute") \
+	X(PLAN_UNUSABLE, "some of the plan cannot be read, or matches no port; see the agent's log, and run `verify` with the plan") \
+	X(IDENTITY, "there may be a second master subnet manager, or a duplicate GUID or LID; ask again in a minute")
+
+#define WIDE_DOUBT_ID(id, ...) WIDE_DOUBT_##id,
+/* WIDE_DOUBT_OTHER is one that another release has, and does not name in a way that is known. */
+enum wide_doubt { WIDE_DOUBT_TABLE(WIDE_DOUBT_ID) WIDE_DOUBT_OTHER };
 /* clang-format on */
 
 extern const struct doubt_words {
 	const char *name, *meaning;
 } doubts[DOUBTS];
+
+extern const char *const wide_doubts[WIDE_DOUBT_OTHER + 1];

@@ -229,6 +229,8 @@ struct link_counts {
 
 /* This looks at every port. */
 struct link_counts judge_count_links(const struct judge *judge);
+/* A bit for each enum wide_doubt. While there is one, sound links do not make a healthy fabric. */
+unsigned judge_wide_doubts(const struct judge *judge);
 
 struct link_standing {
 	enum standing is;

@@ -73,7 +73,7 @@ struct judge {
 
 	struct {
 		bool exists, awaited; /* awaited: the deviations are older than the config */
-		bool in_doubt; /* a rule waits, or some of a plan could not be compared */
+		bool in_doubt; /* a rule waits */
 		struct deviations deviations;
 		usec_t taken_at;
 		struct map by_key; /* by subject and cause */
@@ -206,5 +206,6 @@ void routes_word_stale(const struct judge *judge, uint16_t sm_lid, struct draft 
 
 /* plan_cases.c */
 void judge_plan(struct judge *judge);
-bool plan_is_in_doubt(const struct judge *judge);
+/* As judge_wide_doubts(). */
+unsigned plan_doubts(const struct judge *judge);
 void plan_forget(struct judge *judge);

@@ -64,6 +64,9 @@ eventually() { wait_for "$@" 2>/dev/null || "$@"; }
 # becomes METRIC INSTANCE VALUE
 becomes() { eventually has "$@"; }
 
+# Waits until the agent has no doubt left, of a link or of the whole.
+all_judged() { becomes health.doubts '' 0 && becomes health.unjudged '' 0; }
+
 # has_instances METRIC NAME...: in the order of "instances".
 has_instances() { same "$(instances "$1")" "${*:2}" "instances of $1"; }
 

@@ -16,7 +16,7 @@ teardown() { lab_end; }
 start() {
 	fabric 2 2 2 "$@"
 	restart
-	becomes health.unjudged '' 0
+	all_judged
 }
 
 restart() { discover 'interval 300ms' "${SETTINGS:-}"; }

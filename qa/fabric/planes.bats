@@ -30,7 +30,7 @@ four_planes() {
 @test "a four-plane cable, a plane and a four-chip switch are one finding each" {
 	four_planes
 	discover 'interval 1s' 'names short'
-	becomes health.unjudged '' 0
+	all_judged
 	sim 'Unlink "leaf0"[74]' 'Unlink "leaf1"[74]' 'Unlink "leaf2"[74]' 'Unlink "leaf3"[74]' 'Unlink "leaf2"[2]'
 	eventually has_instances finding.severity left:74::down left_U3:2::degraded
 	sim 'Unlink "leaf4"' 'Unlink "leaf5"' 'Unlink "leaf6"' 'Unlink "leaf7"'

@@ -25,7 +25,7 @@ all_have_counters() {
 
 # finds_only FINDING...: once every link has been judged. No other has come and gone.
 finds_only() {
-	PATIENCE=200 becomes health.unjudged '' 0
+	PATIENCE=200 all_judged
 	same "[$(instances finding.severity)]" "[$*]" "findings: $(values finding.text | head)"
 	same "$(pminfo -fx infiniband.history.all | grep -c '"began"')" $# 'findings that have begun'
 }

@@ -198,7 +198,7 @@ reads() { wc -l <"$LAB/reads"; }
 	done
 	configure local 'interval 500ms'
 	agent_start
-	becomes health.unjudged '' 0
+	all_judged
 	pmcd_stop
 	put "$SYSFS/booted" $counters/link_downed=5 $counters/port_rcv_data=10
 	put "$SYSFS/damaged" $counters/symbol_error=5000
@@ -206,6 +206,6 @@ reads() { wc -l <"$LAB/reads"; }
 	agent_start
 	becomes finding.severity damaged:1::errors 1
 	becomes finding.severity flapping:1::flapping 2
-	becomes health.unjudged '' 0
+	all_judged
 	same "$(instances finding.severity | sort | xargs)" 'damaged:1::errors flapping:1::flapping'
 }

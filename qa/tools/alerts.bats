@@ -21,7 +21,7 @@ pmie_start() {
 	cp -r "$ROOT/share/pmieconf" "$LAB/rules/infiniband"
 	{
 		echo "// pmieconf-pmie 1 $LAB/rules"
-		printf '// 1 %s\n' 'infiniband.stale threshold = 600' "$@"
+		printf '// 1 %s\n' 'infiniband.stale threshold = 600' 'infiniband.doubt threshold = 600' "$@"
 		printf '// end\n//\n'
 	} >"$LAB/pmie.conf"
 	modify global delta 0.5sec
@@ -52,7 +52,6 @@ alerts_are() {
 }
 
 has_finding() { instances finding.severity | grep -qE "(^| )$1( |\$)"; }
-all_judged() { becomes health.unjudged '' 0; }
 
 # fires RULE FINDING COMMAND...: the command raises this one alert, once.
 fires() {
@@ -155,7 +154,9 @@ has_alert() { contains "$(alerts)" "$1"; }
 @test "pmie tells of links that stay unjudged, of an agent that has died, and of a pmcd that has" {
 	start
 	all_judged
-	pmie_start 'infiniband.stale threshold = 1'
+	pmie_start 'infiniband.stale threshold = 1' 'infiniband.doubt threshold = 1'
+	echo "plan $LAB/absent" >>"$CONFIG"
+	eventually has_alert 'verdict in doubt'
 	# PortCounters
 	sim 'Error "host5"[1] 100 18'
 	eventually has_alert 'data stale'

@@ -57,7 +57,7 @@ setup_file() {
 	eventually has_count finding.severity 2
 	sim 'Unlink "spine1"'
 	eventually finds 1 'switch_down spine1' 'errors host3_mlx5_0:1 leaf1:2' 'errors host2_mlx5_0:1 leaf1:1'
-	becomes health.unjudged '' 0
+	all_judged
 	samples 4
 	stop logger
 	stop large

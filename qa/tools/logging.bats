@@ -26,7 +26,7 @@ setup_file() {
 	fabric $LEAVES 48 2
 	discover 'interval 2s'
 	wait_for has health.links '' $LINKS
-	wait_for has health.unjudged '' 0
+	all_judged
 	damage 25
 	wait_for all_say 25
 	mkdir "$LAB/groups"

@@ -59,7 +59,7 @@ setup_file() {
 	inject host300:1 PortRcvErrors=40
 	eventually has_count finding.severity 2
 	pcp-infiniband clear host300
-	eventually has health.unjudged '' 0
+	all_judged
 	logged 8
 	stop logger-12.00
 	answers "$NIGHT" >"$LAB/before"

@@ -49,3 +49,24 @@ teardown() { lab_end; }
 	same "$(pcp-infiniband node host3,leaf0 -s 1 | grep -c '^Verdict *critical')" 2
 	eventually finds 0 -- --hosts host4
 }
+
+@test "a plan that matches nothing is a named doubt for any hosts, and no link is counted for it" {
+	start_sound
+	printf '%s\n' StartDevice,StartPort,EndDevice,EndPort other,1,another,1 >"$LAB/plan"
+	echo "plan $LAB/plan" >>"$CONFIG"
+	eventually says 'matches no port'
+	becomes health.unjudged '' 0
+	log_start
+	stop logger
+	cp "$LAB/archive.0" "$LAB/twin.0"
+	cp "$LAB/archive.meta" "$LAB/twin.meta"
+	for from in '' "-a $LAB/archive" "-a $LAB/archive -a $LAB/twin"; do
+		for hosts in '' --hosts=host4; do
+			# shellcheck disable=SC2086 # several words, or none
+			run -2 --separate-stderr pcp-infiniband --json $from $hosts
+			same "$(json 'r["unjudged"], "matches no port" in r["doubt"]' <<<"$output")" '(0, True)' "$from $hosts"
+		done
+	done
+	run -2 pcp-infiniband verify
+	contains "$(pcp-infiniband report --json | json 'r["doubt"]')" 'matches no port'
+}

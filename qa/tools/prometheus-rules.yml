@@ -66,7 +66,14 @@ tests:
     input_series:
       - {series: 'infiniband_health_unread{hostname="blind"}', values: '0x10 12x10'}
       - {series: 'infiniband_health_unread{hostname="starting"}', values: '0x18 12 12'}
+      - {series: 'infiniband_health_doubts{hostname="planless"}', values: '0x10 4x10'}
+      - {series: 'infiniband_health_doubts{hostname="starting"}', values: '0x18 1 1'}
     alert_rule_test:
+      - alertname: InfiniBandVerdictInDoubt
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, cause: unjudged, hostname: planless}
+            exp_annotations: {summary: 'The InfiniBand agent on planless cannot judge the fabric as a whole; "pcp infiniband" says why'}
       - alertname: InfiniBandDataStale
         eval_time: 20m
         exp_alerts:

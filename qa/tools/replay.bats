@@ -57,7 +57,7 @@ set_width() {
 	local at=()
 
 	start
-	eventually has health.unjudged '' 0
+	all_judged
 	log_ports
 	at+=("$EPOCHREALTIME")
 	# Until OpenSM has routed around the lost link, the nodes behind it may not answer.

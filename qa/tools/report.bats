@@ -15,7 +15,7 @@ recable() {
 # One lab: a slow link, a cable that was pulled and put back, one that stays out, and a port that waits.
 setup_file() {
 	start --cable host4:1 leaf1:2 1xSDR --describe spine1 "$MARKUP"
-	becomes health.unjudged '' 0
+	all_judged
 	log_start traffic
 	recable 'Unlink "leaf0"[4]'
 	becomes finding.severity leaf0:4::down 2
@@ -24,7 +24,7 @@ setup_file() {
 	eventually says '1 link with drops' worst --since 1h
 	recable 'Unlink "leaf1"[5]'
 	becomes finding.severity leaf1:5::down 2
-	becomes health.unjudged '' 0
+	all_judged
 	samples 2
 	stop logger
 	keep_rising leaf0:1 PortXmitWait 1000

@@ -59,7 +59,8 @@ SCENE(two_masters_are_one_finding_until_one_stops)
 	watch_pair(sim);
 	OTHER->sm = SM_RULES;
 	sim_run(sim, 25 * SEC);
-	assert_int_equal(unjudged(sim), 1);
+	assert_int_equal(wide_doubts_of(sim), BIT(WIDE_DOUBT_IDENTITY));
+	assert_int_equal(judge_count_links(monitor_judge(sim->monitor)).unjudged, 0);
 	sim_run(sim, SOON);
 	assert_only(SM_CONFLICT, NULL);
 	assert_has(what_of(sim, CAUSE_SM_CONFLICT), "host1 (0x0002c90300000201");

@@ -133,7 +133,7 @@ static void a_link_is_sound_only_if_each_end_was_seen_sound(void **state UNUSED)
 
 	/* One has a plan that it cannot compare. */
 	begin_shards(&bench);
-	bench.of[0]->counts.unjudged++;
+	snapshot_set_wide_doubts(bench.of[0], BIT(WIDE_DOUBT_PLAN_UNUSABLE));
 	assert_string_equal(outcome(&bench).text, "2 -");
 }
 

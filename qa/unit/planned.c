@@ -92,7 +92,7 @@ SCENE(a_cable_that_was_dead_on_arrival_is_missing_until_it_comes_up)
 	assert_int_equal(unjudged(sim), 0);
 	sim_configure(sim, "local\ndiscover\nplan file");
 	sim_run(sim, 15 * SEC);
-	assert_int_not_equal(unjudged(sim), 0);
+	assert_int_equal(wide_doubts_of(sim), BIT(WIDE_DOUBT_PLAN_PENDING));
 	sim_run(sim, SOON);
 	assert_int_equal(only(sim, "missing", "leaf1:2")->severity, SEVERITY_CRITICAL);
 	assert_has(only(sim, "missing", "leaf1:2")->text[FINDING_WHAT], "mlx5_5");
@@ -207,10 +207,10 @@ SCENE(each_missing_cable_is_reported_by_one_shard)
 SCENE(a_plan_that_is_unreadable_or_matches_nothing_is_never_healthy)
 {
 	follow_plan(sim, "");
-	assert_int_not_equal(unjudged(sim), 0);
+	assert_int_equal(wide_doubts_of(sim), BIT(WIDE_DOUBT_PLAN_UNUSABLE));
 	sim->plan = "StartDevice,StartPort,EndDevice,EndPort\nother,1,another,1\n";
 	follow_plan(sim, "");
-	assert_int_not_equal(unjudged(sim), 0);
+	assert_int_equal(wide_doubts_of(sim), BIT(WIDE_DOUBT_PLAN_UNUSABLE));
 	assert_never_any();
 	bounce(HOST(5), SOON);
 	sim_run(sim, SOON);

@@ -152,6 +152,22 @@ static void a_scope_keeps_what_lies_on_the_paths_of_its_hosts(void **state UNUSE
 	snapshot_clear(&snapshot);
 }
 
+static void a_wide_doubt_bears_on_any_hosts(void **state UNUSED)
+{
+	struct snapshot snapshot;
+
+	begin(&snapshot);
+	snapshot_set_wide_doubts(&snapshot, BIT(WIDE_DOUBT_DISCOVERY) | BIT(31));
+	assert_int_equal(narrow(&snapshot, "gpu0"), 0);
+	assert_int_equal(snapshot_status(&snapshot), 2);
+	assert_int_equal(snapshot.counts.unjudged, 0);
+	assert_non_null(strstr(snapshot.wide_doubt, "has yet to find all links"));
+	assert_non_null(strstr(snapshot.wide_doubt, wide_doubts[WIDE_DOUBT_OTHER]));
+	snapshot_set_wide_doubts(&snapshot, 0);
+	assert_int_equal(snapshot_status(&snapshot), 0);
+	snapshot_clear(&snapshot);
+}
+
 static void a_host_that_is_not_found_is_a_doubt(void **state UNUSED)
 {
 	struct snapshot snapshot;
@@ -248,6 +264,7 @@ int main(void)
 		cmocka_unit_test(
 			a_finding_finds_its_link_by_guid_and_makes_one_where_there_is_no_graph),
 		cmocka_unit_test(a_scope_keeps_what_lies_on_the_paths_of_its_hosts),
+		cmocka_unit_test(a_wide_doubt_bears_on_any_hosts),
 		cmocka_unit_test(a_host_that_is_not_found_is_a_doubt),
 		cmocka_unit_test(a_saturated_wait_is_a_doubt_only_at_a_switch_on_the_paths),
 		cmocka_unit_test(a_window_that_was_not_all_watched_is_not_healthy),

@@ -114,9 +114,16 @@ static inline unsigned events_of(struct sim *sim, enum event_kind kind, const ch
 	return count;
 }
 
+static inline unsigned wide_doubts_of(struct sim *sim)
+{
+	return judge_wide_doubts(monitor_judge(sim->monitor));
+}
+
+/* All that is undecided: links, and doubts that belong to none. */
 static inline size_t unjudged(struct sim *sim)
 {
-	return judge_count_links(monitor_judge(sim->monitor)).unjudged;
+	return judge_count_links(monitor_judge(sim->monitor)).unjudged +
+	       (size_t)__builtin_popcount(wide_doubts_of(sim));
 }
 
 /* The drops and errors of all events together. */

@@ -31,6 +31,10 @@ groups:
         expr: |
           infiniband_health_unread
           or (infiniband:health:unread and on (job, instance) infiniband:agent:gone)
+      - record: infiniband:health:doubts
+        expr: |
+          infiniband_health_doubts
+          or (infiniband:health:doubts and on (job, instance) infiniband:agent:gone)
       - alert: InfiniBandLinkDown
         expr: infiniband:finding:severity{cause=~"down|switch_down|host_down|vanished"}
         for: 2m
@@ -84,6 +88,14 @@ groups:
           cause: unjudged
         annotations:
           summary: 'The InfiniBand agent on {{ $labels.hostname }} cannot judge {{ $value }} links'
+      - alert: InfiniBandVerdictInDoubt
+        expr: infiniband:health:doubts > 0
+        for: 4m
+        labels:
+          severity: warning
+          cause: unjudged
+        annotations:
+          summary: 'The InfiniBand agent on {{ $labels.hostname }} cannot judge the fabric as a whole; "pcp infiniband" says why'
       - alert: InfiniBandAgentGone
         expr: infiniband:agent:gone
         for: 5m

@@ -9,10 +9,16 @@
 		remedy                                                                               \
 	},
 #define DOUBT_ROW(id, name, meaning) { name, meaning },
+#define WIDE_DOUBT_ROW(id, meaning) meaning,
 
 const struct cause causes[] = { CAUSE_TABLE(CAUSE_ROW) CAUSE_ROW(NONE, "other", LINK, NOTE, 0, NONE,
 								 DRAINS, "", "") };
 const struct doubt_words doubts[] = { DOUBT_TABLE(DOUBT_ROW) };
+const char *const wide_doubts[] = {
+	[WIDE_DOUBT_OTHER] =
+		"some links had yet to be found, read or compared with a plan, or a check of their subnet was under way; if that lasts, see the agent's log",
+	[0] = WIDE_DOUBT_TABLE(WIDE_DOUBT_ROW)
+};
 
 enum finding_cause cause_named(const char *name)
 {

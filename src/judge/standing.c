@@ -167,8 +167,16 @@ struct link_counts judge_count_links(const struct judge *judge)
 			standing.is == STANDING_NOT_JUDGED && standing.doubt != DOUBT_SHARD;
 	}
 	free(is_counted);
-	/* The links that have yet to be found, or compared with a plan, are at least one. */
-	counts.unjudged += !counts.unread && (!sees_all(judge) || plan_is_in_doubt(judge) ||
-					      judge->identity_in_doubt);
 	return counts;
+}
+
+unsigned judge_wide_doubts(const struct judge *judge)
+{
+	unsigned all = plan_doubts(judge);
+
+	if (!sees_all(judge))
+		all |= BIT(WIDE_DOUBT_DISCOVERY);
+	if (judge->identity_in_doubt)
+		all |= BIT(WIDE_DOUBT_IDENTITY);
+	return all;
 }

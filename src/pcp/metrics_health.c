@@ -72,6 +72,11 @@ GETTER(get_link_count)
 	return fetch->config_loaded && value_number(value, counts[metric->with.a]);
 }
 
+GETTER(get_doubts)
+{
+	return fetch->config_loaded && value_number(value, judge_wide_doubts(fetch->judge));
+}
+
 GETTER(get_watched_since)
 {
 	value->real = usec_seconds(judge_watched_since(fetch->judge));
@@ -224,7 +229,7 @@ const struct metric metrics_health[] = {
 	  "They are worth knowing, but do not make a fabric unhealthy." },
 	{ "health.unjudged", 21, 4, LINK_COUNT(UNJUDGED),
 	  "links that have no warning or worse, and yet were not seen to be sound",
-	  "Their counters are stale or were read only once, an end is in another shard, or a fault is too young to be named. A fabric is healthy only if this is 0. infiniband.port.standing shows which they are." },
+	  "Their counters are stale or were read only once, an end is in another shard, or a fault is too young to be named. A fabric is healthy only if this and infiniband.health.doubts are 0. infiniband.port.standing shows which they are." },
 	{ "health.links", 21, 5, LINK_COUNT(LINKS),
 	  "cables that the agent knows of",
 	  "Whatever their state. Each counts once, not once for each end." },
@@ -240,6 +245,9 @@ const struct metric metrics_health[] = {
 	{ "health.unchecked", 21, 9, LINK_COUNT(UNCHECKED),
 	  "sound links on which congestion would go unseen",
 	  "PortXmitWait is saturated at an end. Clear it, or add \"reset all\" to the config." },
+	{ "health.doubts", 21, 10, SINGLE, STATE_U32, 0, get_doubts, { 0 },
+	  "doubts that belong to no link",
+	  "The sum of 1 if discovery is unfinished, 2 if a comparison with the plan is due or too young, 4 if some of a plan cannot be read or matches no port, and 8 if there may be a second master or a duplicate. Alert if it stays above 0." },
 
 	{ "alert.severity", 21, 16, ALERTS, STATE_U32, MOVES_ALERTS, get_alert, { 0 },
 	  "severity of each finding that this client has not been told of yet",

@@ -52,6 +52,7 @@ struct snapshot {
 			     ABSORBED_MAX */
 	bool replayed; /* the archive has no findings, and its samples were judged instead */
 	char *doubt; /* why nothing in this window may be called healthy, or NULL */
+	char *wide_doubt; /* at the end, why sound links are not enough; or NULL */
 	char *gap; /* which first part of it was not watched, or NULL */
 	double watched_since; /* of a host: since when its history is whole */
 
@@ -71,6 +72,8 @@ struct finding *snapshot_add_finding(struct snapshot *snapshot, const struct fin
 void snapshot_add_event(struct snapshot *snapshot, const struct event *event);
 void snapshot_add_ack(struct snapshot *snapshot, const struct ack *ack);
 void snapshot_complete(struct snapshot *snapshot);
+/* Puts the bits of judge_wide_doubts() in words, in place of those that it had. */
+void snapshot_set_wide_doubts(struct snapshot *snapshot, uint64_t bits);
 void snapshot_forget_acks(struct snapshot *snapshot);
 void snapshot_clear(struct snapshot *snapshot);
 
@@ -110,6 +113,10 @@ const struct sick_cause *snapshot_cause(const struct snapshot *snapshot,
 enum verdict snapshot_verdict(const struct snapshot *snapshot, const struct graph_port *port);
 /* The exit status: 1 if a finding is an alarm; else 2 if not all was seen to be sound; else 0. */
 int snapshot_status(const struct snapshot *snapshot);
+/* All its doubts that are not of a link, in one text; NULL if it has none. Release with free(). */
+char *snapshot_doubts(const struct snapshot *snapshot);
+/* From the standings. `unread` is left 0. */
+struct link_counts snapshot_count_links(const struct snapshot *snapshot);
 
 /* --- sick.c */
 

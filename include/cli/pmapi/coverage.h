@@ -12,7 +12,7 @@ struct coverage {
 		double time;
 		bool after_break; /* as in struct sample */
 		bool silent; /* the agent gave no values */
-		bool unjudged; /* it had not judged every link */
+		bool unjudged; /* it had not judged every link, or had a wide doubt */
 	})
 	samples; /* oldest first, and none before the window; some may come after it */
 };

@@ -29,6 +29,7 @@ static void take_snapshot(const struct sim *sim, usec_t length, struct snapshot 
 	for (size_t i = 0; (finding = findings_at(sim_ledger(sim), i)); i++)
 		if (finding->open || (length && finding->until >= now - length))
 			snapshot_add_finding(snapshot, finding);
+	snapshot_set_wide_doubts(snapshot, judge_wide_doubts(judge));
 	monitor_graph(sim->monitor, EXTENT_ALL, &snapshot->graph);
 	snapshot_complete(snapshot);
 }
@@ -136,15 +137,16 @@ void promise_check(struct site *site)
 		return;
 
 	int status = status_of(site, &snapshot, length, hosts);
+	char *why = snapshot_doubts(&snapshot);
 
 	if (!status)
 		expect_no_fault(site, length, hosts);
 	else if (is_calm(site, length))
 		sim_violate(sim, "calm, but with status %d: %g s of hosts %#x; %zu not judged; %s",
 			    status, usec_seconds(length), (unsigned)hosts, snapshot.counts.unjudged,
-			    status == 1		   ? snapshot.findings.at->text[FINDING_WHAT]
-			    : snapshot.scope.doubt ? snapshot.scope.doubt
-			    : snapshot.gap	   ? snapshot.gap
-						   : "");
+			    status == 1 ? snapshot.findings.at->text[FINDING_WHAT]
+			    : why	? why
+					: "");
+	free(why);
 	snapshot_clear(&snapshot);
 }

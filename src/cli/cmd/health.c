@@ -151,10 +151,10 @@ static void print_doubts(const struct snapshot *snapshot, const struct graph_por
 				    words_count(count, "link").text, names.text,
 				    and_more(count).text, doubts[doubt].meaning);
 	}
-	if (snapshot->counts.unjudged && !not_judged->all.count)
-		print_field(
-			"unknown", MARGIN, WARNING,
-			"some links had yet to be found, read or compared with a plan, or a check of their subnet was under way; if that lasts, see the agent's log");
+	if (snapshot->wide_doubt)
+		print_field("unknown", MARGIN, WARNING, "%s", snapshot->wide_doubt);
+	else if (snapshot->counts.unjudged && !not_judged->all.count)
+		print_field("unknown", MARGIN, WARNING, "%s", wide_doubts[WIDE_DOUBT_OTHER]);
 }
 
 static void print_text(const struct options *options, const struct source *source,
@@ -219,10 +219,7 @@ static void print_json(const struct options *options, const struct source *sourc
 		       const struct snapshot *snapshot, const struct graph_ports *not_judged)
 {
 	const struct link_counts *counts = &snapshot->counts;
-	const char *of_scope = snapshot->scope.doubt,
-		   *of_window = snapshot->doubt ? snapshot->doubt : snapshot->gap;
-	char *doubt = mem_format("%s%s%s", of_scope ? of_scope : "",
-				 of_scope && of_window ? "; " : "", of_window ? of_window : "");
+	char *doubt = snapshot_doubts(snapshot);
 	size_t unrated = snapshot->replayed
 				 ? count_with(not_judged, DOUBT_UNCOUNTED, &(struct words){ "" })
 				 : 0;
@@ -236,7 +233,7 @@ static void print_json(const struct options *options, const struct source *sourc
 	json_unsigned(&json, "unrated", unrated);
 	json_unsigned(&json, "unchecked", counts->unchecked);
 	json_unsigned(&json, "unused", counts->unused);
-	json_name(&json, "doubt", doubt);
+	json_text(&json, "doubt", doubt);
 	json_text(&json, "routes", routes_words[snapshot->routes].name);
 	json_open(&json, "sick", '[');
 	for (size_t i = 0; i < options_limit(options, snapshot->sick.count); i++)
@@ -271,7 +268,7 @@ int health_run(const struct options *options, struct source *source)
 		source_look_back(source, options->since);
 	snapshot_take(&snapshot, options, source, PART_FINDINGS, options->since);
 	if (!snapshot.counts.links && !snapshot.counts.unused && !snapshot.counts.unjudged &&
-	    !snapshot.findings.count && !snapshot.scope.hosts)
+	    !snapshot.wide_doubt && !snapshot.findings.count && !snapshot.scope.hosts)
 		die("%s has no InfiniBand port; check the agent's config, and that the host has a device",
 		    source_name(source));
 

@@ -77,6 +77,7 @@ static void put_inventory(struct json *json, const struct report_data *report,
 static void put_report(struct json *json, const struct report_data *report, struct source *source)
 {
 	const struct snapshot *snapshot = &report->snapshot;
+	char *doubt = snapshot_doubts(snapshot);
 
 	report_begin(json, source, report->began, snapshot->ended);
 	json_bool(json, "live", !source_is_archive(source));
@@ -86,7 +87,8 @@ static void put_report(struct json *json, const struct report_data *report, stru
 	json_unsigned(json, "sick", count_still_sick(snapshot));
 	json_unsigned(json, "unjudged", snapshot->counts.unjudged);
 	json_unsigned(json, "unused", snapshot->counts.unused);
-	json_text(json, "doubt", snapshot->doubt ? snapshot->doubt : snapshot->gap);
+	json_text(json, "doubt", doubt);
+	free(doubt);
 	put_open_findings(json, report);
 	report_put_history(json, report);
 	report_put_map(json, report);

@@ -5,12 +5,11 @@
 
 #include "cli/model/merge_private.h"
 
-static void add_doubt(struct snapshot *snapshot, const char *name, const char *doubt)
+static void add_doubt(char **all, const char *name, const char *doubt)
 {
-	char *before = snapshot->doubt;
+	char *before = *all;
 
-	snapshot->doubt =
-		mem_format("%s%s%s: %s", before ? before : "", before ? "; " : "", name, doubt);
+	*all = mem_format("%s%s%s: %s", before ? before : "", before ? "; " : "", name, doubt);
 	free(before);
 }
 
@@ -25,11 +24,13 @@ static void merge_times(struct merge *merge)
 		const struct snapshot *snapshot = shard->snapshot;
 
 		if (shard->shard->missing)
-			add_doubt(into, shard->shard->name, "it cannot be read");
+			add_doubt(&into->doubt, shard->shard->name, "it cannot be read");
 		else if (snapshot->doubt)
-			add_doubt(into, shard->shard->name, snapshot->doubt);
+			add_doubt(&into->doubt, shard->shard->name, snapshot->doubt);
 		else if (!snapshot->graph.by_guid.count)
-			add_doubt(into, shard->shard->name, "it knows no port");
+			add_doubt(&into->doubt, shard->shard->name, "it knows no port");
+		if (snapshot->wide_doubt)
+			add_doubt(&into->wide_doubt, shard->shard->name, snapshot->wide_doubt);
 		if (snapshot->ended > 0)
 			span = fmin(span, snapshot->ended - snapshot->began);
 		into->watched_since = fmax(into->watched_since, snapshot->watched_since);

@@ -107,19 +107,6 @@ static bool leads(const struct graph_port *port)
 	return !port->peer || (uintptr_t)port < (uintptr_t)port->peer;
 }
 
-static struct link_counts count_links(const struct graph *graph)
-{
-	struct link_counts counts = { 0 };
-
-	GRAPH_FOREACH_PORT(port, graph) {
-		counts.links += leads(port) && port->standing > STANDING_UNUSED;
-		counts.unjudged += leads(port) && port->standing == STANDING_NOT_JUDGED;
-		counts.unchecked += leads(port) && graph_is_unchecked(port);
-		counts.unused += leads(port) && port->standing == STANDING_UNUSED;
-	}
-	return counts;
-}
-
 static struct testimony *testimony_on(struct testimony *const *by_node,
 				      const struct graph_port *port)
 {
@@ -144,26 +131,18 @@ void merge_standings(struct merge *merge)
 	struct snapshot *into = merge->into;
 	struct testimony **by_node =
 		mem_new(into->graph.nodes.count + 1, sizeof(struct testimony *));
-	bool lacks_links = false;
 
 	ARRAY_FOREACH(node, into->graph.nodes)
 		by_node[(*node)->index] =
 			mem_new((*node)->ports.count + 1, sizeof(struct testimony));
-	ARRAY_FOREACH(shard, merge->shards) {
-		const struct snapshot *snapshot = shard->snapshot;
-
-		GRAPH_FOREACH_PORT(port, &snapshot->graph)
+	ARRAY_FOREACH(shard, merge->shards)
+		GRAPH_FOREACH_PORT(port, &shard->snapshot->graph)
 			if (merged_port(shard, port))
 				hear(testimony_on(by_node, merged_port(shard, port)), shard, port);
-		/* An agent counts one more while links have yet to be found, or compared with a
-		 * plan. */
-		lacks_links |= snapshot->counts.unjudged > count_links(&snapshot->graph).unjudged;
-	}
 	GRAPH_FOREACH_PORT(port, &into->graph)
 		if (leads(port))
 			give_standing(by_node, port);
-	into->counts = count_links(&into->graph);
-	into->counts.unjudged += lacks_links && !into->counts.unjudged;
+	into->counts = snapshot_count_links(into);
 	ARRAY_FOREACH(node, into->graph.nodes)
 		free(by_node[(*node)->index]);
 	free(by_node);

@@ -75,6 +75,27 @@ void snapshot_add_ack(struct snapshot *snapshot, const struct ack *ack)
 			      ack->since, ack->until };
 }
 
+static void append(char **text, const char *more)
+{
+	char *before = *text;
+
+	if (!more)
+		return;
+	*text = before ? mem_format("%s; %s", before, more) : mem_string(more);
+	free(before);
+}
+
+void snapshot_set_wide_doubts(struct snapshot *snapshot, uint64_t bits)
+{
+	free(snapshot->wide_doubt);
+	snapshot->wide_doubt = NULL;
+	for (enum wide_doubt doubt = 0; doubt < WIDE_DOUBT_OTHER; doubt++)
+		if (bits & BIT(doubt))
+			append(&snapshot->wide_doubt, wide_doubts[doubt]);
+	if (bits >> WIDE_DOUBT_OTHER)
+		append(&snapshot->wide_doubt, wide_doubts[WIDE_DOUBT_OTHER]);
+}
+
 void snapshot_forget_acks(struct snapshot *snapshot)
 {
 	ARRAY_FOREACH(ack, snapshot->acks) {
@@ -137,6 +158,7 @@ void snapshot_clear(struct snapshot *snapshot)
 	free(snapshot->events.at);
 	free(snapshot->sick.at);
 	free(snapshot->doubt);
+	free(snapshot->wide_doubt);
 	free(snapshot->gap);
 	free(snapshot->scope.links.at);
 	free(snapshot->scope.doubt);
@@ -237,8 +259,33 @@ int snapshot_status(const struct snapshot *snapshot)
 	 * A host with no link at all is not called sick, since nothing says what it should have,
 	 * but neither is it one to run jobs on.
 	 */
-	if (!snapshot->counts.links || snapshot->counts.unjudged ||
+	if (!snapshot->counts.links || snapshot->counts.unjudged || snapshot->wide_doubt ||
 	    snapshot->routes == ROUTES_PENDING)
 		return 2;
 	return snapshot->doubt || snapshot->scope.doubt || snapshot->gap ? 2 : 0;
+}
+
+char *snapshot_doubts(const struct snapshot *snapshot)
+{
+	char *text = NULL;
+
+	append(&text, snapshot->scope.doubt);
+	append(&text, snapshot->doubt ? snapshot->doubt : snapshot->gap);
+	append(&text, snapshot->wide_doubt);
+	return text;
+}
+
+struct link_counts snapshot_count_links(const struct snapshot *snapshot)
+{
+	struct link_counts counts = { 0 };
+
+	GRAPH_FOREACH_PORT(port, &snapshot->graph) {
+		if (port->peer && (uintptr_t)port > (uintptr_t)port->peer)
+			continue;
+		counts.links += port->standing > STANDING_UNUSED;
+		counts.unjudged += port->standing == STANDING_NOT_JUDGED;
+		counts.unchecked += graph_is_unchecked(port);
+		counts.unused += port->standing == STANDING_UNUSED;
+	}
+	return counts;
 }

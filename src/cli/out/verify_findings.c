@@ -30,6 +30,8 @@ static void print_alarms(const struct snapshot *snapshot, size_t alarms, size_t 
 	if (snapshot->counts.unjudged)
 		print_field("", 0, WARNING, "The agent has not judged %s; `health` says why.",
 			    words_count(snapshot->counts.unjudged, "link").text);
+	if (snapshot->wide_doubt)
+		print_field("unknown", INDENT, WARNING, "%s", snapshot->wide_doubt);
 }
 
 static void put_alarms(struct json *json, const struct snapshot *snapshot, size_t most)
@@ -42,6 +44,7 @@ static void put_alarms(struct json *json, const struct snapshot *snapshot, size_
 			json_finding(json, snapshot, finding);
 	json_close(json, ']');
 	json_unsigned(json, "unjudged", snapshot->counts.unjudged);
+	json_text(json, "doubt", snapshot->wide_doubt);
 }
 
 /* A credit loop is only a note where it cannot be told whether service levels part it. */
@@ -83,7 +86,7 @@ int verify_findings(const struct options *options, struct source *source, struct
 
 	if (alarms)
 		status = 1;
-	else if (!status && (snapshot.counts.unjudged || in_doubt))
+	else if (!status && (snapshot.counts.unjudged || snapshot.wide_doubt || in_doubt))
 		status = EXIT_UNKNOWN;
 	snapshot_clear(&snapshot);
 	return status;

@@ -158,6 +158,7 @@ bool replay_judge(struct snapshot *snapshot, struct source *source)
 		judge_conclude(replay.judge, replay.now);
 		copy_findings(&replay, snapshot);
 		snapshot->counts = judge_count_links(replay.judge);
+		snapshot_set_wide_doubts(snapshot, judge_wide_doubts(replay.judge));
 		judge_destroy(replay.judge);
 	}
 	free(replay.coverage.samples.at);

@@ -34,7 +34,7 @@
 	X(UNUSED, "health.unused") X(ACKS, "ack.since") X(ACK_UNTIL, "ack.until") \
 	X(ACK_NOTE, "ack.note") X(WATCHED, "health.watched_since") \
 	X(UNCHECKED, "health.unchecked") X(FEED, "history.findings") \
-	X(ROUTES, "health.routes")
+	X(ROUTES, "health.routes") X(DOUBTS, "health.doubts")
 #define METRIC_ID(id, name) M_##id,
 #define METRIC_NAME(id, name) "infiniband." name,
 enum { REPORTED_METRICS(METRIC_ID) M_HISTORY, M_GRAPH };
@@ -376,6 +376,19 @@ static void take_acks(struct findings_reader *reader)
 	map_clear(&notes);
 }
 
+static void take_summary(struct findings_reader *reader)
+{
+	struct snapshot *snapshot = reader->snapshot;
+	size_t routes = count_in(reader, M_ROUTES);
+
+	snapshot->counts = (struct link_counts){ .links = count_in(reader, M_LINKS),
+						 .unjudged = count_in(reader, M_UNJUDGED),
+						 .unused = count_in(reader, M_UNUSED),
+						 .unchecked = count_in(reader, M_UNCHECKED) };
+	snapshot->routes = routes < ROUTES_STATES ? (enum routes_state)routes : ROUTES_UNREAD;
+	snapshot_set_wide_doubts(snapshot, count_in(reader, M_DOUBTS));
+}
+
 static void take_sample(struct findings_reader *reader)
 {
 	const struct sample *sample = &reader->sample;
@@ -403,17 +416,10 @@ static void take_sample(struct findings_reader *reader)
 		return;
 	*ARRAY_ADD(reader->coverage.samples) =
 		(struct covered){ sample->time, sample->after_break, silent,
-				  count_in(reader, reader->unjudged) > 0 };
+				  count_in(reader, reader->unjudged) ||
+					  count_in(reader, M_DOUBTS) };
 	if (!silent && !(late && reader->answered))
-		reader->snapshot->counts =
-			(struct link_counts){ .links = count_in(reader, M_LINKS),
-					      .unjudged = count_in(reader, M_UNJUDGED),
-					      .unused = count_in(reader, M_UNUSED),
-					      .unchecked = count_in(reader, M_UNCHECKED) };
-	if (!silent && !(late && reader->answered))
-		reader->snapshot->routes = count_in(reader, M_ROUTES) < ROUTES_STATES
-						   ? (enum routes_state)count_in(reader, M_ROUTES)
-						   : ROUTES_UNREAD;
+		take_summary(reader);
 	reader->answered |= !silent;
 }
 

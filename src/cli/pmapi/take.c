@@ -50,6 +50,18 @@ static void take_archive(struct snapshot *snapshot, struct source *source, unsig
 			port->standing = STANDING_SOUND;
 }
 
+/*
+ * Earlier releases counted a wide doubt as one more link that was not judged. Nothing says where
+ * such a link lies, so it must outlast each new count of the graph's links.
+ */
+static void doubt_nameless_links(struct snapshot *snapshot)
+{
+	size_t named = snapshot_count_links(snapshot).unjudged;
+
+	if (!snapshot->wide_doubt && snapshot->counts.unjudged > named)
+		snapshot_set_wide_doubts(snapshot, BIT(WIDE_DOUBT_OTHER));
+}
+
 static void take_one(struct snapshot *snapshot, struct source *source, unsigned parts,
 		     double look_back)
 {
@@ -57,6 +69,8 @@ static void take_one(struct snapshot *snapshot, struct source *source, unsigned 
 		take_archive(snapshot, source, parts);
 	else
 		take_host(snapshot, source, parts, look_back);
+	if (parts & PART_GRAPH)
+		doubt_nameless_links(snapshot);
 	snapshot_complete(snapshot);
 }
 

@@ -198,7 +198,7 @@ void judge_plan(struct judge *judge)
 									      ? SOUND
 									      : CANNOT_TELL });
 	}
-	judge->plan.in_doubt = deviations->lacks_plan || deviations->unplaced;
+	judge->plan.in_doubt = false;
 	judge->tallied += deviations->all.count;
 	ARRAY_FOREACH(each, deviations->all) {
 		const struct deviation *deviation = *each;
@@ -212,7 +212,13 @@ void judge_plan(struct judge *judge)
 	}
 }
 
-bool plan_is_in_doubt(const struct judge *judge)
+unsigned plan_doubts(const struct judge *judge)
 {
-	return judge->plan.exists && (judge->plan.awaited || judge->plan.in_doubt);
+	const struct deviations *deviations = &judge->plan.deviations;
+
+	if (!judge->plan.exists)
+		return 0;
+	if (deviations->lacks_plan || deviations->unplaced)
+		return BIT(WIDE_DOUBT_PLAN_UNUSABLE);
+	return judge->plan.awaited || judge->plan.in_doubt ? BIT(WIDE_DOUBT_PLAN_PENDING) : 0;
 }
