@@ -15,6 +15,7 @@ enum change_kind {
 	CHANGE_ROLES, /* local and listed ports were assigned anew */
 	/* the expected rate of some links, from the config or from similar links */
 	CHANGE_EXPECTED,
+	CHANGE_SWITCHES_DOUBTED, /* a link has probably changed, at a switch that is not known */
 	CHANGE_LEAVING, /* fabric->leaving will be freed, but for what is given to fabric_keep() */
 	CHANGE_LEFT, /* fabric->leaving is freed next, so all state about those must go */
 

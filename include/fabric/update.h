@@ -59,6 +59,9 @@ void fabric_note_own_pma(struct fabric *fabric, const struct local_port *local, 
  * for any other sign that a master lives. */
 void fabric_set_sm(struct fabric *fabric, const struct local_port *local,
 		   const struct sm_info *info, usec_t asked_at);
+void fabric_set_sm_activity(struct fabric *fabric, const struct local_port *local, uint32_t count);
+/* A link has probably changed somewhere, so the switches are worth a look. */
+void fabric_doubt_switches(struct fabric *fabric);
 /* A port with no link cannot ask, so its manager's silence must not be dated from then. */
 void fabric_forget_sm_status(struct fabric *fabric, const struct local_port *local);
 void fabric_doubt_local_port(struct fabric *fabric, const struct local_port *local);

@@ -8,3 +8,5 @@
  * well. There may be one on every host, and the manager's own process answers them all.
  */
 #define SM_HOST_PERIOD (5 * MINUTE)
+/* How often an agent that discovers the subnet glances at the manager's ActCount. */
+#define SM_GLANCE_PERIOD SEC

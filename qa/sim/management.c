@@ -8,6 +8,10 @@
 #define SA_DATA 56
 #define SA_NO_RECORDS 0x0300
 #define SM_MASTER 3
+/* OpenSM on ibsim sends about this many SMPs in a heavy sweep, and at more than twice this rate. */
+#define HEAVY_SMPS_A_PORT 4
+#define HEAVY_SMP_TIME 100
+#define LIGHT_SWEEP_PERIOD (10 * SEC)
 
 static void put_node_info(uint8_t *data, struct sim_port *entry)
 {
@@ -90,13 +94,28 @@ static const struct sim_manager *manager_at(struct sim_port *entry)
 	return manager->port == sim_end(entry) ? manager : NULL;
 }
 
+static uint32_t heavy_smps(const struct sim *sim)
+{
+	usec_t sent = sim->heavy_sweep_at ? (sim->now - sim->heavy_sweep_at) / HEAVY_SMP_TIME : 0;
+
+	return (uint32_t)usec_min(sent, (usec_t)HEAVY_SMPS_A_PORT * sim->ports);
+}
+
+void sim_begin_heavy_sweep(struct sim *sim)
+{
+	sim->manager_smps += heavy_smps(sim);
+	sim->heavy_sweep_at = sim->hides_sweeps ? 0 : sim->now;
+}
+
 static void put_sm_info(uint8_t *data, const struct sim_port *end)
 {
-	const struct sim *sim = end->node->sim;
+	struct sim *sim = end->node->sim;
+	uint64_t light_smps =
+		(uint64_t)((sim->now - SIM_EPOCH) / LIGHT_SWEEP_PERIOD) * sim->switches;
 
 	sim_put(data, 8, end->guid);
 	sim_put(data + 8, 8, sim->sm_key);
-	sim_put(data + 16, 4, (uint64_t)(sim->now / SEC) + sim->manager_smps);
+	sim_put(data + 16, 4, ++sim->manager_smps + light_smps + heavy_smps(sim));
 	data[20] = (uint8_t)(end == sim->manager[end->node->subnet].port && end->sm != SM_STANDS_BY
 				     ? 14 << 4 | SM_MASTER
 				     : 5 << 4 | end->sm);

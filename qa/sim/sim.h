@@ -142,7 +142,8 @@ struct sim {
 		struct sim_port *port;
 		bool running;
 	} manager[2]; /* by subnet */
-	uint32_t manager_smps; /* ActCount is these, and one more each second */
+	uint32_t manager_smps; /* ActCount is these, its light sweeps and the heavy one under way */
+	bool hides_sweeps; /* its ActCount does not show them, as may be so with any but OpenSM */
 	unsigned manager_queries; /* for SMInfo, and to the SA; answered or not */
 	uint64_t sm_key; /* that SMInfo gives away, as OpenSM's does */
 	bool selective_sa; /* it drops every query but those for a PathRecord */
@@ -178,6 +179,8 @@ struct sim {
 	bool routes_stale;
 	bool tables_set;
 	uint16_t lids;
+	unsigned switches, ports;
+	usec_t heavy_sweep_at; /* when the latest began, or 0 */
 	usec_t tables_stale_since; /* or 0 */
 	usec_t wake;
 	uint64_t serial;
@@ -274,6 +277,8 @@ void sim_answer_pma(struct sim_port *end, struct sim_packet *packet);
 
 bool sim_answer_smp(struct sim_packet *packet, struct sim_node **node);
 bool sim_answer_sa(struct sim_port *end, struct sim_packet *packet);
+/* A switch's trap has told the manager that a link has changed. */
+void sim_begin_heavy_sweep(struct sim *sim);
 
 /* forwarding.c */
 

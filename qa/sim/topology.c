@@ -85,6 +85,8 @@ struct sim_node *sim_add(struct sim *sim, uint8_t type, uint8_t ports, const cha
 		}
 	}
 	sim_equip(node);
+	sim->switches += type == NODE_SWITCH;
+	sim->ports += ports;
 	*ARRAY_ADD(sim->nodes) = node;
 	sim->routes_stale = true;
 	return node;
@@ -136,6 +138,8 @@ static void set_peer(struct sim_port *port, struct sim_port *peer)
 		*ARRAY_ADD(port->peers) = peer;
 	else
 		sim_count(port, C_LINK_DOWNED, 1);
+	if (sim->manager[port->node->subnet].running)
+		sim_begin_heavy_sweep(sim);
 	sim->routes_stale = true;
 }
 

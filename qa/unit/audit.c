@@ -47,12 +47,12 @@ static void finish_round(const struct tree *tree)
 		assert_true(sim_step(tree->sim, end));
 }
 
-/* Returns early in an audit. */
+/* Returns early in an audit. The manager gives no sign, unless a test has it do so. */
 static struct tree plant(unsigned leaves, unsigned spines, unsigned hosts)
 {
 	struct tree tree = { sim_create(1), leaves, spines, hosts };
 
-	tree.sim->unchecked = true;
+	tree.sim->unchecked = tree.sim->hides_sweeps = true;
 	sim_add_tree(tree.sim, leaves, spines, hosts);
 	sim_configure(tree.sim, "discover");
 	finish_round(&tree);
@@ -123,8 +123,6 @@ static void a_quiet_fabric_costs_under_two_smps_a_node(UNUSED void **state)
 	uint64_t rounds = fabric_of(&tree)->discovery.rounds;
 
 	while (fabric_of(&tree)->discovery.rounds < rounds + 2) {
-		/* The subnet manager's light sweep. */
-		sim->manager_smps += tree.leaves + tree.spines;
 		assert_in_range(smps_in(sim, INTERVAL), sim->nodes.count, sim->nodes.count * 9 / 5);
 		assert_int_equal(links_up(&tree), 64 * (4 + 40));
 	}
@@ -140,6 +138,56 @@ static void a_pulled_uplink_is_a_finding_within_an_interval_and_2_s(void **state
 		sim_run(tree->sim, INTERVAL + 2 * SEC);
 		assert_true(sim_is_open(tree->sim, CAUSE_DOWN, uplink(tree, leaf)));
 	}
+}
+
+static void assert_uplinks_are_missed_within_3_s(const struct tree *tree, usec_t apart)
+{
+	tree->sim->hides_sweeps = false;
+	for (unsigned leaf = 1; leaf <= 4; leaf++) {
+		sim_pull(uplink(tree, leaf));
+		sim_run(tree->sim, 3 * SEC);
+		assert_true(sim_is_open(tree->sim, CAUSE_DOWN, uplink(tree, leaf)));
+		sim_run(tree->sim, apart);
+	}
+}
+
+static void with_a_heavy_sweep_it_takes_3_s_at_10000_ports(UNUSED void **state)
+{
+	struct tree tree = plant(25, 160, 40);
+
+	assert_uplinks_are_missed_within_3_s(&tree, INTERVAL + 300 * MSEC);
+	sim_destroy(tree.sim);
+}
+
+static void so_it_does_where_switches_have_no_usable_sum(void **state)
+{
+	struct tree *tree = *state;
+
+	/* The sum of the first two leaves stops at its maximum, and the rest refuse to give one. */
+	for (unsigned leaf = 1; leaf <= 2; leaf++)
+		for (unsigned number = 1; number <= 2; number++)
+			sim_count(leaf_port(tree, leaf, number), C_LINK_DOWNED, 150);
+	for (size_t n = tree->leaves * tree->hosts + 3; n < tree->sim->nodes.count; n++)
+		tree->sim->nodes.at[n]->pm_caps &= ~(uint32_t)PM_ALL_PORTS;
+	sim_run(tree->sim, 3 * INTERVAL);
+	assert_uplinks_are_missed_within_3_s(tree, 6 * INTERVAL + 300 * MSEC);
+}
+
+static void a_manager_that_never_stops_sweeping_costs_two_looks_an_interval(void **state)
+{
+	struct tree *tree = *state;
+	struct sim *sim = tree->sim;
+	uint64_t mads[2];
+
+	for (unsigned sweeping = 0; sweeping < 2; sweeping++) {
+		mads[sweeping] = sim->sent[MAD_PMA];
+		for (unsigned second = 0; second < 70; second++) {
+			sim->manager_smps += sweeping * 4 * sim->ports;
+			sim_run(sim, SEC);
+		}
+		mads[sweeping] = sim->sent[MAD_PMA] - mads[sweeping];
+	}
+	assert_in_range(mads[1] - mads[0], 14 * sim->switches, (14 + 5) * sim->switches);
 }
 
 static void so_it_is_if_link_downed_has_stopped_at_its_maximum(void **state)
@@ -232,10 +280,12 @@ static void a_switch_behind_inactive_links_does_not_pass_for_hung(void **state)
 static void a_heavy_sweep_of_the_manager_shows_a_new_host(void **state)
 {
 	struct tree *tree = *state;
+
+	tree->sim->hides_sweeps = false;
+
 	struct sim_port *port = add_host(tree, 0);
 
-	tree->sim->manager_smps += 4 * fabric_of(tree)->ports;
-	sim_run(tree->sim, INTERVAL + HURRIED_WALK);
+	sim_run(tree->sim, 2 * SEC + HURRIED_WALK);
 	assert_true(is_monitored(port));
 }
 
@@ -344,6 +394,9 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_quiet_fabric_costs_under_two_smps_a_node),
 		TREE_TEST(a_pulled_uplink_is_a_finding_within_an_interval_and_2_s),
+		cmocka_unit_test(with_a_heavy_sweep_it_takes_3_s_at_10000_ports),
+		TREE_TEST(so_it_does_where_switches_have_no_usable_sum),
+		TREE_TEST(a_manager_that_never_stops_sweeping_costs_two_looks_an_interval),
 		TREE_TEST(so_it_is_if_link_downed_has_stopped_at_its_maximum),
 		TREE_TEST(a_rise_of_link_downed_shows_swapped_cables),
 		TREE_TEST(a_sign_is_followed_up_on_the_spot_ahead_of_the_walk),

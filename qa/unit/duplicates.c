@@ -33,7 +33,8 @@ static void clone_and_mend(struct sim *sim, unsigned original, unsigned twin, co
 {
 	uint64_t guid = HOST(twin)->node->guid;
 
-	watch(sim, "");
+	/* The two burns drop the link twice, and leave no sign of a reboot. */
+	watch(sim, "limit drops 3");
 	burn(HOST(twin), HOST(original)->node->guid, HOST(original)->guid, true);
 	sim_run(sim, SOON);
 	assert_has(what(sim), words_format("GUID 0x%016" PRIx64, HOST(original)->guid).text);

@@ -111,24 +111,23 @@ SCENE(a_port_that_is_not_active_has_the_manager_asked_through_the_others)
 /* OpenSM counts each SMInfo that it answers, and asks each switch every 10 s. */
 static void the_queries_of_4000_hosts_are_no_sign_of_change(UNUSED void **state)
 {
-	const usec_t intervals[] = { 10 * SEC, MINUTE, 10 * MINUTE };
+	const usec_t periods[] = { SEC, 10 * SEC, MINUTE, 10 * MINUTE };
 	const struct fabric fabric = { .config = &(struct config){ .discover_all = true } };
 
-	for (size_t i = 0; i < ARRAY_SIZE(intervals); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(periods); i++) {
 		struct audit audit = { .nodes = 4200, .switches = 200 };
 		struct local_port local = { 0 };
 		struct change heard = { .kind = CHANGE_SM_ACTIVITY, .local = &local };
-		usec_t interval = intervals[i];
 
-		for (unsigned round = 0; round <= 3; round++) {
-			bool heavy_sweep = round == 3;
-
-			local.sm.asked_at += interval;
-			local.sm.activity += (uint32_t)(4000 * interval / (5 * MINUTE) +
-							200 * interval / (10 * SEC));
-			local.sm.activity += heavy_sweep ? 4 * audit.nodes : 0;
-			assert_int_equal(audit_changed(&audit, &fabric, &heard), heavy_sweep);
+		for (heard.at = periods[i]; heard.at < HOUR; heard.at += periods[i]) {
+			local.sm.activity =
+				(uint32_t)(4000 * heard.at / (5 * MINUTE) + heard.at / SEC +
+					   200 * (heard.at / (10 * SEC)));
+			assert_false(audit_changed(&audit, &fabric, &heard));
 		}
+		local.sm.activity +=
+			(uint32_t)(4000 * periods[i] / (5 * MINUTE)) + 10 * audit.nodes;
+		assert_int_equal(audit_changed(&audit, &fabric, &heard), periods[i] <= MINUTE);
 		audit_clear(&audit);
 	}
 }

@@ -32,7 +32,7 @@ static const char *what_of(struct sim *sim, enum finding_cause cause)
 	return finding_of(sim, cause, NULL)->text[FINDING_WHAT];
 }
 
-SCENE(each_manager_is_known_for_one_query_an_interval)
+SCENE(the_master_is_asked_each_second_and_a_standby_each_interval)
 {
 	watch_pair(sim);
 	assert_int_equal(manager_at(sim, MASTER)->state, 3);
@@ -42,7 +42,7 @@ SCENE(each_manager_is_known_for_one_query_an_interval)
 	assert_null(manager_at(sim, HOST(2)));
 	sim->manager_queries = 0;
 	sim_run(sim, 100 * SEC);
-	assert_in_range(sim->manager_queries, 18, 22);
+	assert_in_range(sim->manager_queries, 108, 112);
 	assert_never_any();
 }
 
@@ -231,7 +231,7 @@ SCENE(the_sm_key_is_in_no_log_and_no_file)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		SCENE_TEST(each_manager_is_known_for_one_query_an_interval),
+		SCENE_TEST(the_master_is_asked_each_second_and_a_standby_each_interval),
 		SCENE_TEST(without_discovery_no_standby_is_asked),
 		SCENE_TEST(two_masters_are_one_finding_until_one_stops),
 		SCENE_TEST(a_handover_gives_only_its_note),

@@ -145,6 +145,17 @@ void fabric_note_local_event(struct fabric *fabric, const struct local_port *loc
 	queue_local_change(fabric, CHANGE_LOCAL_EVENT, local)->is.number = event;
 }
 
+void fabric_set_sm_activity(struct fabric *fabric, const struct local_port *local, uint32_t count)
+{
+	edit_local(local)->sm.activity = count;
+	queue_local_change(fabric, CHANGE_SM_ACTIVITY, local);
+}
+
+void fabric_doubt_switches(struct fabric *fabric)
+{
+	queue_change(fabric, CHANGE_SWITCHES_DOUBTED);
+}
+
 void fabric_set_sm(struct fabric *fabric, const struct local_port *local,
 		   const struct sm_info *info, usec_t asked_at)
 {
@@ -161,7 +172,7 @@ void fabric_set_sm(struct fabric *fabric, const struct local_port *local,
 	if (info && info->state == SM_STATE_MASTER) {
 		if (info->guid) {
 			edit_local(local)->sm_guid = info->guid;
-			queue_local_change(fabric, CHANGE_SM_ACTIVITY, local);
+			fabric_set_sm_activity(fabric, local, info->activity);
 		}
 		sm->failures = 0;
 		sm->silent_since = 0;

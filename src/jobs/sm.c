@@ -3,6 +3,9 @@
  * Asks the master subnet manager for its SMInfo. A local port keeps the LID of a
  * manager that has died, so only an answer shows that there still is one, and who it is.
  * Where SMInfo is kept from this host, a PathRecord shows the first of those.
+ *
+ * Between those queries, an agent that discovers the subnet glances at ActCount, which is the first
+ * sign of a change. A glance that goes unanswered says nothing about the manager.
  */
 #include "jobs/sm.h"
 
@@ -22,6 +25,9 @@ struct sm_inquiry {
 	bool current; /* nothing has changed at the host's ports since it was last asked */
 	uint16_t lid;
 	usec_t asked_at, by_sa_until;
+	struct exchange glance;
+	bool glancing;
+	usec_t glanced_at;
 };
 
 struct sm_job {
@@ -171,15 +177,58 @@ static usec_t inquire(struct job *job, const struct local_port *local)
 	return NEVER;
 }
 
+static void got_glance(struct exchange *exchange, int error, const uint8_t *data)
+{
+	struct sm_inquiry *inquiry = CONTAINER_OF(exchange, struct sm_inquiry, glance);
+	const struct local_port *asked = exchange->question.via;
+	struct sm_info info;
+
+	inquiry->glancing = false;
+	if (!error && decode_sm_info(data, &info) && info.guid == asked->sm_guid)
+		fabric_set_sm_activity(inquiry->job->fabric, asked, info.activity);
+}
+
+/* Only a manager that answered the last query, and by SMP, is glanced at. */
+static bool may_glance(const struct sm_inquiry *inquiry, const struct local_port *local)
+{
+	if (inquiry->busy || inquiry->glancing || inquiry->exchange.question.by_sa)
+		return false;
+	return local->sm.asked_at && !local->sm.failures && !local->sm.unread &&
+	       local_port_sends_smps(local);
+}
+
+static usec_t glance(struct job *job, const struct local_port *local)
+{
+	struct sm_inquiry *inquiry = inquiry_of(job, local);
+	usec_t due = usec_max(inquiry->asked_at, inquiry->glanced_at) + SM_GLANCE_PERIOD;
+
+	if (!fabric_discovers_via(job->fabric, local) || !may_glance(inquiry, local))
+		return NEVER;
+	if (job->fabric->now < due)
+		return due;
+	inquiry->glancing = true;
+	inquiry->glanced_at = job->fabric->now;
+	ask(job->asker, &inquiry->glance,
+	    &(struct question){ .via = local,
+				.to.lid = inquiry->lid,
+				.attribute = ATTR_SM_INFO,
+				.priority = PRIORITY_STEADY,
+				.tries = 1 },
+	    got_glance);
+	return NEVER;
+}
+
 static usec_t sm_run(struct job *job)
 {
 	usec_t next = NEVER;
 
 	ARRAY_FOREACH(local, job->fabric->locals) {
-		if (!local_port_has_link(*local))
+		if (!local_port_has_link(*local)) {
 			fabric_forget_sm_status(job->fabric, *local);
-		else if (local_port_speaker(job->fabric, *local) == *local)
+		} else if (local_port_speaker(job->fabric, *local) == *local) {
 			next = usec_min(next, inquire(job, *local));
+			next = usec_min(next, glance(job, *local));
+		}
 	}
 	return next;
 }

@@ -5,6 +5,7 @@
  *   poll.c             the job's calls, and what each change means to it
  *   schedule.c         which target is visited when
  *   cadence.c          how often the sweep can come round
+ *   lookout.c          which switch has lost a link, after a sign that one has
  *   resolve.c          GUIDs to LIDs
  *   visit.c            the phases of one visit; the rest of the files are its parts
  */
@@ -53,7 +54,12 @@ struct polled {
 	uint64_t awaited_by; /* the demand that waits for it */
 	TAILQ_ENTRY(polled) queued;
 	struct complaint unreachable;
+
+	uint8_t drops; /* a switch's sum of LinkDowned, at the last look */
+	usec_t swept_early_at; /* because of a look */
 };
+
+#define LOOKOUT_WINDOW 32
 
 struct poll_job;
 /* How schedule.c hears that a resolution or a visit has ended. error is 0 or a negative errno. */
@@ -90,6 +96,17 @@ struct poll_job {
 		struct polled *polled; /* NULL when free */
 		polled_fn *ended;
 	} resolutions[ENGINE_SA_WINDOW];
+
+	struct lookout {
+		bool due; /* there has been a sign since the last look began */
+		usec_t paid_at; /* when the budget will have covered the looks so far */
+		size_t left; /* the look has yet to come to the first so many targets */
+		struct look {
+			struct exchange exchange;
+			struct poll_job *poll;
+			struct polled *polled; /* NULL when free */
+		} looks[LOOKOUT_WINDOW];
+	} lookout;
 
 	LIST_HEAD(, visit) visits;
 };

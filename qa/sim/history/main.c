@@ -17,6 +17,8 @@
 /* Every third has so few SMPs for each interval that it is audited, as a large fabric is. */
 #define AUDITED_EVERY 3
 #define AUDIT_SMPS 6
+/* In one history of so many, the manager gives no sign of a change. */
+#define SWEEPS_HIDDEN_EVERY 7
 /* Of the seeds that are no site's, every seventh collects vendor data. */
 #define VENDOR_EVERY 7
 #define BAD_KEYS_MAX 50
@@ -172,6 +174,7 @@ static bool passes(uint64_t seed, FILE *trace)
 
 	history.sim->trace = trace;
 	history.sim->audit_smps = seed % AUDITED_EVERY ? 0 : AUDIT_SMPS;
+	history.sim->hides_sweeps = seed % SWEEPS_HIDDEN_EVERY == 0;
 	if (seed % SITE_EVERY == 0)
 		site_play(history.sim, SITE_PLAIN);
 	else if (seed % KINDS_EVERY == CHANGING_AT)

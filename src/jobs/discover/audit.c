@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "jobs/discover/audit.h"
 
+#include <stdlib.h>
+
 #include "fabric/update.h"
 #include "jobs/sm.h"
 
@@ -10,13 +12,17 @@
 #define SMPS_MIN 1000
 /* An audit that has to wait waits this much longer, so that it wakes the agent seldom. */
 #define BATCH_TIME (100 * MSEC)
-/* By default OpenSM asks each switch this often whether a port has changed. */
+/* By default OpenSM asks each switch this often whether a port has changed. To leave room, such a
+ * light sweep is taken to cost one more SMP for each node. */
 #define LIGHT_SWEEP_PERIOD (10 * SEC)
+/* So many agents that discover, as shards and pairs do, are expected to glance at one manager. */
+#define COLLECTORS_MAX 4
 
 /* The ActCount of a subnet manager, as last seen. */
 struct activity {
 	uint32_t count;
 	usec_t at;
+	int64_t excess; /* of its rises over what is explained, since the last sign */
 };
 
 static unsigned smps_min(const struct audit *audit)
@@ -70,22 +76,30 @@ bool audit_admits(struct audit *audit, usec_t now)
 }
 
 /*
- * Whether the subnet manager has made a heavy sweep, as OpenSM does when any link changes. Its
+ * Whether the subnet manager is making a heavy sweep, as OpenSM does when any link changes. Its
  * ActCount rises with each SMP that it sends, and a heavy sweep takes several for each node. That
- * is more than its light sweeps and its answers to an agent on every host can explain.
+ * is more than its light sweeps and its answers to agents can explain. On a large fabric it lasts
+ * for many readings, so what they leave unexplained is added up.
  */
-static bool sm_has_swept(struct audit *audit, const struct local_port *local)
+static bool sm_is_sweeping(struct audit *audit, const struct fabric *fabric,
+			   const struct change *change)
 {
+	const struct local_port *local = change->local;
 	struct activity *last = sparse_at(&audit->activities, local->index, sizeof(*last));
-	struct activity was = *last;
+	int64_t nodes = audit->nodes ? audit->nodes : (int64_t)fabric->targets.count;
+	int64_t light_sweep = nodes + audit->switches;
+	usec_t elapsed = change->at - last->at;
+	int64_t explained = elapsed * light_sweep / LIGHT_SWEEP_PERIOD +
+			    elapsed * nodes / SM_HOST_PERIOD +
+			    elapsed * COLLECTORS_MAX / SM_GLANCE_PERIOD;
+	/* It falls far when the manager restarts, and a little when two replies cross. */
+	int64_t moved = llabs((int32_t)(local->sm.activity - last->count));
+	int64_t excess = last->at ? last->excess + moved - explained : 0;
+	bool is_sweeping = excess > light_sweep;
 
-	*last = (struct activity){ local->sm.activity, local->sm.asked_at };
-
-	usec_t elapsed = last->at - was.at;
-	int64_t light_sweeps = (elapsed / LIGHT_SWEEP_PERIOD + 1) * audit->switches;
-	int64_t answers = elapsed / SEC * audit->nodes / (SM_HOST_PERIOD / SEC);
-
-	return was.at && last->count - was.count > audit->nodes + light_sweeps + answers;
+	*last = (struct activity){ local->sm.activity, change->at,
+				   excess > 0 && !is_sweeping ? excess : 0 };
+	return is_sweeping;
 }
 
 static bool is_sign_at_target(const struct audit *audit, const struct change *change)
@@ -124,7 +138,7 @@ static bool is_sign(struct audit *audit, const struct fabric *fabric, const stru
 		return false;
 	switch (change->kind) {
 	case CHANGE_SM_ACTIVITY:
-		return sm_has_swept(audit, change->local);
+		return sm_is_sweeping(audit, fabric, change);
 	case CHANGE_LOCAL_SMI:
 		return !change->was.number != !change->is.number;
 	case CHANGE_SM:

@@ -279,8 +279,11 @@ static void discover_changed(struct job *job, const struct change *change)
 {
 	struct discover_job *discover = discover_of(job);
 	struct walk *walk = &discover->walk;
+	bool is_sign = audit_changed(&walk->audit, job->fabric, change);
 
-	if (audit_changed(&walk->audit, job->fabric, change) && walk->audit.is_large)
+	if (is_sign && change->kind == CHANGE_SM_ACTIVITY)
+		fabric_doubt_switches(job->fabric);
+	if (is_sign && walk->audit.is_large)
 		spots_note(&discover->spots, walk, change);
 	if (change->kind == CHANGE_ADDRESS_DOUBTED && walk->audit.is_large)
 		spots_note(&discover->spots, walk, change);

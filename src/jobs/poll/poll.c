@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "jobs/poll/cadence.h"
+#include "jobs/poll/lookout.h"
 #include "jobs/poll/schedule.h"
 #include "jobs/poll/visit.h"
 
@@ -166,6 +167,8 @@ static void poll_changed(struct job *job, const struct change *change)
 		configured(poll, (usec_t)change->was.number);
 	else if (change->kind == CHANGE_INTERVAL)
 		schedule_rephase(poll);
+	else if (change->kind == CHANGE_SWITCHES_DOUBTED)
+		poll->lookout.due = true;
 	else if (change->kind == CHANGE_LEAVING)
 		keep_busy(poll);
 	else if (change->kind == CHANGE_LEFT)
@@ -174,7 +177,9 @@ static void poll_changed(struct job *job, const struct change *change)
 
 static usec_t poll_run(struct job *job)
 {
-	return schedule_run(poll_of(job));
+	usec_t next = lookout_run(poll_of(job));
+
+	return usec_min(next, schedule_run(poll_of(job)));
 }
 
 static bool poll_is_settled(const struct job *job)
