@@ -112,6 +112,12 @@ static bool has_trouble_of_its_own(const struct local_port *local)
 	return !local_port_is_usable(local) || local_port_is_in_doubt(local);
 }
 
+/* Whether the last whole round of discovery, and all since, failed to hear the node. */
+static bool was_missed(const struct fabric *fabric, const struct target *target)
+{
+	return target->heard_at < fabric->walked_at[0];
+}
+
 static void look_at_reach(const struct fabric *fabric, const struct port *port,
 			  struct port_view *view)
 {
@@ -129,7 +135,7 @@ static void look_at_reach(const struct fabric *fabric, const struct port *port,
 	if (port->absent) {
 		view->reach = REACH_SILENT;
 		view->heard_at = 0;
-	} else if (view->role == PORT_ELSEWHERE && view->cut_off) {
+	} else if (view->role == PORT_ELSEWHERE && (view->cut_off || was_missed(fabric, target))) {
 		view->reach = REACH_FAILING;
 	} else if (view->role == PORT_ELSEWHERE && target->heard_at > target->stats.timed_out_at) {
 		/* No visit follows one that failed, so a walk's word has to do, while it is fresh.
@@ -500,6 +506,14 @@ static void take_new_description(struct fabric_source *fabric_source, const stru
 		*ARRAY_ADD(fabric_source->booting) = target;
 }
 
+/* An adapter that was put in while the agent was away may be booting still. */
+static void take_new_peer(struct fabric_source *fabric_source, const struct change *change)
+{
+	judge_note_new_peer(fabric_source->judge, fabric_source->fabric->now, change->port->index);
+	if (!is_complete(fabric_source) && change->is.peer)
+		*ARRAY_ADD(fabric_source->booting) = change->is.peer->target;
+}
+
 /* The index of a port that stands for a discovered node: one with a cable, if it has any. */
 static uint32_t cabled_port(const struct target *target)
 {
@@ -565,7 +579,7 @@ void fabric_source_changed(struct fabric_source *fabric_source, const struct cha
 		break;
 	case CHANGE_PEER:
 		if (change->was.peer)
-			judge_note_new_peer(judge, now, change->port->index);
+			take_new_peer(fabric_source, change);
 		judge_reconsider(judge);
 		break;
 	case CHANGE_MOVED:
