@@ -25,7 +25,8 @@ load ../fabric/helpers
 @test "replacements and shards give no false finding, and no false \"healthy\"" {
 	local seed
 
-	for seed in 3850 5186 5802 6410 7290 9474 21410 21482 22490 26138 27490 27810 6011396 6011498; do
+	for seed in 3850 5186 5802 6410 7290 9474 21410 21482 22490 26138 27490 27810 6011396 6011498 \
+		5008250 6004546 7002866 7004560 7005090 7006074 7014258 7016586; do
 		"$BUILD/histories" $seed 1
 	done
 }

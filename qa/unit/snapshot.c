@@ -152,6 +152,23 @@ static void a_scope_keeps_what_lies_on_the_paths_of_its_hosts(void **state UNUSE
 	snapshot_clear(&snapshot);
 }
 
+static void the_fault_of_a_switch_that_has_left_no_trace_is_a_doubt(void **state UNUSED)
+{
+	/* The first has handed its name to its replacement, which is on no path of gpu0. */
+	char *names[] = { "leaf2", "old-leaf" };
+
+	for (unsigned i = 0; i < ARRAY_SIZE(names); i++) {
+		struct snapshot snapshot;
+
+		begin(&snapshot);
+		add(&snapshot, CAUSE_SWITCH_DOWN, names[i], NULL, false)->subject =
+			(struct subject){ .kind = SUBJECT_SWITCH, .id = 0xdead };
+		assert_int_equal(narrow(&snapshot, "gpu0"), 0);
+		assert_int_equal(snapshot_status(&snapshot), i ? 2 : 0);
+		snapshot_clear(&snapshot);
+	}
+}
+
 static void a_wide_doubt_bears_on_any_hosts(void **state UNUSED)
 {
 	struct snapshot snapshot;
@@ -264,6 +281,7 @@ int main(void)
 		cmocka_unit_test(
 			a_finding_finds_its_link_by_guid_and_makes_one_where_there_is_no_graph),
 		cmocka_unit_test(a_scope_keeps_what_lies_on_the_paths_of_its_hosts),
+		cmocka_unit_test(the_fault_of_a_switch_that_has_left_no_trace_is_a_doubt),
 		cmocka_unit_test(a_wide_doubt_bears_on_any_hosts),
 		cmocka_unit_test(a_host_that_is_not_found_is_a_doubt),
 		cmocka_unit_test(a_saturated_wait_is_a_doubt_only_at_a_switch_on_the_paths),

@@ -6,6 +6,9 @@
 
 #include "ask/silence.h"
 
+/* In intervals. After a longer time with no PerfMgt query, the node may have hung in between. */
+#define PMA_GAP_MAX 3
+
 struct recipient {
 	struct silence silence;
 	uint64_t id; /* in the map of its kind */
@@ -13,6 +16,7 @@ struct recipient {
 	uint64_t key;
 	usec_t ignored_at; /* when the latest query that it ignored was sent */
 	usec_t pma_since; /* it has answered PerfMgt ever since; or 0 */
+	usec_t pma_at; /* and last did so then */
 	uint32_t general_signs;
 	uint8_t kind;
 	bool has_answered, reported;
@@ -194,12 +198,14 @@ void smp_gate_note_pma(struct smp_gate *gate, const struct target *target, int e
 	struct recipient *recipient = find_or_add(gate, BY_GUID, target->guid, target->guid);
 	/* One lost query may be chance, if others have got through before. */
 	unsigned enough = recipient->has_answered ? SILENCE_FREE_TRIES : ENGINE_TRIES;
+	usec_t now = gate->fabric->now, gap = now - recipient->pma_at;
 	char text[TARGET_TEXT_MAX];
 
+	recipient->pma_at = now;
 	if (error == -ETIMEDOUT) {
 		recipient->pma_since = 0;
-	} else if (!recipient->pma_since) {
-		recipient->pma_since = gate->fabric->now;
+	} else if (!recipient->pma_since || gap > PMA_GAP_MAX * gate->fabric->cadence.interval) {
+		recipient->pma_since = now;
 		note_sign(gate, BY_GUID, target->guid);
 	} else if (recipient->ignored_at >= recipient->pma_since &&
 		   recipient->silence.tries >= enough && report(gate, recipient)) {

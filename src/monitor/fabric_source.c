@@ -74,8 +74,8 @@ static bool link_is_current(const struct fabric *fabric, const struct port *port
 	} else if (target->failures && at < target->failed_since) {
 		return false;
 	}
-	/* An end that expects no cable would make a link that has since come up pass for unused. */
-	if (port->link.state == LINK_DOWN && peer_was_up_later(port) && !port_is_lost(port))
+	/* The link has come up since this end was read. */
+	if (port->link.state == LINK_DOWN && peer_was_up_later(port))
 		return false;
 	if (target->subnet)
 		since = usec_min(since, fabric->now - fabric_link_lifetime(fabric));

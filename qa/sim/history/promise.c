@@ -123,6 +123,19 @@ static bool is_calm(const struct site *site, usec_t length)
 	return site->sim->now - length > site->troubled_until && !(length && site->clock_set_at);
 }
 
+/* For the message of a violation. */
+static struct words explain(const struct snapshot *snapshot)
+{
+	const char *doubt = snapshot->scope.doubt ? snapshot->scope.doubt : snapshot->gap;
+
+	if (snapshot->findings.count)
+		return words_format("%s", snapshot->findings.at->text[FINDING_WHAT]);
+	GRAPH_FOREACH_PORT(port, &snapshot->graph)
+		if (port->standing == STANDING_NOT_JUDGED)
+			return words_format("%s is %s", port->name, port->reason);
+	return words_format("%s", doubt ? doubt : snapshot->wide_doubt ? snapshot->wide_doubt : "");
+}
+
 void promise_check(struct site *site)
 {
 	struct sim *sim = site->sim;
@@ -144,9 +157,7 @@ void promise_check(struct site *site)
 	else if (is_calm(site, length))
 		sim_violate(sim, "calm, but with status %d: %g s of hosts %#x; %zu not judged; %s",
 			    status, usec_seconds(length), (unsigned)hosts, snapshot.counts.unjudged,
-			    status == 1 ? snapshot.findings.at->text[FINDING_WHAT]
-			    : why	? why
-					: "");
+			    explain(&snapshot).text);
 	free(why);
 	snapshot_clear(&snapshot);
 }

@@ -122,6 +122,35 @@ static void doubt_victims(struct snapshot *snapshot, const struct finding *findi
 			snapshot->has_victims ? "" : "; ask an archive");
 }
 
+/* Whether it was about a switch, or a link between two, of which the graph has no trace. */
+static bool has_lost_its_place(struct snapshot *snapshot, const struct finding *finding)
+{
+	const struct graph *graph = &snapshot->graph;
+	uint64_t id = finding->subject.id;
+	struct named named;
+
+	if (finding->open || finding->subject.kind > SUBJECT_SWITCH || *finding->text[FINDING_HOST])
+		return false;
+	if (!id || map_get(&graph->by_guid, id) || chassis_find(&graph->chassis, id))
+		return false;
+
+	int error = names_resolve(snapshot_names(snapshot), finding->text[FINDING_SUBJECT], &named);
+
+	free(named.ports.at);
+	return error == -ENOENT;
+}
+
+/* A switch that was replaced under another name, or removed, may have been on the job's paths. */
+static void doubt_place(struct snapshot *snapshot, const struct finding *finding)
+{
+	bool counts = finding->severity > SEVERITY_NOTE && !finding->acknowledged;
+
+	if (counts && !snapshot->scope.doubt && has_lost_its_place(snapshot, finding))
+		snapshot->scope.doubt = mem_format(
+			"the job may have met the %s at %s, which has left the fabric since",
+			causes[finding->cause].name, finding->text[FINDING_WHERE]);
+}
+
 static void drop_the_rest(struct snapshot *snapshot)
 {
 	struct scope *scope = &snapshot->scope;
@@ -140,6 +169,7 @@ static void drop_the_rest(struct snapshot *snapshot)
 			snapshot->findings.at[findings++] = *finding;
 		} else {
 			doubt_victims(snapshot, finding);
+			doubt_place(snapshot, finding);
 			texts_free(finding->text, FINDING_TEXTS);
 		}
 	}

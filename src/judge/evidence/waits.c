@@ -96,6 +96,9 @@ bool waits_settle(const struct judge *judge, struct link_evidence *evidence)
 		bool unread = judge_now(judge) - stall->until >=
 			      STALLED_FOR + settling_time(&judge->moment);
 
+		/* Nothing waits for a link that is down, and its ends may not be read again. */
+		if (evidence->times.down_since)
+			stall->calm_at = judge_now(judge);
 		if (unread || stall->calm_at - stall->until >= STALLED_FOR)
 			stall->since = 0;
 	}
