@@ -14,6 +14,14 @@
 /* Rounds for which a measured need holds, before a shorter interval is tried again. */
 #define MEASURE_LASTS 30
 
+static bool is_left_to_discovery(const struct fabric *fabric, const struct port *port)
+{
+	bool is_walked = !port->target->found_at || port->target->found_at >= fabric->walked_at[0];
+
+	return port->link.state == LINK_ACTIVE && !port_is_saturated(port, C_LINK_DOWNED) &&
+	       is_walked;
+}
+
 unsigned cadence_groups(const struct fabric *fabric, const struct port *port)
 {
 	unsigned counters = GROUPS_MAIN | fabric->config->collect;
@@ -22,13 +30,11 @@ unsigned cadence_groups(const struct fabric *fabric, const struct port *port)
 		return counters | BIT(GROUP_LINK);
 	/*
 	 * Discovery reads the links of the ports that it found, but on a large fabric it is slow to
-	 * come round. So the sweep reads the few that are not active, to see them come back, and
-	 * the few whose LinkDowned can no longer show a fall.
+	 * come round. So the sweep reads the few that are not active, to see them come back, the
+	 * few whose LinkDowned can no longer show a fall, and those that lie behind a hung switch.
 	 */
 	if (port->roles)
-		return port->link.state == LINK_ACTIVE && !port_is_saturated(port, C_LINK_DOWNED)
-			       ? counters
-			       : counters | BIT(GROUP_LINK);
+		return is_left_to_discovery(fabric, port) ? counters : counters | BIT(GROUP_LINK);
 	if (!port_is_cabled(port) || !(port->peer->roles & ROLES_NAMED))
 		return 0;
 	/* It is only a monitored port's peer, which fetches read unless they are too large. */
