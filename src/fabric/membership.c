@@ -71,10 +71,12 @@ static bool may_succeed(const struct target *node, const struct target *old)
 	       (same_description || same_host || old->node.type == NODE_SWITCH);
 }
 
-/* The node that has the cable which this port had, or NULL. */
+/* The node that has the cable which this port had, or had it last; or NULL. */
 static const struct target *holder_of_cable(const struct port *port)
 {
-	return port->peer && port_is_cabled(port->peer) ? port->peer->peer->target : NULL;
+	const struct port *far = port->peer;
+
+	return far && far->peer && !far->cable_forgotten ? far->peer->target : NULL;
 }
 
 static unsigned count_cables_at(const struct target *old, const struct target *holder)

@@ -37,6 +37,8 @@ static void follow_outage(struct judge *judge, struct link_evidence *evidence,
 	const struct drop *restored = drop_going_on(evidence);
 	struct link_times *times = &evidence->times;
 	usec_t now = judge_now(judge);
+	usec_t in_sight_at =
+		usec_min(times->known_at, usec_max(times->heard_at[0], times->heard_at[1]));
 
 	if (restored && !times->down_since)
 		times->down_since = evidence->dropped_at = restored->at;
@@ -59,7 +61,7 @@ static void follow_outage(struct judge *judge, struct link_evidence *evidence,
 			else
 				times->sighted_at = now;
 			/* It may have been down for as long as it was out of sight. */
-			if (times->known_at && now - times->known_at >= REBOOT_TIME)
+			if (in_sight_at && now - in_sight_at >= REBOOT_TIME)
 				restart_presume(judge, evidence, link, now);
 		}
 	} else if (link->state && times->down_since) {

@@ -17,7 +17,7 @@ static bool is_beyond_visits(const struct link_case *seen)
 	const struct link_ends *link = seen->link;
 
 	for (const struct port_view *end = link->end; end < link->end + link->count; end++) {
-		bool unpolled = end->cut_off || end_is_failing(end);
+		bool unpolled = end->cut_off || end->reach >= REACH_FAILING;
 
 		if (!end->is_discovered || end->is_local || !unpolled)
 			return false;
