@@ -129,11 +129,17 @@ struct event {
 	enum finding_cause cause;
 	enum severity severity;
 	unsigned episodes;
-	usec_t since; /* wall time at which that episode began; or, for a sum of older counts, the
-			 first */
+	/* Wall time at which that episode began. Of counts, the earliest that one came; or 0. */
+	usec_t since;
 	uint64_t drops, errors; /* since the link's last event of EVENT_COUNTED */
 	char *text[EVENT_TEXTS];
 };
+
+/* Its counts came between this wall time and its own. Without counts, the two are the same. */
+usec_t event_first_time(const struct event *event);
+/* Words it anew, as the sum of several. */
+void event_word_sum(struct event *event);
+bool event_is_sum(const struct event *event);
 
 #define ACK_NOTE_MAX 200
 #define ACKS_MAX 10000

@@ -15,6 +15,8 @@
 
 /* Past this many, old counts are summed up, and then the busiest subjects lose their oldest. */
 #define EVENTS_MAX 20000
+/* The room grows, so that each of this many links keeps at least the sum of its counts. */
+#define COUNTED_LINKS_MAX 50000
 /* Past this many, no new finding opens until an old one has closed. */
 #define FINDINGS_MAX 100000
 

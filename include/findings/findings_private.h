@@ -41,6 +41,7 @@ struct findings {
 	struct map by_key;
 	size_t saturation_notes; /* that are open */
 	ARRAY(struct kept_event) events;
+	size_t more_room; /* than EVENTS_MAX, while very many links have counts */
 	uint64_t serial, saved_serial; /* of the latest event */
 	ARRAY(struct kept_ack) acks;
 	struct map ack_by_name;
@@ -48,7 +49,8 @@ struct findings {
 	bool entries_unsaved, acks_unsaved, known_devices_unsaved;
 	uint64_t generation;
 	usec_t pruned_at;
-	usec_t forgotten_until; /* the wall time up to which the events of a finding may be lost */
+	usec_t forgotten_until; /* the wall time up to which counts, or a finding's events, may be
+				   lost */
 };
 
 /* findings.c */

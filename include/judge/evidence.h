@@ -77,6 +77,7 @@ struct link_evidence {
 
 	/* Counts that no event carries yet. */
 	uint64_t unreported_drops, unreported_errors;
+	usec_t unreported_since; /* the earliest that one of them may have come; or 0 */
 	usec_t unreported_at, outage, reported_at;
 	unsigned events_sent; /* since the link was last quiet for long */
 	uint64_t reported; /* the drops and errors in those */
@@ -289,6 +290,8 @@ void counts_sum_up(const struct judge *judge, const struct link_evidence *eviden
 /* --- count_events.c: drops and errors go into the history even when they are too few for a
  * finding. */
 
+/* Some of the counts that the next event will carry may have come as early as this. */
+void counts_date(struct link_evidence *evidence, usec_t since);
 void counts_tell(struct judge *judge, struct link_evidence *evidence, const struct link_ends *link);
 
 /* --- bit_errors.c */

@@ -213,7 +213,8 @@ void judge_conclude(struct judge *judge, usec_t now);
 
 const struct findings *judge_findings(const struct judge *judge);
 
-/* The wall time since which every link was watched, and every finding is still in the history. */
+/* The wall time since which every link was watched, and every finding and count is still in the
+ * history. */
 usec_t judge_watched_since(const struct judge *judge);
 
 /* The worst of all subnets'. */

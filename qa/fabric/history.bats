@@ -183,7 +183,7 @@ as_agent() {
 		has finding.acknowledged "$A::down" 1
 		has finding.episodes "$A::down" 2
 		has ack.note "$A" "$NOTE"
-		same "$(events kind | sed 's/counted //g')" 'began ended began began acknowledged'
+		same "$(events kind | sed -E 's/(counted|restarted) //g')" 'began ended began began acknowledged'
 		same "$(events cause)" 'down down errors down'
 		contains " $(events errors) " ' 50 '
 		logs 0 'history file'

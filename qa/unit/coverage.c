@@ -91,6 +91,32 @@ SCENE(errors_from_just_before_it_are_not_judged_twice)
 	assert_int_equal(counts_in_history(sim).errors, 6);
 }
 
+static uint64_t errors_claimed_for_last(struct sim *sim, usec_t span)
+{
+	const struct event *event;
+	uint64_t errors = 0;
+
+	for (size_t i = 0; (event = findings_event_at(sim_ledger(sim), i)); i++)
+		if (event_first_time(event) >= sim_wall_clock(sim) - span)
+			errors += event->errors;
+	return errors;
+}
+
+SCENE(errors_that_wait_for_an_event_keep_their_time)
+{
+	watch(sim, "");
+	for (unsigned restarts = 0; restarts < 2; restarts++) {
+		for (unsigned minute = 0; minute < 100; minute++) {
+			sim_count(LEAF(1, 5), C_ERR_RCV, 1);
+			sim_run(sim, MINUTE);
+			assert_in_range(errors_claimed_for_last(sim, 5 * MINUTE), 0, 6);
+		}
+		restart_agent(sim, SEC);
+	}
+	sim_run(sim, SOON);
+	assert_int_equal(errors_claimed_for_last(sim, DAY), 200);
+}
+
 SCENE(a_months_errors_are_not_taken_for_an_hours)
 {
 	watch_and_die(sim);
@@ -98,6 +124,8 @@ SCENE(a_months_errors_are_not_taken_for_an_hours)
 	come_back_after(sim, 30 * DAY);
 	assert_never_any();
 	assert_int_equal(counts_in_history(sim).errors, 720);
+	assert_int_equal(errors_claimed_for_last(sim, 29 * DAY), 0);
+	assert_int_equal(errors_claimed_for_last(sim, 31 * DAY), 720);
 }
 
 SCENE(drops_that_come_during_a_restart_are_judged)
@@ -241,6 +269,7 @@ int main(void)
 		SCENE_TEST(an_outage_that_the_history_has_let_go_is_not_claimed),
 		SCENE_TEST(errors_that_come_during_a_restart_are_judged),
 		SCENE_TEST(errors_from_just_before_it_are_not_judged_twice),
+		SCENE_TEST(errors_that_wait_for_an_event_keep_their_time),
 		SCENE_TEST(a_months_errors_are_not_taken_for_an_hours),
 		SCENE_TEST(drops_that_come_during_a_restart_are_judged),
 		SCENE_TEST(as_many_as_a_reboot_makes_are_excused_by_an_event),

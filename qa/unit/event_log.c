@@ -45,6 +45,25 @@ static void a_month_of_noise_on_5000_links_loses_no_finding_and_no_count(UNUSED 
 	findings_clear(&findings);
 }
 
+static uint64_t errors_after_noise(struct findings *findings, unsigned links)
+{
+	uint64_t errors = 0;
+
+	for (unsigned hour = 1; hour <= 3; hour++)
+		for (unsigned link = 0; link < links; link++)
+			findings_add_event(
+				findings,
+				(struct event){ .kind = EVENT_COUNTED,
+						.cause = CAUSE_NONE,
+						.errors = 1,
+						.text[EVENT_SUBJECT] =
+							words_format("link%u", link).text },
+				hour * HOUR);
+	ARRAY_FOREACH(kept, findings->events)
+		errors += kept->event.errors;
+	return errors;
+}
+
 static void end_outage(struct findings *findings, unsigned link, usec_t at)
 {
 	findings_add_event(
@@ -78,10 +97,35 @@ static void outages_of_more_links_than_fit_are_known_to_be_forgotten(UNUSED void
 	findings_clear(&findings);
 }
 
+static void noise_on_every_link_of_100000_ports_loses_nothing(UNUSED void **state)
+{
+	struct findings findings = { 0 };
+
+	for (unsigned link = 0; link < 9000; link++)
+		end_outage(&findings, link, SEC);
+	assert_int_equal(errors_after_noise(&findings, 50000), 3 * 50000);
+	assert_int_equal(findings_event_at(&findings, 8999)->kind, EVENT_ENDED);
+	assert_int_equal(findings.forgotten_until, 0);
+	assert_in_range(findings.events.count, 59000, 66000);
+	findings_clear(&findings);
+}
+
+static void counts_that_are_lost_are_known_to_be(UNUSED void **state)
+{
+	struct findings findings = { 0 };
+
+	assert_true(errors_after_noise(&findings, 70000) < 3 * (uint64_t)70000);
+	assert_int_equal(findings.forgotten_until, 3 * HOUR);
+	assert_in_range(findings.events.count, 50000, 66000);
+	findings_clear(&findings);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_month_of_noise_on_5000_links_loses_no_finding_and_no_count),
+		cmocka_unit_test(noise_on_every_link_of_100000_ports_loses_nothing),
+		cmocka_unit_test(counts_that_are_lost_are_known_to_be),
 		cmocka_unit_test(a_storm_on_one_link_costs_only_its_own_history),
 		cmocka_unit_test(outages_of_more_links_than_fit_are_known_to_be_forgotten),
 	};

@@ -169,6 +169,37 @@ static void the_fault_of_a_switch_that_has_left_no_trace_is_a_doubt(void **state
 	}
 }
 
+static void add_errors(struct snapshot *snapshot, usec_t since, usec_t time, uint64_t errors)
+{
+	snapshot_add_event(snapshot, &(struct event){ .kind = EVENT_COUNTED,
+						      .cause = CAUSE_NONE,
+						      .since = since,
+						      .time = time,
+						      .errors = errors,
+						      .text[EVENT_SUBJECT] = "leaf0:1" });
+	if (since)
+		event_word_sum(&snapshot->events.at[snapshot->events.count - 1]);
+}
+
+/* Hour n brought 2^n errors. The archive lacks the first hour of the second sum. */
+static void counts_that_were_logged_before_they_were_summed_count_once(void **state UNUSED)
+{
+	struct snapshot snapshot = { 0 };
+
+	add_errors(&snapshot, 0, HOUR, 2);
+	add_errors(&snapshot, HOUR, 2 * HOUR, 2 + 4);
+	add_errors(&snapshot, HOUR, 3 * HOUR, 2 + 4 + 8);
+	add_errors(&snapshot, 0, 5 * HOUR, 32);
+	add_errors(&snapshot, 4 * HOUR, 6 * HOUR, 16 + 32 + 64);
+	snapshot_count_once(&snapshot);
+	assert_int_equal(snapshot.events.at[1].errors, 4);
+	assert_int_equal(snapshot.events.at[2].errors, 8);
+	assert_int_equal(snapshot.events.at[2].since, 2 * HOUR);
+	assert_int_equal(snapshot.events.at[4].errors, 16 + 64);
+	assert_int_equal(snapshot.events.at[4].since, 4 * HOUR);
+	snapshot_clear(&snapshot);
+}
+
 static void a_wide_doubt_bears_on_any_hosts(void **state UNUSED)
 {
 	struct snapshot snapshot;
@@ -282,6 +313,7 @@ int main(void)
 			a_finding_finds_its_link_by_guid_and_makes_one_where_there_is_no_graph),
 		cmocka_unit_test(a_scope_keeps_what_lies_on_the_paths_of_its_hosts),
 		cmocka_unit_test(the_fault_of_a_switch_that_has_left_no_trace_is_a_doubt),
+		cmocka_unit_test(counts_that_were_logged_before_they_were_summed_count_once),
 		cmocka_unit_test(a_wide_doubt_bears_on_any_hosts),
 		cmocka_unit_test(a_host_that_is_not_found_is_a_doubt),
 		cmocka_unit_test(a_saturated_wait_is_a_doubt_only_at_a_switch_on_the_paths),

@@ -64,6 +64,7 @@ function drawSummary() {
 	byId("verdict").append(words);
 	byId("verdict").className = tone;
 	byId("doubt").append(report.doubt ? `This may not be all: ${report.doubt}.` : "");
+	byId("doubt").append(report.left_out ? ` In the history, ${report.left_out}.` : "");
 	byId("tiles").append(
 		tile(report.links, "links", ""),
 		tile(report.sick, "sick links", report.open.critical ? "critical" : "warning"),

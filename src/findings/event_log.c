@@ -15,7 +15,9 @@ const struct event *findings_event_at(const struct findings *findings, size_t in
 
 static void forget(struct findings *findings, struct event *event)
 {
-	if (event->cause < CAUSE_NONE && event->severity > SEVERITY_NOTE)
+	bool is_of_fault = event->cause < CAUSE_NONE && event->severity > SEVERITY_NOTE;
+
+	if (is_of_fault || event->drops || event->errors)
 		findings->forgotten_until = usec_max(findings->forgotten_until, event->time);
 	texts_free(event->text, EVENT_TEXTS);
 }
@@ -36,9 +38,9 @@ void findings_prune_events(struct findings *findings, usec_t before)
 /* The events about one subject and cause. */
 struct share {
 	size_t events;
-	/* The counts of those that it has lost, and the time of the first. */
+	/* The counts of those that it has lost, and the times of the first and the last. */
 	uint64_t drops, errors;
-	usec_t since;
+	usec_t since, until;
 };
 
 /* The most events that a share may keep, for all to fit in the room. */
@@ -69,13 +71,10 @@ static void take_over_counts(struct event *event, struct share *share)
 {
 	event->drops += share->drops;
 	event->errors += share->errors;
-	event->since = share->since;
+	event->since = usec_min(event_first_time(event), share->since);
+	event->time = usec_max(event->time, share->until);
 	share->drops = share->errors = 0;
-	free(event->text[EVENT_WHAT]);
-	event->text[EVENT_WHAT] =
-		mem_format("had %s and %s within %s", words_count(event->drops, "drop").text,
-			   words_count(event->errors, "error").text,
-			   words_duration(usec_seconds(event->time - event->since)).text);
+	event_word_sum(event);
 }
 
 /*
@@ -97,6 +96,9 @@ static void thin_out(struct findings *findings, bool counts, size_t room)
 		share->events++;
 	}
 
+	if (counts && count > room)
+		room = count < COUNTED_LINKS_MAX ? count : COUNTED_LINKS_MAX;
+
 	size_t level = fair_level(shares, count, room);
 	/* With very many shares even one each is too much, and the oldest go altogether. */
 	size_t surplus = count > room ? count - room : 0;
@@ -115,7 +117,7 @@ static void thin_out(struct findings *findings, bool counts, size_t room)
 			forget(findings, event);
 		} else {
 			*share = (struct share){ share->events, event->drops, event->errors,
-						 event->since ? event->since : event->time };
+						 event_first_time(event), event->time };
 			texts_free(event->text, EVENT_TEXTS);
 		}
 	}
@@ -124,7 +126,10 @@ static void thin_out(struct findings *findings, bool counts, size_t room)
 	free(shares);
 }
 
-/* Counts give way first, down to half of the room. So noise never pushes out an outage. */
+/*
+ * Counts give way first, down to half of the room, and what they need beyond that is added to it.
+ * So noise never pushes out an outage.
+ */
 static void make_room(struct findings *findings)
 {
 	size_t counts = 0, half = EVENTS_AFTER_THINNING / 2;
@@ -133,16 +138,19 @@ static void make_room(struct findings *findings)
 		counts += each->event.kind == EVENT_COUNTED;
 
 	size_t others = findings->events.count - counts;
+	size_t room = others < half ? EVENTS_AFTER_THINNING - others : half;
 
-	thin_out(findings, true, others < half ? EVENTS_AFTER_THINNING - others : half);
-	if (findings->events.count > EVENTS_AFTER_THINNING)
-		thin_out(findings, false,
-			 EVENTS_AFTER_THINNING - (findings->events.count - others));
+	thin_out(findings, true, room);
+	counts = findings->events.count - others;
+	findings->more_room = counts > room ? (counts - room) * 10 / 9 : 0;
+	room = EVENTS_AFTER_THINNING - (counts < room ? counts : room);
+	if (others > room)
+		thin_out(findings, false, room);
 }
 
 void findings_put_event(struct findings *findings, const struct event *event, usec_t at)
 {
-	if (findings->events.count >= EVENTS_MAX)
+	if (findings->events.count >= EVENTS_MAX + findings->more_room)
 		make_room(findings);
 
 	struct kept_event *kept = ARRAY_ADD(findings->events);

@@ -130,3 +130,24 @@ char *absorbed_join(const char *text, const char *more)
 	free(all);
 	return joined;
 }
+
+usec_t event_first_time(const struct event *event)
+{
+	return (event->drops || event->errors) && event->since ? event->since : event->time;
+}
+
+void event_word_sum(struct event *event)
+{
+	free(event->text[EVENT_WHAT]);
+	event->text[EVENT_WHAT] = mem_format(
+		"had %s and %s within %s", words_count(event->drops, "drop").text,
+		words_count(event->errors, "error").text,
+		words_duration(usec_seconds(event->time - event_first_time(event))).text);
+}
+
+/* Files and archives have no other mark of it than these words. */
+bool event_is_sum(const struct event *event)
+{
+	return event->kind == EVENT_COUNTED && event->since &&
+	       strstr(event->text[EVENT_WHAT], " within ");
+}

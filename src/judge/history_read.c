@@ -240,6 +240,11 @@ static void read_link(struct reader *reader)
 	evidence->unreported_drops = take_count(reader, HISTORY_NUMBER_MAX);
 	evidence->unreported_errors = take_count(reader, HISTORY_NUMBER_MAX);
 	evidence->unreported_at = judge_now(reader->judge);
+	evidence->unreported_since = 0;
+	if (evidence->unreported_drops || evidence->unreported_errors)
+		counts_date(evidence,
+			    usec_max(judge_now(reader->judge) - usec_max(absence_of(reader), 0),
+				     -HISTORY_NUMBER_MAX));
 	for (uint64_t drops = take_count(reader, DROPS_MAX + 1); drops && !reader->bad; drops--) {
 		struct drop drop = { .at = take_own_time(reader), .back_at = 1, .settled = true };
 
@@ -249,6 +254,17 @@ static void read_link(struct reader *reader)
 	}
 	while (reader->rest && !reader->bad)
 		read_window(reader, evidence);
+}
+
+/* This time is only shown, so the agent's absence counts. */
+static void read_first(struct reader *reader)
+{
+	struct subject subject = take_link(reader);
+	usec_t since = take_own_time(reader) - usec_max(absence_of(reader), 0);
+
+	if (!reader->bad)
+		counts_date(evidence_restore(reader->judge, subject),
+			    usec_max(since, -HISTORY_NUMBER_MAX));
 }
 
 static struct held_counts take_held_counts(struct reader *reader)
@@ -407,6 +423,7 @@ static bool read_line(struct reader *reader, const char *line, size_t length, bo
 		{ "excuse", read_excuse },
 		{ "drops", read_drop_history },
 		{ "held", read_held },
+		{ "first", read_first },
 	};
 
 	if (!is_sound(line, length))

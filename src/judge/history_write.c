@@ -121,6 +121,9 @@ static void put_evidence(FILE *out, const struct link_evidence *evidence)
 		for (unsigned end = 0; end < 2; end++)
 			put_window(out, &evidence->counts[kind][end], kind, end);
 	fputc('\n', out);
+	if (evidence->unreported_since)
+		fprintf(out, BEGIN "first\t%" PRIx64 "\t%u\t%" PRId64 "\n", evidence->subject.id,
+			evidence->subject.port, evidence->unreported_since);
 	put_held(out, evidence);
 	if (going_on)
 		fprintf(out, BEGIN "drop\t%" PRIx64 "\t%u\t%" PRId64 "\t%" PRIu64 "\n",

@@ -241,7 +241,7 @@ const struct metric metrics_health[] = {
 	  "Without shards it equals infiniband.health.unjudged. Alert if it stays above 0." },
 	{ "health.watched_since", 21, 8, SINGLE, STATE_SECONDS, 0, get_watched_since, { 0 },
 	  "since when the history is whole",
-	  "In seconds since 1970. From then on every link was watched, and no finding has been forgotten. A restart of up to 10 minutes does not move it, since the saved totals show what came meanwhile." },
+	  "In seconds since 1970. From then on every link was watched, and no finding or count has been forgotten. A restart of up to 10 minutes does not move it, since the saved totals show what came meanwhile." },
 	{ "health.unchecked", 21, 9, LINK_COUNT(UNCHECKED),
 	  "sound links on which congestion would go unseen",
 	  "PortXmitWait is saturated at an end. Clear it, or add \"reset all\" to the config." },

@@ -5,8 +5,11 @@
 
 /* A record's header, its parameters' headers and padding, its numbers, and its kind, cause and key.
  */
-#define RECORD_OVERHEAD 360
+#define RECORD_OVERHEAD 256
 #define FIRST_FETCH_REACH HOUR
+
+/* Which of two values: the history can outgrow one. */
+enum { NEWEST, EARLIER };
 
 struct packer {
 	int array;
@@ -122,6 +125,12 @@ GETTER(get_records)
 	size_t end = count_events(findings),
 	       wanted = unseen_only ? first_unseen(fetch, findings) : 0;
 	size_t first = first_that_fits(findings, wanted, end);
+
+	if (metric->with.a == EARLIER) {
+		end = first;
+		first = first_that_fits(findings, 0, end);
+	}
+
 	uint64_t missed = first - wanted;
 	struct packer packer = { empty_array(), fetch->domain, 0 };
 
@@ -164,7 +173,10 @@ const struct metric metrics_history[] = {
 	  "This is the one to log: however rarely it is fetched, it misses no short fault. A client's first fetch, and its first after the agent has restarted, gives the last hour's. A \"missed\" record counts any that were pruned unseen. No value if there are none. Show it with pmevent." },
 	{ "history.all", CLUSTER_HISTORY, 1, SINGLE, EVENT_RECORDS, 0, get_records, { 0 },
 	  "all events that are kept",
-	  "Up to 20,000, and the newest 15 MiB of those, in every fetch; so do not log it. No value if there are none." },
+	  "The newest 15 MiB of them, in every fetch; so do not log it. A \"missed\" record counts the rest. No value if there are none." },
+	{ "history.earlier", CLUSTER_HISTORY, 33, SINGLE, EVENT_RECORDS, 0, get_records, { .a = EARLIER },
+	  "events that are kept, and do not fit in infiniband.history.all",
+	  "Up to 15 MiB more; do not log it. It has a value only when tens of thousands of links have counts." },
 	{ "history.findings", CLUSTER_HISTORY, 32, SINGLE, STATE_TEXT, NEEDS_FINDING_CHANGES, get_finding_changes, { 0 },
 	  "open findings that have changed since this client last asked",
 	  "This is the one to log, for \"pcp infiniband\": infiniband.finding repeats everything in every sample. A client's first value has them all. New words and figures alone wait until all are given again, which is as often as 104 MB a day allow." },
@@ -185,7 +197,7 @@ const struct metric metrics_history[] = {
 	  "As infiniband.finding.episodes." OF_FINDING },
 	{ "history.event.since", PARAMETER(SINCE, STATE_SECONDS),
 	  "when that episode began",
-	  "In seconds since 1970. An event of counts has it if it is the sum of older events, and it is then the time of the first." },
+	  "In seconds since 1970. An event of counts has it unless they came in one reading, and it is then the earliest that one of them may have come; 1 if that is not known." },
 	{ "history.event.drops", PARAMETER(DROPS, LABEL_U64),
 	  "times that the link dropped",
 	  "Since the link's last event of the kind \"counted\". Left out if there are neither drops nor errors." ONLY },

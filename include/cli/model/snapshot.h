@@ -118,6 +118,14 @@ char *snapshot_doubts(const struct snapshot *snapshot);
 /* From the standings. `unread` is left 0. */
 struct link_counts snapshot_count_links(const struct snapshot *snapshot);
 
+/* --- sums.c */
+
+/*
+ * An archive may hold counts singly, and again in a sum that the agent made later. This takes them
+ * out of the sum. The events must be sorted, and of one agent.
+ */
+void snapshot_count_once(struct snapshot *snapshot);
+
 /* --- sick.c */
 
 /* Works `sick` out afresh from the findings, within the scope. */

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "cli/model/snapshot.h"
+#include "cli/model/ranking.h"
 #include "cli/out/output.h"
 
 /* "since 03:12:44 (5 min)", or "from 03:12:44 to 03:13:18 (34 s)"; with ", 3rd time" if it is. */
@@ -31,3 +31,6 @@ void json_ends(struct json *json, const struct graph_port *port, const struct gr
 /* "healthy", by the exit status. */
 void json_healthy(struct json *json, int status);
 void json_share(struct json *json, enum share share);
+
+/* What the ranking lacks, in words; or NULL. Release with free(). */
+char *counts_left_out(const struct ranking *ranking);

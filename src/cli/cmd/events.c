@@ -66,8 +66,10 @@ static enum tone tone_of(const struct event *event)
 	return event->severity == SEVERITY_CRITICAL ? BAD : WARNING;
 }
 
-static void print_event(const struct snapshot *snapshot, const struct event *event)
+static void print_event(const struct snapshot *snapshot, const struct event *event, double began)
 {
+	bool reaches_back =
+		usec_seconds(event->time) >= began && usec_seconds(event_first_time(event)) < began;
 	bool of_finding = event->cause < CAUSE_NONE;
 	/* How bad it is says more than that it began. */
 	const char *label = of_finding && event->kind != EVENT_ENDED
@@ -75,9 +77,10 @@ static void print_event(const struct snapshot *snapshot, const struct event *eve
 				    : event_kind_name(event->kind);
 
 	print_field(words_format("%s  %s", date_text(usec_seconds(event->time)).text, label).text,
-		    MARGIN, tone_of(event), "%s%s%s: %s%s",
+		    MARGIN, tone_of(event), "%s%s%s: %s%s%s",
 		    of_finding ? causes[event->cause].name : "", of_finding ? ": " : "",
 		    event_place(event), event->text[EVENT_WHAT],
+		    reaches_back ? " (some or all of them before this window)" : "",
 		    share_suffix(filter_event(&snapshot->scope.filter, event)));
 }
 
@@ -92,7 +95,7 @@ static void print_text(const struct source *source, const struct snapshot *snaps
 	print_span(source, timeline->began, snapshot->ended);
 	puts(")");
 	for (size_t i = timeline->first; i < count; i++)
-		print_event(snapshot, timeline->events.at[i]);
+		print_event(snapshot, timeline->events.at[i], timeline->began);
 }
 
 static void print_json(const struct source *source, const struct snapshot *snapshot,

@@ -14,6 +14,7 @@
 struct worst {
 	struct snapshot snapshot;
 	struct ranking ranking;
+	char *left_out; /* which counts, or NULL */
 	bool lifetime;
 	double began, ended;
 	size_t ports, read; /* how many there are, and how many gave their totals */
@@ -82,10 +83,9 @@ static void rank(struct worst *worst, const struct options *options, struct sour
 				   options->since > 0 ? worst->began : 0);
 	}
 	snapshot_warn(snapshot);
-	if (worst->ranking.exact_from > 0)
-		print_warning(
-			"this may not be all: up to %s, some counts are kept only as sums that began before the window",
-			date_text(worst->ranking.exact_from).text);
+	worst->left_out = counts_left_out(&worst->ranking);
+	if (worst->left_out)
+		print_warning("this may not be all: %s", worst->left_out);
 	ranking_sort(&worst->ranking);
 }
 
@@ -118,10 +118,12 @@ static void print_text(const struct source *source, const struct worst *worst)
 
 static void print_json(const struct source *source, const struct worst *worst)
 {
+	const char *lost = worst->snapshot.doubt ? worst->snapshot.doubt : worst->snapshot.gap;
 	struct json json = { 0 };
 
 	report_begin(&json, source, worst->began, worst->ended);
 	json_bool(&json, "lifetime", worst->lifetime);
+	json_text(&json, "doubt", lost ? lost : worst->left_out);
 	json_open(&json, "links", '[');
 	for (size_t i = 0; i < worst->shown; i++) {
 		const struct ranked_link *link = worst->ranking.links.at[i];
@@ -148,6 +150,7 @@ int worst_run(const struct options *options, struct source *source)
 	if (!options->json && !(options->given & TAKES(LINES)) && worst.shown > DEFAULT_LINES)
 		worst.shown = DEFAULT_LINES;
 	(options->json ? print_json : print_text)(source, &worst);
+	free(worst.left_out);
 	ranking_clear(&worst.ranking);
 	snapshot_clear(&worst.snapshot);
 	return 0;

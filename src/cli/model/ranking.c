@@ -25,7 +25,7 @@ void ranking_add_events(struct ranking *ranking, const struct snapshot *snapshot
 	ARRAY_FOREACH(event, snapshot->events) {
 		if (!(event->drops || event->errors) || usec_seconds(event->time) < from)
 			continue;
-		if (event->since && usec_seconds(event->since) < from) {
+		if (usec_seconds(event_first_time(event)) < from) {
 			ranking->exact_from = fmax(ranking->exact_from, usec_seconds(event->time));
 			continue;
 		}

@@ -94,6 +94,15 @@ void json_finding(struct json *json, const struct snapshot *snapshot, const stru
 	free(line);
 }
 
+char *counts_left_out(const struct ranking *ranking)
+{
+	if (ranking->exact_from == 0)
+		return NULL;
+	return mem_format(
+		"up to %s, some counts are left out, being kept only in sums that began before the window; ask about a longer time",
+		date_text(ranking->exact_from).text);
+}
+
 void json_event(struct json *json, const struct snapshot *snapshot, const struct event *event)
 {
 	bool of_finding = event->cause < CAUSE_NONE;
@@ -101,6 +110,7 @@ void json_event(struct json *json, const struct snapshot *snapshot, const struct
 
 	json_open(json, NULL, '{');
 	json_number(json, "time", usec_seconds(event->time));
+	json_number(json, "from", usec_seconds(event_first_time(event)));
 	json_text(json, "subject", event->text[EVENT_SUBJECT]);
 	json_text(json, "cause",
 		  of_finding ? causes[event->cause].name : event_kind_name(event->kind));

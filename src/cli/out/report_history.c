@@ -29,7 +29,7 @@ static void put_periods(struct json *json, const struct report_data *report)
 	ARRAY_FOREACH(event, report->snapshot.events) {
 		size_t at = period_of(report, event);
 
-		if (!report_covers(report, event->time))
+		if (!report_covers(report, event_first_time(event)))
 			continue;
 		periods[at].drops += event->drops;
 		periods[at].errors += event->errors;
@@ -105,6 +105,11 @@ static void put_worst(struct json *json, const struct report_data *report)
 		put_link(json, report, ranking.links.at[i]);
 	json_close(json, ']');
 	json_unsigned(json, "worst_count", ranking.links.count);
+
+	char *left_out = counts_left_out(&ranking);
+
+	json_text(json, "left_out", left_out);
+	free(left_out);
 	ranking_clear(&ranking);
 }
 

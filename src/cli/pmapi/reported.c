@@ -37,7 +37,7 @@
 	X(ROUTES, "health.routes") X(DOUBTS, "health.doubts")
 #define METRIC_ID(id, name) M_##id,
 #define METRIC_NAME(id, name) "infiniband." name,
-enum { REPORTED_METRICS(METRIC_ID) M_HISTORY, M_GRAPH };
+enum { REPORTED_METRICS(METRIC_ID) M_HISTORY, M_GRAPH, M_EARLIER };
 static const char *const metric_names[] = { REPORTED_METRICS(METRIC_NAME) };
 /* clang-format on */
 _Static_assert(M_ABSORBED + 1 == FINDING_ABSORBED && M_KEY + 1 == FINDING_TEXTS,
@@ -403,6 +403,9 @@ static void take_sample(struct findings_reader *reader)
 	filter_clear(&reader->acks);
 	ARRAY_FOREACH(ack, metrics[M_ACKS].values)
 		filter_add_name(&reader->acks, ack->instance->name, SHARE_OWN);
+	if (sample->metrics.count > M_EARLIER)
+		ARRAY_FOREACH(event, metrics[M_EARLIER].records.events)
+			take_event(reader, event);
 	ARRAY_FOREACH(event, metrics[M_HISTORY].records.events)
 		take_event(reader, event);
 
@@ -479,6 +482,15 @@ static void close_reader(struct findings_reader *reader)
 	sample_clear(&reader->sample);
 }
 
+/* The time up to which a host's history did not fit in its reply; or 0. */
+static double cut_off_at(const struct source_metric *metrics)
+{
+	const struct records *oldest =
+		&metrics[metrics[M_EARLIER].records.events.count ? M_EARLIER : M_HISTORY].records;
+
+	return oldest->missed && oldest->events.count ? usec_seconds(oldest->events.at->time) : 0;
+}
+
 void reported_read_host(struct snapshot *snapshot, struct source *source, unsigned parts,
 			double look_back)
 {
@@ -488,10 +500,11 @@ void reported_read_host(struct snapshot *snapshot, struct source *source, unsign
 	source_add_metric(source, &reader.sample,
 			  parts & PART_GRAPH ? "infiniband.topology.all"
 					     : "infiniband.topology.troubled");
+	source_add_metric(source, &reader.sample, "infiniband.history.earlier");
 
 	struct source_metric *metrics = reader.sample.metrics.at;
 
-	metrics[M_HISTORY].skip = !reader.keeps_events && look_back == 0;
+	metrics[M_HISTORY].skip = metrics[M_EARLIER].skip = !reader.keeps_events && look_back == 0;
 	metrics[M_GRAPH].raw = true;
 	source_read_host(source, &reader.sample);
 	snapshot->began = reader.sample.time - look_back;
@@ -506,6 +519,7 @@ void reported_read_host(struct snapshot *snapshot, struct source *source, unsign
 	ARRAY_FOREACH(value, metrics[M_WATCHED].values)
 		snapshot->watched_since =
 			fmin(number_of(&metrics[M_WATCHED], value), snapshot->ended);
+	snapshot->watched_since = fmax(snapshot->watched_since, cut_off_at(metrics));
 	graph_of_metric(source, &metrics[M_GRAPH], &snapshot->graph);
 	close_reader(&reader);
 }

@@ -72,6 +72,8 @@ static void take_one(struct snapshot *snapshot, struct source *source, unsigned 
 	if (parts & PART_GRAPH)
 		doubt_nameless_links(snapshot);
 	snapshot_complete(snapshot);
+	if (source_is_archive(source))
+		snapshot_count_once(snapshot);
 }
 
 static void take_several(struct snapshot *snapshot, struct source *source, unsigned parts,

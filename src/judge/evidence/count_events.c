@@ -33,6 +33,22 @@ static void word_counts(const struct judge *judge, const struct link_evidence *e
 			  words_count(evidence->unreported_errors, "error").text);
 }
 
+void counts_date(struct link_evidence *evidence, usec_t since)
+{
+	if (!evidence->unreported_since || since < evidence->unreported_since)
+		evidence->unreported_since = since;
+}
+
+/* The wall time, or 0 if the event's own time is that of all its counts. */
+static usec_t time_of_first(const struct judge *judge, const struct link_evidence *evidence)
+{
+	usec_t since = evidence->unreported_since;
+
+	if (!since || since >= evidence->unreported_at)
+		return 0;
+	return usec_max(since + judge->findings.wall_offset, SEC);
+}
+
 void counts_tell(struct judge *judge, struct link_evidence *evidence, const struct link_ends *link)
 {
 	usec_t quiet = judge_now(judge) - evidence->reported_at;
@@ -54,12 +70,14 @@ void counts_tell(struct judge *judge, struct link_evidence *evidence, const stru
 	word_counts(judge, evidence, &draft);
 	draft_tell(judge, &draft,
 		   (struct event){ .kind = EVENT_COUNTED,
+				   .since = time_of_first(judge, evidence),
 				   .drops = evidence->unreported_drops,
 				   .errors = evidence->unreported_errors },
 		   evidence->unreported_at);
 	if (evidence->unreported_drops)
 		evidence->outage = 0;
 	evidence->unreported_drops = evidence->unreported_errors = 0;
+	evidence->unreported_since = 0;
 	evidence->reported_at = judge_now(judge);
 	evidence->events_sent++;
 	evidence_mark_unsaved(judge, evidence, true);

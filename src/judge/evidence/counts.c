@@ -64,8 +64,10 @@ static bool has_trained(const struct judge *judge, const struct link_evidence *e
 static void note_errors(struct link_evidence *evidence, uint64_t errors, usec_t at)
 {
 	evidence->unreported_errors += errors;
-	if (errors)
+	if (errors) {
 		evidence->unreported_at = at;
+		counts_date(evidence, at);
+	}
 }
 
 void counts_take(struct judge *judge, struct link_evidence *evidence, const struct link_ends *link,

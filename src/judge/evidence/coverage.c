@@ -141,6 +141,10 @@ struct rises watch_bridge(struct judge *judge, struct link_evidence *evidence,
 
 	if (rises->from && !is_long_gap(judge, rises))
 		return judged;
+	/* A gap of unknown length reaches back to the start of the wall clock. */
+	if (rises->link_downs || rises->symbol_errors || rises->cable_errors)
+		counts_date(evidence,
+			    gap == NEVER ? SEC - judge->findings.wall_offset : rises->to - gap);
 	if (drops > evidence->known_drops && !rises->restarted && gap != NEVER)
 		excuse_unseen_boots(judge, evidence, link, drops - evidence->known_drops, gap);
 	judged.link_downs = within(rises->link_downs, gap, DROPS_SPAN);

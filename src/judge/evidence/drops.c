@@ -144,6 +144,7 @@ bool drops_settle(struct judge *judge, struct link_evidence *evidence, const str
 		drop->settled = true;
 		evidence->unreported_drops += drop->count;
 		evidence->unreported_at = drop->at;
+		counts_date(evidence, drop->at);
 		evidence_mark_unsaved(judge, evidence, true);
 	}
 	restarts_settle(judge, evidence, link);
