@@ -79,6 +79,7 @@ struct target {
 	struct address address; /* lid is 0 until it is resolved */
 	usec_t described_at, found_at;
 	usec_t met_at; /* when a walk met it as a new node; 0 if an earlier run did */
+	bool displaced; /* it was first met at a cable that had led to another node */
 	bool announced; /* a change has told that it joined, or that it replaced another */
 	bool leaving; /* it is about to be freed */
 	usec_t unused_since; /* it has been retired, and no instance, since then; or 0 */

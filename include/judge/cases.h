@@ -16,6 +16,8 @@
 #define REBOOT_TIME MINUTE
 /* A node's links do not all fall in the same moment. */
 #define TOGETHER (2 * MINUTE)
+/* A reboot takes a link down as it begins, for its boot ROM, and for its driver. */
+#define DROPS_OF_BOOT 3
 #define DROPS_SPAN DAY
 /* In intervals: how long a node must be silent to be unreachable. */
 #define SILENT_FOR causes[CAUSE_UNREACHABLE].hold

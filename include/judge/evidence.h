@@ -84,7 +84,8 @@ struct link_evidence {
 
 	/* What the later stages made of it in their latest run, for the link's standing. */
 	bool in_doubt, unmanaged;
-	bool unweighed; /* errors or drops have come in since */
+	bool unweighed; /* counts have come in since */
+	usec_t covered_at; /* when the finding of a node last stood for it */
 	usec_t sick_at; /* when a finding last stood for it, here or in another shard */
 	usec_t doubtful_since; /* its state has been bad or unknown, with no finding; or 0 */
 	usec_t flapping_at; /* when that finding last opened, if since the agent started */

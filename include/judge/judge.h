@@ -57,6 +57,7 @@ struct port_view {
 	const char *generation; /* such as "HDR", or NULL */
 	uint64_t megabits; /* a second, nominal */
 	uint64_t bandwidth, expected; /* bytes a second; expected is 0 if it is not known */
+	bool peer_untried; /* the link has changed, and no walk has asked since what is beyond it */
 	bool may_be_slow; /* it has been faster, and its peer has yet to be confirmed */
 	unsigned tick_bytes; /* what one tick of PortXmitWait could have carried, or 0 if not known
 			      */

@@ -179,6 +179,9 @@ bool lifecycle_is_collected(const struct judge *judge, const struct finding *fin
 
 /* link_cases.c. Returns whether the evidence is still needed. */
 bool judge_link(struct judge *judge, struct link_evidence *evidence);
+/* Whether its counts, as they stand between two runs, may come to a finding. */
+bool link_counts_are_suspect(const struct judge *judge, const struct link_evidence *evidence,
+			     const struct link_ends *link);
 
 /* node_cases.c. The first does its work at most once in a run for each node. */
 void judge_node(struct judge *judge, struct node_evidence *node);

@@ -170,10 +170,12 @@ void membership_note_peer(struct fabric *fabric, const struct port *port, const 
 	/* A node that a walk has only just met is not linked yet. */
 	bool is_new = port->linked && (target_is_retired(node) || came_after(node, old->target));
 
-	if (is_new && node->node.node_guid != old->target->node.node_guid)
+	if (is_new && node->node.node_guid != old->target->node.node_guid) {
 		*ARRAY_ADD(writer_of(fabric)->moves) = move;
-	else
+		edit_target(node)->displaced = true;
+	} else {
 		queue_move(fabric, &move);
+	}
 }
 
 /* A cable that leads to a new node has moved if the old node turns out to be still there. */
@@ -196,8 +198,9 @@ static void settle_moves(struct fabric *fabric)
 usec_t target_joined_at(const struct target *target)
 {
 	usec_t mapped_at = target->subnet ? target->subnet->mapped_at : 0;
+	bool came_late = mapped_at && target->met_at > mapped_at;
 
-	return target->announced || (mapped_at && target->met_at > mapped_at) ? target->met_at : 0;
+	return target->announced || target->displaced || came_late ? target->met_at : 0;
 }
 
 /* The host of a new adapter may take a while to name it. */

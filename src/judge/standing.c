@@ -104,8 +104,9 @@ static enum doubt doubt_about(const struct judge *judge, const struct link_ends 
 	/* The manager may have died long before the agent started. */
 	if (judge->awaits_manager)
 		return DOUBT_PENDING;
-	/* What has changed since the rules last ran is not known to be harmless. */
-	if (evidence && (evidence->in_doubt || evidence->unweighed))
+	if (evidence && evidence->in_doubt)
+		return DOUBT_PENDING;
+	if (evidence && evidence->unweighed && link_counts_are_suspect(judge, evidence, link))
 		return DOUBT_PENDING;
 	return end[1].role == PORT_ELSEWHERE ? DOUBT_SHARD : DOUBTS;
 }

@@ -103,6 +103,7 @@ static void look_at_link(const struct fabric *fabric, const struct port *port,
 	view->megabits = link_megabits(link);
 	view->bandwidth = link_bandwidth(link);
 	view->expected = port_expected_bandwidth(port);
+	view->peer_untried = !port->peer_sure && !port->mute_probes;
 	view->may_be_slow = !view->expected && port->peer && !port->peer_sure &&
 			    view->bandwidth < port->best_bandwidth;
 }
@@ -506,14 +507,6 @@ static void take_new_description(struct fabric_source *fabric_source, const stru
 		*ARRAY_ADD(fabric_source->booting) = target;
 }
 
-/* An adapter that was put in while the agent was away may be booting still. */
-static void take_new_peer(struct fabric_source *fabric_source, const struct change *change)
-{
-	judge_note_new_peer(fabric_source->judge, fabric_source->fabric->now, change->port->index);
-	if (!is_complete(fabric_source) && change->is.peer)
-		*ARRAY_ADD(fabric_source->booting) = change->is.peer->target;
-}
-
 /* The index of a port that stands for a discovered node: one with a cable, if it has any. */
 static uint32_t cabled_port(const struct target *target)
 {
@@ -579,7 +572,7 @@ void fabric_source_changed(struct fabric_source *fabric_source, const struct cha
 		break;
 	case CHANGE_PEER:
 		if (change->was.peer)
-			take_new_peer(fabric_source, change);
+			judge_note_new_peer(judge, now, change->port->index);
 		judge_reconsider(judge);
 		break;
 	case CHANGE_MOVED:

@@ -122,16 +122,28 @@ static void doubt_victims(struct snapshot *snapshot, const struct finding *findi
 			snapshot->has_victims ? "" : "; ask an archive");
 }
 
-/* Whether it was about a switch, or a link between two, of which the graph has no trace. */
+/* Whether some cable of the switch now leads to another node, as to its replacement. */
+static bool has_lost_cables(const struct graph_node *node)
+{
+	ARRAY_FOREACH(port, node->ports)
+		if (*port && !(*port)->peer && (*port)->standing > STANDING_SOUND)
+			return true;
+	return false;
+}
+
+/* Whether it is about a switch, or a link between two, and the graph cannot show where that was. */
 static bool has_lost_its_place(struct snapshot *snapshot, const struct finding *finding)
 {
 	const struct graph *graph = &snapshot->graph;
-	uint64_t id = finding->subject.id;
+	const struct graph_node *node = map_get(&graph->by_guid, finding->subject.id);
 	struct named named;
 
-	if (finding->open || finding->subject.kind > SUBJECT_SWITCH || *finding->text[FINDING_HOST])
+	if (finding->subject.kind > SUBJECT_SWITCH || *finding->text[FINDING_HOST])
 		return false;
-	if (!id || map_get(&graph->by_guid, id) || chassis_find(&graph->chassis, id))
+	if (node)
+		return finding->cause == CAUSE_SWITCH_DOWN && has_lost_cables(node);
+	if (finding->open || !finding->subject.id ||
+	    chassis_find(&graph->chassis, finding->subject.id))
 		return false;
 
 	int error = names_resolve(snapshot_names(snapshot), finding->text[FINDING_SUBJECT], &named);
@@ -147,7 +159,7 @@ static void doubt_place(struct snapshot *snapshot, const struct finding *finding
 
 	if (counts && !snapshot->scope.doubt && has_lost_its_place(snapshot, finding))
 		snapshot->scope.doubt = mem_format(
-			"the job may have met the %s at %s, which has left the fabric since",
+			"the job may have met the %s at %s, whose cabling has changed since",
 			causes[finding->cause].name, finding->text[FINDING_WHERE]);
 }
 

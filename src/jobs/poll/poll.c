@@ -43,11 +43,13 @@ static void failed(struct poll_job *poll, struct polled *polled, int error)
 		polled->unreachable.open =
 			JOB_LOG(&poll->job, true, "%s is unreachable via %s: %s",
 				target_text(target, text), via->name, cause_of(error));
-	/* If a cable is out, the other end knows. */
-	TARGET_FOREACH_PORT(port, target)
-		if (port->roles && port_is_cabled(port) && port->peer->target != target &&
-		    (target->failures <= 2 || !port->peer->target->subnet))
+	/* If a cable is out, the other end knows. It is asked on, unless the sweep sees to it. */
+	TARGET_FOREACH_PORT(port, target) {
+		if (!port->roles || !port_is_cabled(port) || port->peer->target == target)
+			continue;
+		if (target->failures <= 2 || !port->peer->target->subnet || !port->peer->roles)
 			schedule_want(poll, port->peer, BIT(GROUP_LINK));
+	}
 }
 
 /*

@@ -60,6 +60,17 @@ static uint32_t causes_of_duplicate(const struct link_ends *link)
 	return link_has_duplicate(link) ? BIT(CAUSE_INACTIVE) | BIT(CAUSE_UNREACHABLE) : 0;
 }
 
+/*
+ * A node's finding may end on readings of its links that are older than its recovery. So a link
+ * that is not down is read once more before it gets a finding that the node's has stood for.
+ */
+static bool is_just_released(const struct judge *judge, const struct link_evidence *evidence,
+			     enum finding_cause cause)
+{
+	return (cause == CAUSE_INACTIVE || cause == CAUSE_UNREACHABLE) &&
+	       !is_past(&judge->moment, evidence->covered_at, 1);
+}
+
 /* Returns whether the link has that finding afterwards. */
 static bool apply(struct judge *judge, struct link_evidence *evidence, const struct link_case *seen,
 		  const struct planes *planes, const struct link_rule *rule)
@@ -72,6 +83,8 @@ static bool apply(struct judge *judge, struct link_evidence *evidence, const str
 	if (open && rule->cause == CAUSE_MODULE && !lifecycle_is_collected(judge, &open->finding))
 		return false;
 	evidence->in_doubt |= diagnosis.in_doubt;
+	if (!open && is_just_released(judge, evidence, rule->cause))
+		return false;
 	if (!lifecycle_take(judge, open, rule->cause, diagnosis))
 		return open && open->finding.open;
 	if (!open && causes[rule->cause].flags & SUSPECTS_CABLE && judge->source.suspect)
@@ -88,12 +101,9 @@ static bool apply(struct judge *judge, struct link_evidence *evidence, const str
 	return true;
 }
 
-/* Returns whether the link has any finding of its own. */
-static bool diagnose(struct judge *judge, struct link_evidence *evidence,
-		     const struct link_ends *link)
+static struct link_case case_of(const struct judge *judge, const struct link_evidence *evidence,
+				const struct link_ends *link)
 {
-	static const struct link_rule *const lists[] = { state_rules, count_rules, congestion_rules,
-							 module_rules, setting_rules };
 	struct link_case seen = { .moment = &judge->moment,
 				  .link = link,
 				  .times = evidence->times,
@@ -102,18 +112,45 @@ static bool diagnose(struct judge *judge, struct link_evidence *evidence,
 				  .has_discards =
 					  open_entry(judge, evidence->subject, CAUSE_DISCARDS),
 				  .modules = { evidence->modules[0], evidence->modules[1] } };
+
+	drops_sum_up(evidence, &seen);
+	counts_sum_up(judge, evidence, &seen);
+	return seen;
+}
+
+bool link_counts_are_suspect(const struct judge *judge, const struct link_evidence *evidence,
+			     const struct link_ends *link)
+{
+	struct link_case seen = case_of(judge, evidence, link);
+
+	for (const struct link_rule *rule = count_rules; rule->diagnose; rule++) {
+		struct diagnosis diagnosis = rule->diagnose(&seen, NULL);
+
+		if (diagnosis.verdict == SICK || diagnosis.in_doubt)
+			return true;
+	}
+	return false;
+}
+
+/* Returns whether the link has any finding of its own. */
+static bool diagnose(struct judge *judge, struct link_evidence *evidence,
+		     const struct link_ends *link)
+{
+	static const struct link_rule *const lists[] = { state_rules, count_rules, congestion_rules,
+							 module_rules, setting_rules };
+	struct link_case seen = case_of(judge, evidence, link);
 	uint32_t elsewhere = link_state_is_elsewhere(judge, link) ? CAUSES_OF_STATE : 0;
 	struct planes planes;
 	bool any = false;
 
 	if (link_drops_are_elsewhere(judge, link))
 		elsewhere |= BIT(CAUSE_FLAPPING);
-	drops_sum_up(evidence, &seen);
-	counts_sum_up(judge, evidence, &seen);
 	cable_look(judge, evidence, link, &planes);
 
 	uint32_t covered = ask_nodes(judge, &seen) | causes_of_duplicate(link);
 
+	if (covered & BIT(CAUSE_INACTIVE))
+		evidence->covered_at = judge_now(judge);
 	if (!((covered | elsewhere) & BIT(CAUSE_INACTIVE)))
 		covered |= ask_subnet(judge, evidence, &seen);
 	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {

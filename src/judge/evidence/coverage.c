@@ -10,8 +10,6 @@
 /* A fault gets its finding within so many intervals. A longer doubt may have hidden one. */
 #define DOUBT_FOR 4
 #define DOUBT_MIN (40 * SEC)
-/* A reboot takes a link down as it begins, for its boot ROM, and for its driver. */
-#define DROPS_OF_BOOT 3
 
 usec_t judge_watched_since(const struct judge *judge)
 {

@@ -7,8 +7,7 @@
 
 #include "judge/judge_private.h"
 
-/* One boot takes a link down for its firmware, its boot ROM and its driver, and no more often than
- * this. */
+/* A host that is known to be booting may reset its adapters this often. */
 #define EXCUSED_DROPS_MAX 12
 
 static void remove_oldest(struct link_evidence *evidence)
@@ -43,9 +42,10 @@ static void note(struct judge *judge, struct link_evidence *evidence, const stru
 	struct drop drop = { .at = now,
 			     .back_at = evidence->times.down_since ? 0 : now,
 			     .count = most - evidence->known_drops };
+	bool is_confirmed = evidence->confirmed_at && now - evidence->confirmed_at < BOOT_SPAN;
+	uint64_t most_excused = is_confirmed ? EXCUSED_DROPS_MAX : DROPS_OF_BOOT;
 
-	if (now < evidence->excused_until &&
-	    evidence->excused_drops + drop.count <= EXCUSED_DROPS_MAX) {
+	if (now < evidence->excused_until && evidence->excused_drops + drop.count <= most_excused) {
 		evidence->excused_drops += drop.count;
 		evidence->times.restarting_at = now;
 	} else {

@@ -118,6 +118,9 @@ static bool is_witnessed(const struct moment *moment, const struct link_times *t
 
 	if (!silent->is_discovered)
 		return other->reach != REACH_ANSWERS || steady;
+	/* A node that was exchanged is silent at its old address. */
+	if (other->peer_untried)
+		return false;
 	return shown_up && steady && is_past(moment, times->unwitnessed_at, SILENT_FOR);
 }
 

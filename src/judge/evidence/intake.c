@@ -69,7 +69,7 @@ void judge_count(struct judge *judge, usec_t now, uint32_t port, const struct ri
 	drops_take(judge, evidence, &link, end, &judged);
 	counts_take(judge, evidence, &link, end, &judged);
 	violations_take(judge, evidence, end, &judged);
-	evidence->unweighed |= rises->link_downs || rises->symbol_errors || rises->cable_errors;
+	evidence->unweighed |= news;
 	judge->touched |= news;
 }
 

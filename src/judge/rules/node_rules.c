@@ -46,7 +46,11 @@ bool node_looks_down(const struct node_case *seen)
 	/* Of a switch, only the links that lead towards us can be seen to be down. */
 	bool lifeless = !seen->up && seen->heard_at <= fell_at;
 
-	return lifeless && (seen->failing || (seen->elsewhere && !is_patient(seen)));
+	/* Another shard's switch is not polled. But after a drop, a walk soon hears it if it lives.
+	 */
+	bool unheard = seen->elsewhere && seen->times.dropped_at && !is_patient(seen);
+
+	return lifeless && (seen->failing || unheard);
 }
 
 bool node_is_undecided(const struct node_case *seen)
@@ -54,10 +58,15 @@ bool node_is_undecided(const struct node_case *seen)
 	usec_t grace = seen->is_switch ? 0 : HOST_FALLS_WITHIN * seen->moment->settings.interval;
 	bool heard_since = seen->heard_at > seen->times.fell_at + grace;
 	bool only_out_of_reach = seen->cut_off && !seen->witnessed_down;
+	bool is_out_of_sight =
+		seen->failing && has_lasted(seen->moment, seen->heard_at, SILENT_FOR);
 
 	if (seen->local)
 		return false;
 	if (seen->booting && (seen->down || seen->down_behind))
+		return true;
+	/* It fell silent after the link went down, so it may be dead as well. */
+	if (seen->is_switch && seen->witnessed_down && is_out_of_sight)
 		return true;
 	if (!is_patient(seen))
 		return false;
