@@ -253,6 +253,7 @@ struct node_case {
 	unsigned up; /* as read since the node's last fall, and since it was last heard */
 	unsigned hidden; /* behind a switch that is down, silent or booting */
 	unsigned stale; /* not read since the node's last fall, from a far end that could tell */
+	unsigned foreign; /* not sound, not known to be down, and wholly another shard's */
 	unsigned restless; /* with UNCONFIRMED_RESTARTS_MAX restarts */
 
 	/* Whether any of them is so. */

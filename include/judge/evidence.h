@@ -190,6 +190,8 @@ bool node_is_plainly_alive(struct judge *judge, const struct node_evidence *node
 
 /* Takes over from an earlier run, which had watched since that wall time. */
 void watch_resume(struct judge *judge, usec_t since, usec_t absence);
+/* Something that no counter shows has been wrong since the start, and so maybe for longer. */
+void watch_doubt_absence(struct judge *judge);
 /* For each reading of the error counters. */
 void watch_note_reading(struct judge *judge, uint32_t port, const struct rises *rises);
 /* After each run of the link's rules. `reported`: a finding stands for it. */

@@ -93,10 +93,12 @@ void saver_changed(struct saver *saver, const struct change *change)
 		save_now(saver, change->port, BIT(RECORD_VENDOR));
 	} else if (change->kind == CHANGE_MODULE && change->was.number) {
 		save_later(saver, change->port, BIT(RECORD_VENDOR));
-	} else if (change->kind == CHANGE_DESCRIPTION && change->target->host &&
-		   description_is_factory_default(change->target->description)) {
+	} else if (change->kind == CHANGE_DESCRIPTION) {
+		bool hides_host = change->target->host &&
+				  description_is_factory_default(change->target->description);
+
 		TARGET_FOREACH_PORT(port, change->target)
-			save_later(saver, port, BIT(RECORD_HOST));
+			save_later(saver, port, BIT(hides_host ? RECORD_HOST : BANK_MAIN));
 	} else if (change->kind == CHANGE_LEAVING) {
 		for (const struct port *port = saver->first; port;
 		     port = saved_of(saver, port)->next)

@@ -128,7 +128,7 @@ static struct words explain(const struct snapshot *snapshot)
 {
 	const char *doubt = snapshot->scope.doubt ? snapshot->scope.doubt : snapshot->gap;
 
-	if (snapshot->findings.count)
+	if (snapshot_status(snapshot) == 1)
 		return words_format("%s", snapshot->findings.at->text[FINDING_WHAT]);
 	GRAPH_FOREACH_PORT(port, &snapshot->graph)
 		if (port->standing == STANDING_NOT_JUDGED)

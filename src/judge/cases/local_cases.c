@@ -30,6 +30,8 @@ void judge_look_at_managers(struct judge *judge)
 		if (local.sm_silent_since && local.sm_silent_since < first_asked_by)
 			judge->awaits_manager |= !open_entry(judge, subnet, CAUSE_SM_DOWN);
 	}
+	if (judge->awaits_manager)
+		watch_doubt_absence(judge);
 }
 
 struct unmanaged_subnet *unmanaged_subnet(const struct judge *judge, uint64_t subnet)

@@ -77,11 +77,22 @@ void watch_note_reading(struct judge *judge, uint32_t port, const struct rises *
 		judge->watch.broken_at = moment->now;
 }
 
+static usec_t longest_doubt(const struct moment *moment)
+{
+	return usec_max(DOUBT_FOR * moment->settings.interval, DOUBT_MIN);
+}
+
+void watch_doubt_absence(struct judge *judge)
+{
+	if (judge->watch.absence > longest_doubt(&judge->moment))
+		judge->watch.broken_at = judge_now(judge);
+}
+
 void watch_follow(struct judge *judge, struct link_evidence *evidence, const struct link_ends *link,
 		  bool reported)
 {
 	const struct moment *moment = &judge->moment;
-	usec_t longest_hold = usec_max(DOUBT_FOR * moment->settings.interval, DOUBT_MIN);
+	usec_t longest_hold = longest_doubt(moment);
 
 	/* What was in doubt from the start may have been so for all of the agent's absence. */
 	if (evidence->doubtful_since - moment->started_at < settling_time(moment))

@@ -109,8 +109,11 @@ void node_tally(struct judge *judge, struct node_evidence *node, struct node_cas
 		seen->elsewhere |= own->role == PORT_ELSEWHERE;
 		seen->heard_at = usec_max(seen->heard_at, own->heard_at);
 		/* A duplicate shows that the node is there, and has a finding of its own. */
-		seen->sound += (link.state == STATE_ACTIVE && own->reach <= REACH_ANSWERS) ||
-			       link_has_duplicate(&link);
+		if ((link.state == STATE_ACTIVE && own->reach <= REACH_ANSWERS) ||
+		    link_has_duplicate(&link))
+			seen->sound++;
+		else if (link.end->role == PORT_ELSEWHERE && link.state != STATE_DOWN)
+			seen->foreign++;
 		seen->silent += link.state != STATE_DOWN && own->reach == REACH_SILENT;
 		count_state(judge, seen, &link, end, evidence ? evidence->times.down_since : 0);
 		if (evidence)

@@ -27,7 +27,7 @@ static void excuse(struct judge *judge, struct link_evidence *evidence, usec_t a
 	evidence->times.restarting_at = now;
 	while (evidence->drops.count &&
 	       overlaps(&evidence->drops.at[evidence->drops.count - 1], at)) {
-		evidence->drops.count--;
+		evidence->excused_drops += evidence->drops.at[--evidence->drops.count].count;
 		evidence_mark_unsaved(judge, evidence, true);
 	}
 }

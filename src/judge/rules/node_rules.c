@@ -86,7 +86,7 @@ struct diagnosis diagnose_node_down(const struct node_case *seen, UNUSED const s
 							 ? seen->down_since
 							 : seen->all_down_since };
 	/* It has stood for each link that came back late, which so has no finding of its own. */
-	if (back_since && seen->sound == seen->links)
+	if (back_since && seen->sound + seen->foreign == seen->links)
 		return (struct diagnosis){ .verdict = SOUND,
 					   .at = usec_max(back_since, seen->up_at) };
 	if (back_since && has_passed(seen->moment, back_since, BOOT_TIME))
