@@ -263,7 +263,7 @@ struct node_case {
 	bool unwitnessed; /* silent, and its far end was so too until just now */
 	bool local, failing, cut_off, discovered, elsewhere, ripe_silence;
 
-	usec_t up_at; /* when the last of its links came back */
+	usec_t up_at; /* when the last of its links came back, and answered */
 	usec_t heard_at, down_since, all_down_since, silent_since, restless_since;
 	uint32_t port; /* one of its own */
 	uint32_t fallen[2]; /* the ends of one that is witnessed_down */

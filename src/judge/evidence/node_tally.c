@@ -64,7 +64,8 @@ static void count_evidence(struct node_case *seen, const struct link_evidence *e
 {
 	const struct link_times *times = &evidence->times;
 
-	seen->up_at = usec_max(seen->up_at, usec_max(times->up_at, times->inactive_at));
+	seen->up_at = usec_max(usec_max(seen->up_at, times->up_at),
+			       usec_max(times->inactive_at, times->failed_at));
 	seen->may_be_booting |= link->state == STATE_DOWN &&
 				link->end[!end].role == PORT_ELSEWHERE &&
 				!is_past(seen->moment, times->sighted_at, SIGHTED_FOR);
