@@ -26,6 +26,11 @@ enum {
 	DRAINS = 1,
 	/* The cable may be at fault, so its modules are read at once. */
 	SUSPECTS_CABLE = 2,
+	/*
+	 * It is about one link, the root, and the links that it absorbs are its victims. They come
+	 * and go while the finding stays, and none of them is at fault.
+	 */
+	HAS_VICTIMS = 4,
 	CABLE_FAULT = DRAINS | SUSPECTS_CABLE,
 };
 
@@ -83,7 +88,7 @@ enum {
 	  "reseat the card and its riser, and check the slot's settings") \
 	X(RETRIES, "retries", LINK, WARNING, 0, NONE, SUSPECTS_CABLE, "is sound again, after", \
 	  "look for lost packets or a stalled peer; infiniband.port.hw_counter tells which") \
-	X(CONGESTED, "congested", LINK, WARNING, 0, CONGESTED, 0, "was congested for", \
+	X(CONGESTED, "congested", LINK, WARNING, 0, CONGESTED, HAS_VICTIMS, "was congested for", \
 	  "look for a slow receiver or link at the other end and beyond") \
 	X(SATURATED, "saturated", LINK, WARNING, 2, NONE, DRAINS, "was saturated for", \
 	  "clear the counter with \"perfquery -R\"") \
@@ -112,6 +117,11 @@ struct cause {
 
 /* The row for CAUSE_NONE is named "other". */
 extern const struct cause causes[CAUSE_NONE + 1];
+
+static inline bool cause_has_victims(enum finding_cause cause)
+{
+	return causes[cause].flags & HAS_VICTIMS;
+}
 
 /* CAUSE_NONE if there is none of that name. */
 enum finding_cause cause_named(const char *name);

@@ -2,6 +2,7 @@
 /* What the agent remembers of each of pmcd's clients, by pmcd's number for it. */
 #pragma once
 
+#include "findings/ack_feed.h"
 #include "findings/finding_feed.h"
 #include "pcp/metric.h"
 
@@ -12,6 +13,7 @@ struct client {
 	struct alert_cursor alerts;
 	struct feed_cursor topology;
 	struct finding_cursor findings;
+	struct ack_cursor acks;
 };
 
 /* Good until the next call. A request that names no context gets a client with no past. */

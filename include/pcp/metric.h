@@ -81,7 +81,7 @@ struct fetch {
 	struct event_cursor cursor; /* the client's */
 	struct alert_cursor alerts; /* likewise */
 	char *topology, *topology_changes, *troubled; /* only for a row that needs it; else NULL */
-	char *finding_changes; /* likewise */
+	char *finding_changes, *ack_changes; /* likewise */
 	unsigned domain;
 	bool config_loaded;
 	unsigned config_errors;
@@ -150,6 +150,7 @@ enum {
 	NEEDS_TROUBLED = BIT(GROUPS + 8),
 	NEEDS_GRAPH = NEEDS_TOPOLOGY | NEEDS_TOPOLOGY_CHANGES | NEEDS_TROUBLED,
 	NEEDS_FINDING_CHANGES = BIT(GROUPS + 9),
+	NEEDS_ACK_CHANGES = BIT(GROUPS + 10),
 };
 
 _Static_assert(GROUPS + 9 < 31, "the groups and the other needs fit in a set");

@@ -6,6 +6,7 @@ load helpers
 bats_require_minimum_version 1.5.0
 
 LEAVES=40 RADIX=50 LINKS=2000
+NOTE='ticket 4711, firmware update of the racks'
 
 # damage COUNT: of every link.
 damage() {
@@ -29,6 +30,7 @@ setup_file() {
 	all_judged
 	damage 25
 	wait_for all_say 25
+	pcp-infiniband ack leaf{10..29}:{1..50} --note "$NOTE" >/dev/null
 	mkdir "$LAB/groups"
 	cp -r "$ROOT/share/pmlogconf" "$LAB/groups/infiniband"
 	pmlogconf -c -d "$LAB/groups" "$LAB/logger.conf" </dev/null
@@ -36,7 +38,7 @@ setup_file() {
 	logged 2
 	damage 70
 	wait_for all_say 70
-	pcp-infiniband ack host7
+	pcp-infiniband ack host7 --note 'new cable'
 	pcp-infiniband clear host8
 	logged 2
 	LATE=$(pcp-infiniband -a "$LAB/archive" --json | json '"%.3fsec" % (r["end"] - r["start"])')
@@ -50,9 +52,12 @@ teardown_file() { lab_end; }
 @test "a sample of thousands of findings is small, though their counts rise" {
 	local samples
 
-	# The first sample has the wholes. Events are a matter of time, and not of samples.
-	printf 'infiniband.%s\n' health history.findings topology ack subnet >"$LAB/kept"
+	# The first sample has the wholes, and the acknowledgements have one more when they change.
+	same "$(pmdumplog "$LAB/archive" infiniband.history.acks | grep -c 'value "whole')" 2
+	# Events are a matter of time, and not of samples.
+	printf 'infiniband.%s\n' health history.findings topology subnet >"$LAB/kept"
 	! pminfo -a "$LAB/archive" infiniband.finding 2>/dev/null || fail 'each finding is logged'
+	! pminfo -a "$LAB/archive" infiniband.ack 2>/dev/null || fail 'each acknowledgement is logged'
 	pmlogextract -c "$LAB/kept" "$LAB/archive" "$LAB/all"
 	pmlogextract -c "$LAB/kept" -s 2 "$LAB/archive" "$LAB/first"
 	samples=$(pmdumplog "$LAB/all" infiniband.health.links | grep -c 'value [0-9]')
@@ -61,8 +66,10 @@ teardown_file() { lab_end; }
 
 @test "a window long after the last whole has each finding that was open, as it then stood" {
 	run -1 pcp-infiniband -a "$LAB/archive" -S "$LATE" --json
-	same "$(json 'len(r["findings"]), [f["host"] for f in r["findings"] if f["acknowledged"] or f["host"] == "host8"]' <<<"$output")" \
+	same "$(json 'len(r["findings"]), [f["host"] for f in r["findings"] if f["acknowledged"] and f["host"] == "host7" or f["host"] == "host8"]' <<<"$output")" \
 		"($((LINKS - 1)), ['host7'])"
+	same "$(json '[sum(a["note"][:3] == word for f in r["findings"] for a in f["acks"]) for word in ("new", "tic")]' <<<"$output")" '[1, 1000]'
+	same "$(json 'sum(f["acknowledged"] for f in r["findings"])' <<<"$output")" 1001
 }
 
 @test "a part that was cut out without the whole is not healthy" {

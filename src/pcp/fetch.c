@@ -127,7 +127,8 @@ static size_t weight_of(const struct metric *metric)
 {
 	int type = metric_describe(metric, 0).type;
 
-	if (type == PM_TYPE_EVENT || metric->needs & (NEEDS_GRAPH | NEEDS_FINDING_CHANGES))
+	if (type == PM_TYPE_EVENT ||
+	    metric->needs & (NEEDS_GRAPH | NEEDS_FINDING_CHANGES | NEEDS_ACK_CHANGES))
 		return BULK_WEIGHT;
 	return type == PM_TYPE_STRING ? STRING_WEIGHT : 1;
 }
@@ -451,11 +452,14 @@ static struct reply *answer(struct fetching *work, struct client *client)
 		fetch->links = judge_count_links(fetch->judge);
 
 	struct feed_cursor topology = client->topology;
+	struct ack_cursor acks = client->acks;
 
 	if (needs & NEEDS_GRAPH && fetch->config_loaded)
 		describe_topology(work, needs, &topology);
 	if (needs & NEEDS_FINDING_CHANGES && fetch->config_loaded)
 		fetch->finding_changes = describe_findings(fetch, &client->findings);
+	if (needs & NEEDS_ACK_CHANGES && fetch->config_loaded)
+		fetch->ack_changes = ack_feed_next(&acks, judge_findings(fetch->judge), fetch->now);
 
 	struct reply *reply = copy_out(work);
 
@@ -463,10 +467,13 @@ static struct reply *answer(struct fetching *work, struct client *client)
 	free(fetch->topology_changes);
 	free(fetch->troubled);
 	free(fetch->finding_changes);
+	free(fetch->ack_changes);
 	if (!reply && needs & NEEDS_FINDING_CHANGES)
 		finding_cursor_clear(&client->findings);
-	if (reply)
+	if (reply) {
 		client->topology = topology;
+		client->acks = acks;
+	}
 	/* Before the history is restored, the client has not begun. */
 	if (reply && needs & MOVES_CURSOR && work->agent->restored)
 		client->events = history_end(fetch->judge);

@@ -157,6 +157,11 @@ GETTER(get_finding_changes)
 	return value_text(value, fetch->finding_changes);
 }
 
+GETTER(get_ack_changes)
+{
+	return value_text(value, fetch->ack_changes);
+}
+
 GETTER(get_parameter)
 {
 	return value_text(value, NULL);
@@ -180,6 +185,9 @@ const struct metric metrics_history[] = {
 	{ "history.findings", CLUSTER_HISTORY, 32, SINGLE, STATE_TEXT, NEEDS_FINDING_CHANGES, get_finding_changes, { 0 },
 	  "open findings that have changed since this client last asked",
 	  "This is the one to log, for \"pcp infiniband\": infiniband.finding repeats everything in every sample. A client's first value has them all. New words and figures alone wait until all are given again, which is as often as 104 MB a day allow." },
+	{ "history.acks", CLUSTER_HISTORY, 34, SINGLE, STATE_TEXT, NEEDS_ACK_CHANGES, get_ack_changes, { 0 },
+	  "the acknowledgements, if they have changed since this client last asked",
+	  "This is the one to log, for \"pcp infiniband\": infiniband.ack repeats them all in every sample. Unchanged, they are given again as often as 10 MB a day allow." },
 	{ "history.event.serial", PARAMETER(SERIAL, LABEL_U64),
 	  "number of the event",
 	  "It rises by one with each, across restarts too, so it tells an event that came twice." ONLY },

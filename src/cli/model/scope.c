@@ -113,7 +113,7 @@ static void doubt_victims(struct snapshot *snapshot, const struct finding *findi
 	bool is_known = snapshot->has_victims && !from_events &&
 			absorbed_count(finding->text[FINDING_ABSORBED]) < ABSORBED_MAX;
 
-	if (finding->cause != CAUSE_CONGESTED || finding->acknowledged || is_known)
+	if (!cause_has_victims(finding->cause) || finding->acknowledged || is_known)
 		return;
 	if (snapshot->began < snapshot->ended && !snapshot->scope.doubt)
 		snapshot->scope.doubt = mem_format(

@@ -177,7 +177,7 @@ void snapshot_list_sick(struct snapshot *snapshot)
 			ARRAY_FOREACH(port, ports->all)
 				add_absorbed(snapshot, *port, finding);
 			/* The victims of congestion come and go while its finding stays. */
-			if (!ports->all.count || (finding->cause == CAUSE_CONGESTED &&
+			if (!ports->all.count || (cause_has_victims(finding->cause) &&
 						  snapshot->began < snapshot->ended))
 				recall_absorbed(snapshot, finding);
 		}

@@ -193,7 +193,7 @@ void snapshot_filter_link(const struct snapshot *snapshot, struct filter *filter
 		char *name = finding_name(finding);
 		/* A root of congestion is not the fault of the links that wait behind it. */
 		bool is_victim =
-			finding->cause == CAUSE_CONGESTED && !finding_is_named(finding, port->name);
+			cause_has_victims(finding->cause) && !finding_is_named(finding, port->name);
 		bool is_own = *finding->text[FINDING_PORT] && !is_victim;
 
 		filter_add_name(filter, name, is_own ? share : SHARE_SHARED);

@@ -106,7 +106,7 @@ static void print_sickness(const struct edge *edge)
 	if (edge->worst->cause == finding->cause && !*finding->text[FINDING_ABSORBED]) {
 		fputs(": ", stdout);
 		print_escaped(finding->text[FINDING_WHAT]);
-	} else if (finding->cause == CAUSE_CONGESTED &&
+	} else if (cause_has_victims(finding->cause) &&
 		   finding_is_named(finding, edge->port->name)) {
 		fputs(": the root", stdout);
 	}
