@@ -254,12 +254,14 @@ unsigned restarts_unconfirmed(const struct link_evidence *evidence);
 struct mean_rates {
 	float bytes, ticks;
 	bool has_bytes, has_ticks;
+	bool has_stall; /* as of its latest reading */
 };
 
-void waits_note_rate(struct judge *judge, uint32_t port, const struct rises *rises);
+/* Returns whether the reading could begin, prolong or end a stall. */
+bool waits_note_rate(struct judge *judge, uint32_t port, const struct rises *rises);
 bool port_is_stalled(const struct judge *judge, const struct port_view *end,
 		     const struct rises *rises);
-void waits_take(const struct judge *judge, struct stall *stall, uint32_t port,
+void waits_take(struct judge *judge, struct stall *stall, uint32_t port,
 		const struct port_view *end, const struct rises *rises);
 /* Ends the stalls that are over. Returns whether any evidence is left. */
 bool waits_settle(const struct judge *judge, struct link_evidence *evidence);

@@ -24,7 +24,8 @@ struct named_id {
 struct id_table {
 	char *path;
 	ARRAY(struct named_id *) all;
-	struct map by_name, by_id;
+	size_t sorted; /* the ids of so many rise, and then those of the rest do */
+	struct map by_name;
 	bool unsaved;
 };
 

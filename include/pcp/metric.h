@@ -43,8 +43,8 @@ enum indom {
 
 struct instance {
 	int id;
-	const char *name; /* NULL in HIWATS */
 	unsigned index; /* the counter, the lane, the fan, the device's hw_counter, or the alert */
+	const char *name; /* NULL in HIWATS */
 	union {
 		const struct port *port; /* PORTS, VLS_OF_PORTS, LANES */
 		const struct device *device; /* HCAS, HW_COUNTERS */

@@ -452,7 +452,6 @@ static void free_table(struct id_table *table)
 		free(*named);
 	free(table->all.at);
 	map_clear(&table->by_name);
-	map_clear(&table->by_id);
 }
 
 /* These go through stdio, which the linker cannot redirect, so a limit on file size cuts them. */

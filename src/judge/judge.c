@@ -7,8 +7,9 @@
 /* The rules run this often, or twice an interval; and this soon after a change. */
 #define RUN_GAP SEC
 #define TOUCHED_GAP (50 * MSEC)
-/* Among many troubled links some change all the time, so "soon" is at least this long for each. */
-#define TOUCHED_GAP_EACH 100
+/* Among many troubled links some change all the time, so runs are this far apart for each of them,
+ * up to a quarter of the interval. */
+#define CROWDED_GAP_EACH 400
 /*
  * The pause for each troubled link, and for each port of a scan or of a node's tally. These bound
  * the judge's share of the processor.
@@ -156,12 +157,13 @@ static void run_rules(struct judge *judge)
 
 static usec_t next_run(const struct judge *judge)
 {
-	usec_t usual = usec_min(RUN_GAP, judge->moment.settings.interval / 2);
-	usec_t soon = usec_min(usual, (usec_t)judge->troubled.count * TOUCHED_GAP_EACH);
-	usec_t gap = judge->touched || judge->rescan ? usec_max(TOUCHED_GAP, soon) : usual;
+	usec_t interval = judge->moment.settings.interval;
+	usec_t crowded = usec_min(interval / 4, (usec_t)judge->troubled.count * CROWDED_GAP_EACH);
+	usec_t gap =
+		judge->touched || judge->rescan ? TOUCHED_GAP : usec_min(RUN_GAP, interval / 2);
 	usec_t rest = (usec_t)(judge->troubled.count * EVIDENCE_COST + judge->tallied * SCAN_COST);
 
-	return judge->ran_at + usec_max(gap, rest);
+	return judge->ran_at + usec_max(gap, usec_max(crowded, rest));
 }
 
 usec_t judge_run(struct judge *judge, usec_t now)

@@ -61,11 +61,35 @@ static bool passes(struct cutoff *cutoff, uint32_t seen)
 	return true;
 }
 
+static int by_id(const void *left, const void *right)
+{
+	const struct named_id *const *a = left, *const *b = right;
+
+	return ((*a)->id > (*b)->id) - ((*a)->id < (*b)->id);
+}
+
+static void sort(struct id_table *table)
+{
+	ARRAY_SORT(table->all, by_id);
+	table->sorted = table->all.count;
+}
+
+/* A map would be simpler, but would take as much memory as the names do. */
+static bool has_id(struct id_table *table, int id)
+{
+	const struct named_id *key = &(struct named_id){ .id = id };
+
+	/* The source counts up, but for a rare jump. */
+	if (table->all.count > table->sorted && id <= table->all.at[table->all.count - 1]->id)
+		sort(table);
+	return table->sorted &&
+	       bsearch(&key, table->all.at, table->sorted, sizeof(struct named_id *), by_id);
+}
+
 static void insert(struct id_table *table, struct named_id *named)
 {
 	*ARRAY_ADD(table->all) = named;
 	map_put_name(&table->by_name, named->name, named);
-	map_put(&table->by_id, (uint64_t)named->id, named);
 }
 
 static struct named_id *add(struct id_table *table, const char *name, int id)
@@ -131,6 +155,7 @@ static void read_names(struct id_table *table, FILE *file)
 	const struct id_reader start = { .file = file, .now = (uint32_t)time(NULL) };
 	struct id_reader reader = start;
 	ARRAY(uint32_t) times = { 0 };
+	struct map taken = { 0 };
 
 	while (read_name(&reader))
 		*ARRAY_ADD(times) = reader.seen;
@@ -143,11 +168,15 @@ static void read_names(struct id_table *table, FILE *file)
 	while (read_name(&reader)) {
 		if (!passes(&cutoff, reader.seen))
 			continue;
-		if (id_table_find(table, reader.name) || map_get(&table->by_id, reader.id))
+		if (id_table_find(table, reader.name) || map_get(&taken, reader.id)) {
 			reader.damaged++;
-		else
-			add(table, reader.name, (int)reader.id)->seen = reader.seen;
+			continue;
+		}
+		add(table, reader.name, (int)reader.id)->seen = reader.seen;
+		map_put(&taken, reader.id, table);
 	}
+	map_clear(&taken);
+	sort(table);
 	if (reader.damaged || !reader.lines || ferror(file)) {
 		char *copy = reader.lines ? quarantine_copy(table->path, fileno(file)) : NULL;
 
@@ -213,7 +242,7 @@ const struct named_id *id_table_show(struct id_table *table, const char *name,
 		if (id < 0)
 			return NULL;
 		/* An agent that knows nothing of the source may have used it. */
-		if (map_get(&table->by_id, (uint64_t)id))
+		if (has_id(table, id))
 			continue;
 		named = add(table, name, id);
 		table->unsaved = true;
@@ -237,7 +266,6 @@ static void forget_oldest(struct id_table *table)
 
 	free(times);
 	map_clear(&table->by_name);
-	map_clear(&table->by_id);
 	table->all.count = 0;
 	for (size_t i = 0; i < count; i++) {
 		struct named_id *named = table->all.at[i];
@@ -247,13 +275,7 @@ static void forget_oldest(struct id_table *table)
 		else
 			free(named);
 	}
-}
-
-static int by_id(const void *left, const void *right)
-{
-	const struct named_id *const *a = left, *const *b = right;
-
-	return ((*a)->id > (*b)->id) - ((*a)->id < (*b)->id);
+	table->sorted = table->all.count;
 }
 
 static int write_names(const struct id_table *table, const char *path)
@@ -278,7 +300,7 @@ int id_table_save(struct id_table *table)
 	char *draft = mem_format("%s.new", table->path);
 
 	/* libpcp_pmda is slow to load a file in any other order. */
-	ARRAY_SORT(table->all, by_id);
+	sort(table);
 	if (table->all.count > ID_NAMES_MAX)
 		forget_oldest(table);
 	unlink(draft);

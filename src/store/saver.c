@@ -12,7 +12,7 @@
 struct saved {
 	uint32_t place[RECORD_IDS];
 	unsigned waiting; /* banks */
-	const struct port *next;
+	uint32_t next; /* the index of the port that waits after it, unless it is the last */
 };
 
 struct saver {
@@ -41,6 +41,11 @@ static struct saved *saved_of(struct saver *saver, const struct port *port)
 	return sparse_at(&saver->ports, port->index, sizeof(struct saved));
 }
 
+static const struct port *next_waiting(struct saver *saver, const struct port *port)
+{
+	return port == saver->last ? NULL : saver->fabric->port_at.at[saved_of(saver, port)->next];
+}
+
 static void save_now(struct saver *saver, const struct port *port, unsigned banks)
 {
 	BITS_FOREACH(bank, banks) {
@@ -55,9 +60,8 @@ static void save_later(struct saver *saver, const struct port *port, unsigned ba
 	struct saved *saved = saved_of(saver, port);
 
 	if (banks && !saved->waiting) {
-		saved->next = NULL;
 		if (saver->first)
-			saved_of(saver, saver->last)->next = port;
+			saved_of(saver, saver->last)->next = port->index;
 		else
 			saver->first = port;
 		saver->last = port;
@@ -100,8 +104,7 @@ void saver_changed(struct saver *saver, const struct change *change)
 		TARGET_FOREACH_PORT(port, change->target)
 			save_later(saver, port, BIT(hides_host ? RECORD_HOST : BANK_MAIN));
 	} else if (change->kind == CHANGE_LEAVING) {
-		for (const struct port *port = saver->first; port;
-		     port = saved_of(saver, port)->next)
+		for (const struct port *port = saver->first; port; port = next_waiting(saver, port))
 			fabric_keep(saver->fabric, port->target);
 	} else if (change->kind == CHANGE_LEFT) {
 		erase_leaving(saver);
@@ -114,7 +117,7 @@ bool saver_flush(struct saver *saver, size_t most)
 		const struct port *port = saver->first;
 		struct saved *saved = saved_of(saver, port);
 
-		saver->first = saved->next;
+		saver->first = next_waiting(saver, port);
 		save_now(saver, port, saved->waiting);
 		saver->busy_until = usec_max(saver->busy_until, saver->fabric->now) +
 				    __builtin_popcount(saved->waiting) * SAVE_GAP;

@@ -19,9 +19,9 @@
 #define PORT_COUNTERS_END (C_QP1_DROP + 1)
 
 struct polled_port {
-	unsigned want; /* groups that the next visit reads */
+	uint16_t want; /* groups that the next visit reads */
+	uint16_t failed_resets;
 	unsigned refused; /* attributes */
-	unsigned failed_resets;
 	usec_t basic_at; /* the latest PortCounters of its own, as opposed to its switch's sum */
 	usec_t narrow_at; /* when narrow counters must be read again; 0 if the sweep will do */
 	usec_t reset_after;

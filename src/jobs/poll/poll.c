@@ -121,6 +121,13 @@ static void target_changed(struct poll_job *poll, struct polled *polled,
 	case CHANGE_FAILED:
 		failed(poll, polled, change->is.error);
 		break;
+	case CHANGE_LINK:
+		/* Only an answer from after the fall shows that the switch did not go with its
+		 * link. */
+		if (target->node.type == NODE_SWITCH && change->port->roles & ROLE_FOUND &&
+		    link_is_up(&change->was.link) && !link_is_up(&change->is.link))
+			schedule_want(poll, change->port, BIT(GROUP_LINK));
+		break;
 	case CHANGE_LINK_DOUBTED:
 		schedule_want(poll, change->port, BIT(GROUP_LINK));
 		break;

@@ -9,6 +9,8 @@
 #include "jobs/poll/visit.h"
 
 #define FIRST_RETRY (250 * MSEC)
+/* Visits that begin together share their wake-ups, which cost more than the MADs do. */
+#define PHASE_STEP (100 * MSEC)
 
 /* Visits at a time. Each priority has its own, so that dead targets hold up no live one. */
 static const unsigned running_max[PRIORITIES] = { 2 * ENGINE_PMA_WINDOW, ENGINE_PMA_WINDOW / 2,
@@ -49,6 +51,7 @@ static usec_t next_phase(const struct fabric *fabric, const struct target *targe
 	usec_t interval = fabric->cadence.interval;
 	usec_t phase = (usec_t)(hash_number(target->guid) % (uint64_t)interval);
 
+	phase -= phase % usec_min(PHASE_STEP, interval / 10);
 	return fabric->now + interval - (fabric->now + phase) % interval;
 }
 
@@ -126,7 +129,7 @@ static void enqueue(struct poll_job *poll, struct polled *polled)
 static void add_want(struct poll_job *poll, struct polled *polled, const struct port *port,
 		     unsigned groups)
 {
-	polled_port_of(poll, port)->want |= groups;
+	polled_port_of(poll, port)->want |= (uint16_t)groups;
 	polled->wanted |= groups != 0;
 }
 

@@ -45,12 +45,12 @@ void judge_count(struct judge *judge, usec_t now, uint32_t port, const struct ri
 	struct link_ends link;
 
 	judge_set_time(judge, now);
-	if (rises->wait_read)
-		waits_note_rate(judge, port, rises);
-	else
+
+	bool may_stall = rises->wait_read && waits_note_rate(judge, port, rises);
+
+	if (!rises->wait_read)
 		watch_note_reading(judge, port, rises);
-	if (!(news || rises->wait || (rises->wait_read && judge->troubled.count)) ||
-	    !link_look_at_own(judge, port, &link))
+	if (!(news || may_stall) || !link_look_at_own(judge, port, &link))
 		return;
 
 	unsigned end = link.port[0] != port;

@@ -35,7 +35,7 @@ void judge_count_bytes(struct judge *judge, uint32_t port, uint64_t bytes, usec_
 	add_to_mean(&rates->bytes, &rates->has_bytes, rate_of(bytes, from, to), to - from);
 }
 
-void waits_note_rate(struct judge *judge, uint32_t port, const struct rises *rises)
+bool waits_note_rate(struct judge *judge, uint32_t port, const struct rises *rises)
 {
 	struct mean_rates *rates = rates_at(judge, port);
 
@@ -43,6 +43,7 @@ void waits_note_rate(struct judge *judge, uint32_t port, const struct rises *ris
 	if (!rises->wait_partial || wait_rate(rises) > rates->ticks)
 		add_to_mean(&rates->ticks, &rates->has_ticks, wait_rate(rises),
 			    rises->to - rises->from);
+	return rises->wait || rates->has_stall;
 }
 
 static bool is_over_limit(const struct judge *judge, const struct port_view *end, double rate)
@@ -68,7 +69,7 @@ static bool is_only_a_lull(const struct judge *judge, const struct stall *stall,
 	       is_over_limit(judge, end, rates->ticks);
 }
 
-void waits_take(const struct judge *judge, struct stall *stall, uint32_t port,
+void waits_take(struct judge *judge, struct stall *stall, uint32_t port,
 		const struct port_view *end, const struct rises *rises)
 {
 	bool going_on = stall_is_going_on(stall);
@@ -88,6 +89,7 @@ void waits_take(const struct judge *judge, struct stall *stall, uint32_t port,
 		/* A rate that may be too low can show a stall, but not that one has ended. */
 		stall->calm_at = rises->to;
 	}
+	rates_at(judge, port)->has_stall = stall->since;
 }
 
 bool waits_settle(const struct judge *judge, struct link_evidence *evidence)
