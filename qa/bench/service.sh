@@ -47,6 +47,7 @@ at_rest() {
 	done
 	note "$1smps" "$(calc "$(tally smps) / ($LEAVES * ($HOSTS + 1) + $SPINES) / $(since "$began") * $INTERVAL")"
 	note "$1cpu" "$(calc "($(processor_seconds) - $before) / $(since "$began") * 100")"
+	note "$1interval" "$(value agent.interval)"
 }
 
 # --- Routes
@@ -57,18 +58,22 @@ has_audits() { between "$1" "$(values route.audits | cut -f 2)" 1e9 2>/dev/null;
 has_first_audit() { ! has_routes || has_audits 1; }
 
 # The first audit is made at full speed, so the second is the one to time.
-routes() {
+time_audit() {
 	PATIENCE=900 wait_for has_audits 2
 	note route-audit "$(values route.audit_time | cut -f 2)"
-	at_rest routed- 6
-	configure discover 'routes off'
-	wait_for has health.routes '' 2 2>/dev/null
-	# A new config makes discovery start over, and hurry through that one round.
-	PATIENCE=600 rounds 0
+}
+
+# In an agent of its own, since a new config would first have discovery walk the whole fabric again.
+without_routes() {
+	SECONDS=0
+	use_pcp unrouted
+	trap 'pmcd_stop; damage 500 0' EXIT
+	tally_use unrouted.tally 0
+	discover 'routes off'
+	wait_for has_count port.in.bytes "$PORTS" 2>/dev/null
+	wait_for has health.unjudged '' 0 2>/dev/null
+	sicken 500
 	at_rest unrouted- 6
-	configure discover
-	PATIENCE=300 wait_for has health.routes '' 1 2>/dev/null
-	PATIENCE=600 rounds 0
 }
 
 # --- Faults
@@ -293,6 +298,9 @@ large_fetches() {
 	note largest-agent "$(calc "$(main_thread_seconds) - $before")"
 }
 
+# ours COMMAND...: an attempt that is made only on the large fabric, and not with a baseline.
+ours() { [[ $SIZE != large || $TREE != "$ROOT" ]] || attempt "$@"; }
+
 # A discovered fabric: sound, then with a finding for each 1,000 ports, then with a tenth sick.
 service() {
 	SECONDS=0 # so that the counts of "damage" stay far from saturation
@@ -300,14 +308,13 @@ service() {
 	configure discover
 	start_and_count_gaps
 	wait_for has health.unjudged '' 0 2>/dev/null
-	[ "$SIZE" != large ] || attempt default_logging
+	ours default_logging
 	sicken 500
 	PATIENCE=300 wait_for has_first_audit
-	at_rest '' 3
+	at_rest '' 6
 	attempt command_line
 	attempt scrape
 	note_memory memory
-	[ "$SIZE" != large ] || ! has_routes || attempt routes
 	attempt sick_tenth
-	[ "$SIZE" != large ] || attempt sick_logging
+	ours sick_logging
 }

@@ -156,6 +156,11 @@ static void with_a_heavy_sweep_it_takes_3_s_at_10000_ports(UNUSED void **state)
 	struct tree tree = plant(25, 160, 40);
 
 	assert_uplinks_are_missed_within_3_s(&tree, INTERVAL + 300 * MSEC);
+	/* Now a spot check of the two switches would take longer than that. */
+	tree.sim->round_trip = 5 * MSEC;
+	sim_pull(uplink(&tree, 10));
+	sim_run(tree.sim, 3 * SEC);
+	assert_true(sim_is_open(tree.sim, CAUSE_DOWN, uplink(&tree, 10)));
 	sim_destroy(tree.sim);
 }
 

@@ -454,6 +454,24 @@ static void free_table(struct id_table *table)
 	map_clear(&table->by_name);
 }
 
+/* The source jumps to a random place when its file cannot be written. */
+static void no_id_is_given_twice_when_the_source_jumps_back(UNUSED void **state)
+{
+	static const uint32_t starts[] = { 20, 10, 21, 9 };
+	static const int expected[] = { 20, 21, 10, 11, 22, 23, 9, 12 };
+	struct id_table table = { 0 };
+	struct id_source source = { .left = 100 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(expected); i++) {
+		char name[] = { (char)('a' + i), '\0' };
+
+		if (i % 2 == 0)
+			source.next = starts[i / 2];
+		assert_int_equal(id_table_show(&table, name, &source)->id, expected[i]);
+	}
+	free_table(&table);
+}
+
 /* These go through stdio, which the linker cannot redirect, so a limit on file size cuts them. */
 static void the_ids_of_names_outlast_a_cut_write(UNUSED void **state)
 {
@@ -510,6 +528,7 @@ static int remove_folder(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(no_id_is_given_twice_when_the_source_jumps_back),
 		FILE_TEST(totals_outlast_a_write_at_which_the_agent_dies),
 		FILE_TEST(totals_outlast_a_write_that_fails_among_others),
 		FILE_TEST(a_freed_node_leaves_the_file_and_its_place_is_used_again),
