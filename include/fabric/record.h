@@ -70,6 +70,7 @@ struct target {
 	char *label; /* the NODE of its instance names, if it was discovered */
 	/* An adapter's host, or NULL. It is kept while a reboot shows the factory's description. */
 	char *host;
+	char *presumed_host; /* that of the adapter whose cable it has taken, or NULL */
 
 	/* How it is reached: see target_via(). */
 	const struct local_port *self; /* if it is a local port */
@@ -217,6 +218,11 @@ unsigned target_roles(const struct target *target);
 const struct local_port *target_via(const struct target *target);
 /* The node for which it was exchanged: one seen later, with half of its cables or more. Or NULL. */
 const struct target *target_heir(const struct target *old);
+/* An adapter's host, or while it has named none, the one that it is presumed to be in; or NULL. */
+static inline const char *target_host(const struct target *target)
+{
+	return target->host ? target->host : target->presumed_host;
+}
 /* When it came, if it took another's place or its subnet had been walked already; else 0. */
 usec_t target_joined_at(const struct target *target);
 /* Whether neither discovery nor the state file has it as a part of the fabric. */

@@ -179,6 +179,9 @@ bool lifecycle_is_collected(const struct judge *judge, const struct finding *fin
 
 /* link_cases.c. Returns whether the evidence is still needed. */
 bool judge_link(struct judge *judge, struct link_evidence *evidence);
+/* link_summary.c. The case lacks what only its nodes and its subnet can tell. */
+struct link_case link_case_of(const struct judge *judge, const struct link_evidence *evidence,
+			      const struct link_ends *link);
 /* Whether its counts, as they stand between two runs, may come to a finding. */
 bool link_counts_are_suspect(const struct judge *judge, const struct link_evidence *evidence,
 			     const struct link_ends *link);

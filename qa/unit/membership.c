@@ -98,6 +98,22 @@ SCENE(a_replacement_may_get_its_name_late_or_never)
 	assert_int_equal(unjudged(sim), 0);
 }
 
+SCENE(a_host_that_reboots_before_it_has_named_its_new_adapter_is_down_itself)
+{
+	watch(sim, "");
+
+	struct sim_node *card = sim_replace(HOST(2)->node, 0);
+
+	describe(card, FACTORY);
+	sim_run(sim, LATER);
+	sim_hold(&card->port[1]);
+	sim_run(sim, SOON);
+	assert_only(HOST_DOWN, HOST(2));
+	restart_agent(sim, SEC);
+	sim_run(sim, LATER);
+	assert_only(HOST_DOWN, HOST(2));
+}
+
 SCENE(an_adapter_with_two_ports_is_replaced_once)
 {
 	struct sim_node *old = sim_add(sim, NODE_CA, 2, "twin");
@@ -367,6 +383,7 @@ int main(void)
 		SCENE_TEST(a_replaced_switch_and_a_replaced_adapter_are_one_event_each),
 		SCENE_TEST(an_adapter_is_replaced_together_with_its_switch),
 		SCENE_TEST(a_replacement_may_get_its_name_late_or_never),
+		SCENE_TEST(a_host_that_reboots_before_it_has_named_its_new_adapter_is_down_itself),
 		SCENE_TEST(an_adapter_with_two_ports_is_replaced_once),
 		SCENE_TEST(an_uplink_that_is_not_plugged_back_in_is_down_until_it_is),
 		SCENE_TEST(a_rail_that_is_left_out_while_the_agent_is_stopped_is_down),

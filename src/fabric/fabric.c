@@ -33,6 +33,7 @@ static void destroy_target(struct target *target)
 	free(target->ports);
 	free(target->label);
 	free(target->host);
+	free(target->presumed_host);
 	free(target);
 }
 

@@ -203,6 +203,19 @@ usec_t target_joined_at(const struct target *target)
 	return target->announced || target->displaced || came_late ? target->met_at : 0;
 }
 
+/* A new adapter names its host only once that has booted, and may go down again before. */
+static void presume_hosts(struct fabric *fabric, const struct target *old)
+{
+	TARGET_FOREACH_PORT(port, old) {
+		const struct target *node = port->linked ? holder_of_cable(port) : NULL;
+
+		if (!node || target_host(node) || node->node.type != NODE_CA)
+			continue;
+		edit_target(node)->presumed_host = mem_string(old->host);
+		queue_target_change(fabric, CHANGE_LABEL, node);
+	}
+}
+
 /* The host of a new adapter may take a while to name it. */
 static bool is_newcomer(const struct target *target)
 {
@@ -234,6 +247,9 @@ static void announce_hosts(struct fabric *fabric)
 
 void membership_settle(struct fabric *fabric)
 {
+	ARRAY_FOREACH(target, fabric->targets)
+		if ((*target)->host)
+			presume_hosts(fabric, *target);
 	settle_moves(fabric);
 	/* Until all is matched, it is not known which hosts are excluded. */
 	if (!fabric_is_matching(fabric))

@@ -192,6 +192,7 @@ static void look(void *context, uint32_t index, struct port_view *view)
 	const struct fabric *fabric = fabric_of(context);
 	const struct port *port = fabric->port_at.at[index];
 	const struct target *target = port->target;
+	const char *host = target_host(target);
 
 	view->guid = target->guid;
 	view->node_guid = target->node.node_guid;
@@ -216,7 +217,7 @@ static void look(void *context, uint32_t index, struct port_view *view)
 	view->is_local = target->self;
 	view->tick_bytes = port_tick_bytes(port);
 	view->is_discovered = target->subnet;
-	view->host = target->host ? hash_bytes(target->host, strlen(target->host)) : 0;
+	view->host = host ? hash_bytes(host, strlen(host)) : 0;
 	view->subnet = subnet_of(fabric, target);
 	look_at_link(fabric, port, view);
 
@@ -253,7 +254,7 @@ static void name_node(const struct fabric *fabric, const struct target *target,
 static void name(void *context, uint32_t index, struct port_names *names)
 {
 	const struct port *port = fabric_of(context)->port_at.at[index];
-	const char *host = port->target->host;
+	const char *host = target_host(port->target);
 
 	name_node(fabric_of(context), port->target, names);
 	snprintf(names->host, sizeof(names->host), "%s", host ? host : "");

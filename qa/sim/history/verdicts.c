@@ -471,4 +471,6 @@ void verdicts_expect_calm(struct site *site)
 	if (counts.links != site->wires.count || counts.unjudged)
 		sim_violate(sim, "of %zu links, the agent knows %zu and has not judged %zu",
 			    site->wires.count, counts.links, counts.unjudged);
+	if (judge_wide_doubts(monitor_judge(sim->monitor)))
+		sim_violate(sim, "the agent still doubts its verdict");
 }

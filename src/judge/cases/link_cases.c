@@ -101,44 +101,13 @@ static bool apply(struct judge *judge, struct link_evidence *evidence, const str
 	return true;
 }
 
-static struct link_case case_of(const struct judge *judge, const struct link_evidence *evidence,
-				const struct link_ends *link)
-{
-	struct link_case seen = { .moment = &judge->moment,
-				  .link = link,
-				  .times = evidence->times,
-				  .megabits = evidence->megabits,
-				  .violations = evidence->violations,
-				  .has_discards =
-					  open_entry(judge, evidence->subject, CAUSE_DISCARDS),
-				  .modules = { evidence->modules[0], evidence->modules[1] } };
-
-	drops_sum_up(evidence, &seen);
-	counts_sum_up(judge, evidence, &seen);
-	return seen;
-}
-
-bool link_counts_are_suspect(const struct judge *judge, const struct link_evidence *evidence,
-			     const struct link_ends *link)
-{
-	struct link_case seen = case_of(judge, evidence, link);
-
-	for (const struct link_rule *rule = count_rules; rule->diagnose; rule++) {
-		struct diagnosis diagnosis = rule->diagnose(&seen, NULL);
-
-		if (diagnosis.verdict == SICK || diagnosis.in_doubt)
-			return true;
-	}
-	return false;
-}
-
 /* Returns whether the link has any finding of its own. */
 static bool diagnose(struct judge *judge, struct link_evidence *evidence,
 		     const struct link_ends *link)
 {
 	static const struct link_rule *const lists[] = { state_rules, count_rules, congestion_rules,
 							 module_rules, setting_rules };
-	struct link_case seen = case_of(judge, evidence, link);
+	struct link_case seen = link_case_of(judge, evidence, link);
 	uint32_t elsewhere = link_state_is_elsewhere(judge, link) ? CAUSES_OF_STATE : 0;
 	struct planes planes;
 	bool any = false;

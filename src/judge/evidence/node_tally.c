@@ -55,7 +55,9 @@ static void count_state(const struct judge *judge, struct node_case *seen,
 	} else if (link->count == 2 && is_answering(far)) {
 		seen->stale++;
 	} else if (own->reach != REACH_ANSWERS) {
-		seen->hidden += end_is_of_lost_switch(judge, far) || far->reach >= REACH_FAILING;
+		/* With no far end, its cable has gone to its replacement. */
+		seen->hidden += link->count < 2 || end_is_of_lost_switch(judge, far) ||
+				far->reach >= REACH_FAILING;
 	}
 }
 
