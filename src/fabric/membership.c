@@ -153,6 +153,9 @@ void fabric_replace(struct fabric *fabric, const struct target *old, const struc
 	TARGET_FOREACH_PORT(port, old)
 		edit_port(port)->linked = stays[port->number];
 	edit_target(heir)->announced = true;
+	/* An earlier run has met it, but stopped before it knew what had happened. */
+	if (!heir->met_at)
+		edit_target(heir)->met_at = fabric->now;
 	/* A cable may also have gone from one port of an adapter to its other. */
 	if (heir->node.node_guid != old->node.node_guid)
 		queue_target_change(fabric, CHANGE_REPLACED, heir)->was.target = old;

@@ -27,11 +27,15 @@ void judge_look_at_managers(struct judge *judge)
 			*ARRAY_ADD(judge->unmanaged) =
 				(struct unmanaged_subnet){ .id = subnet.id,
 							   .silent_since = local.sm_silent_since };
-		if (local.sm_silent_since && local.sm_silent_since < first_asked_by)
-			judge->awaits_manager |= !open_entry(judge, subnet, CAUSE_SM_DOWN);
+		if (open_entry(judge, subnet, CAUSE_SM_DOWN))
+			continue;
+		if (local.sm_silent_since && local.sm_silent_since < first_asked_by) {
+			judge->awaits_manager = true;
+			watch_doubt_absence(judge);
+		}
+		judge->awaits_manager |=
+			local.sm == SM_UNKNOWN && judge_now(judge) < first_asked_by;
 	}
-	if (judge->awaits_manager)
-		watch_doubt_absence(judge);
 }
 
 struct unmanaged_subnet *unmanaged_subnet(const struct judge *judge, uint64_t subnet)

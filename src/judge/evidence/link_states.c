@@ -37,8 +37,8 @@ static void follow_outage(struct judge *judge, struct link_evidence *evidence,
 	const struct drop *restored = drop_going_on(evidence);
 	struct link_times *times = &evidence->times;
 	usec_t now = judge_now(judge);
-	usec_t in_sight_at =
-		usec_min(times->known_at, usec_max(times->heard_at[0], times->heard_at[1]));
+	bool was_out_of_sight = (times->known_at && now - times->known_at >= REBOOT_TIME) ||
+				!is_past(&judge->moment, times->sighted_at, 1);
 
 	if (restored && !times->down_since)
 		times->down_since = evidence->dropped_at = restored->at;
@@ -61,7 +61,7 @@ static void follow_outage(struct judge *judge, struct link_evidence *evidence,
 			else
 				times->sighted_at = now;
 			/* It may have been down for as long as it was out of sight. */
-			if (in_sight_at && now - in_sight_at >= REBOOT_TIME)
+			if (was_out_of_sight)
 				restart_presume(judge, evidence, link, now);
 		}
 	} else if (link->state && times->down_since) {
@@ -100,8 +100,8 @@ void link_follow(struct judge *judge, struct link_evidence *evidence, const stru
 	for (const struct port_view *end = a; end <= b; end++)
 		if (end->joined_at > evidence->confirmed_at && now - end->joined_at < BOOT_SPAN)
 			drops_excuse(judge, evidence, end->joined_at);
-	follow_outage(judge, evidence, link);
 	follow_sight(&judge->moment, times, link);
+	follow_outage(judge, evidence, link);
 	if (link->state > STATE_DOWN && (a->megabits || b->megabits))
 		evidence->megabits = a->megabits ? a->megabits : b->megabits;
 	follow(&times->inactive_since, link->state == STATE_UP, now);
