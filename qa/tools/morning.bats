@@ -12,6 +12,7 @@ logged_count() { pmdumplog "$ARCHIVE" infiniband.health.links 2>/dev/null | grep
 has_logged() { (($(logged_count) >= $1)); }
 logged() { wait_for has_logged $(($(logged_count) + $1)); }
 
+switch_guid() { grep -B3 "^Switch.*\"$1\"" "$LAB/topology" | sed -n 's/^switchguid=//p'; }
 is_own_port_active() { ib smpquery -D portinfo 0 1 | grep -q '^LinkState.*Active'; }
 
 # log_part NAME: pmlogger, under the name that pmlogger_check would give its archive.
@@ -26,7 +27,11 @@ setup_file() {
 	DAY=$(date -d '2 days ago' +%Y%m%d)
 	export DAY NIGHT=$LAB/night
 	mkdir "$NIGHT" "$LAB/groups"
-	fabric 12 12 32
+	"$ROOT/qa/lab/topology" 12 12 32 >"$LAB/topology"
+	sim_start "$LAB/topology"
+	# No route takes the cable that is pulled, since on a busy machine OpenSM is slow to find another.
+	printf '%s %s 255\n' "$(switch_guid leaf1)" 33 "$(switch_guid spine0)" 2 >"$LAB/weights"
+	sm_start host1 --hop_weights_file "$LAB/weights"
 	cp -r "$ROOT/share/pmlogconf" "$LAB/groups/infiniband"
 
 	# pmlogger chooses its groups and starts while the fabric has yet to be discovered.
