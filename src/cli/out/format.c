@@ -99,7 +99,7 @@ char *counts_left_out(const struct ranking *ranking)
 	if (ranking->exact_from == 0)
 		return NULL;
 	return mem_format(
-		"up to %s, some counts are left out, being kept only in sums that began before the window; ask about a longer time",
+		"up to %s, some counts are left out, since they may have come before the window; ask about a longer time",
 		date_text(ranking->exact_from).text);
 }
 
