@@ -14,6 +14,7 @@ struct seeker {
 	usec_t due_at;
 	bool queued; /* or being searched for */
 	bool searched; /* ever */
+	unsigned ignored; /* directed hops in a row, since the link last changed */
 	struct seeker *next;
 };
 
@@ -53,7 +54,9 @@ static void finish(struct peer_search *search, usec_t pause)
 
 static void give_up(struct peer_search *search)
 {
-	finish(search, search->job->fabric->config->interval / 2);
+	usec_t least = search->job->fabric->config->interval / 2;
+
+	finish(search, usec_backoff(least, search->seeker->ignored, usec_max(least, RECHECK)));
 }
 
 static void found(struct peer_search *search)
@@ -147,6 +150,8 @@ static void got_node(struct exchange *exchange, int error, const uint8_t *data)
 	struct peer_search *search = CONTAINER_OF(exchange, struct peer_search, exchange);
 	struct node_info node;
 
+	/* What is beyond may have an M_Key, and counts each SMP as a violation. */
+	search->seeker->ignored = error && !search->lid ? search->seeker->ignored + 1 : 0;
 	if (!error && decode_node_info(data, &node) &&
 	    search->job->fabric->ports < FABRIC_PORTS_MAX)
 		take_node(search, &node);
@@ -215,7 +220,9 @@ static void consider(struct peers_job *peers, const struct port *port)
 
 	if (seeker->queued || peers->job.fabric->now < seeker->due_at)
 		return;
-	*seeker = (struct seeker){ .port = port, .queued = true, .searched = seeker->searched };
+	seeker->port = port;
+	seeker->queued = true;
+	seeker->next = NULL;
 	if (peers->first)
 		peers->last->next = seeker;
 	else
@@ -243,8 +250,10 @@ static void peers_changed(struct job *job, const struct change *change)
 		struct seeker *seeker =
 			sparse_find(&peers->seekers, change->port->index, sizeof(*seeker));
 
-		if (seeker)
+		if (seeker) {
 			seeker->due_at = 0;
+			seeker->ignored = 0;
+		}
 	} else if (change->kind == CHANGE_LEAVING) {
 		keep_sought(peers);
 	} else if (change->kind == CHANGE_LEFT) {

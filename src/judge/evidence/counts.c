@@ -4,6 +4,9 @@
 
 #include "judge/judge_private.h"
 
+/* A link that bounces is back within this time. */
+#define TRAINING_TIME (15 * SEC)
+
 /* The errors that one training of a link explains, at each end. */
 static const uint64_t training_errors[] = { [COUNT_SYMBOL] = 10000, [COUNT_CABLE] = 200 };
 
@@ -58,6 +61,9 @@ static bool has_trained(const struct judge *judge, const struct link_evidence *e
 	if (rises->bridged && evidence->earlier_change_at &&
 	    rises->from - evidence->earlier_change_at < settling_time(&judge->moment))
 		return true;
+	/* A drop that was only counted may have gone on past the next reading. */
+	if (evidence->dropped_at > evidence->times.up_at)
+		changed_at = usec_max(changed_at, evidence->dropped_at + TRAINING_TIME);
 	return changed_at && changed_at >= rises->from;
 }
 

@@ -178,8 +178,12 @@ bool restart_explains(struct judge *judge, struct link_evidence *evidence,
 	struct draft draft;
 
 	for (unsigned i = 0; i < link->count; i++) {
-		/* Of a listed switch, the few links in sight may be all that are at fault. */
-		uint32_t port = link->end[i].is_discovered && node_subject(&link->end[i], &subject)
+		const struct port_view *end = &link->end[i];
+		/* Of a listed switch, or another shard's, the links in sight may be all that fell.
+		 */
+		bool is_whole =
+			end->is_discovered && !(end->is_switch && end->role == PORT_ELSEWHERE);
+		uint32_t port = is_whole && node_subject(end, &subject)
 					? dropped_together(judge, subject, drop.at)
 					: NO_PORT;
 
