@@ -19,6 +19,7 @@ struct plan_source {
 	bool unseen; /* that comparison could not tell about some cable */
 	usec_t compared_at;
 	size_t strange, unplaced; /* files and cables that the log has been told of */
+	unsigned untold; /* a bit for each untold_kind that has been logged */
 	struct sparse megabits; /* the plan's speed, for each port that was found below it */
 };
 

@@ -23,6 +23,9 @@ struct placed_cable {
 	const struct graph_port *port; /* NULL if unseen, or missing by `has_every_link` */
 	const struct graph_port *wanted; /* the planned far end */
 	const struct graph_node *node, *wanted_node; /* may be there although the port is not */
+	uint8_t number,
+		wanted_number; /* of those ports, even so; 0 if the plan's label fits none */
+	bool has_wanted_host; /* the far end's host has links, whether or not that adapter has */
 };
 
 struct difference {
@@ -32,12 +35,26 @@ struct difference {
 	struct placed_cable other;
 };
 
+/* What the plan says in terms that the fabric does not know. */
+enum untold_kind {
+	UNTOLD_NOTHING,
+	UNTOLD_ADAPTER, /* the cable leads to the right host, and so counts as planned */
+	UNTOLD_PORT, /* the switch has no port of that label, so the cable is not compared */
+	UNTOLD_KINDS
+};
+
+struct untold {
+	size_t count; /* of cables */
+	struct placed_cable first; /* seen from the end in question */
+};
+
 /* It points into the plan and the graph, which must outlast it. */
 struct comparison {
 	ARRAY(struct difference) differences; /* in the plan's order, and then the unexpected */
 	size_t counts[DIFFERENCE_KINDS];
 	size_t planned, as_planned; /* cables; one that several files list counts once */
 	size_t outside; /* cables that are up in a part of the fabric that the plan leaves out */
+	struct untold untold[UNTOLD_KINDS]; /* these are no differences */
 	/* The plan's files that match no node. Their cables are in none of the above. */
 	ARRAY(const char *) strange_files;
 };
@@ -56,3 +73,5 @@ char *compare_near_name(const struct placed_cable *placed);
 char *compare_wanted_name(const struct placed_cable *placed);
 /* What is wrong at `at.port`, as "expected gpu017_mlx5_3:1, found gpu018_mlx5_3:1". */
 char *difference_text(const struct difference *difference);
+/* One line for all the cables of that kind, of which there must be some. */
+char *untold_text(const struct comparison *comparison, enum untold_kind kind);

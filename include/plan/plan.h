@@ -6,6 +6,7 @@
 
 #include "base/lines.h"
 #include "base/mem.h"
+#include "topo/panel.h"
 
 #define PLAN_CABLES_MAX 500000
 #define PLAN_NAME_MAX 255
@@ -21,6 +22,11 @@ struct plan_end {
 	/* The port of the switch's chip, or of the adapter. If the plan names only a host, port n
 	 * means that host's nth adapter. */
 	uint8_t port;
+	/* The port's cell as it was written, or NULL in a dump. Only the node can tell what that
+	 * means, so `port` is then a guess, for a node that is not found. */
+	char *label;
+	struct panel_label panel; /* the cell's numbers, if it has nothing else */
+	bool is_name; /* the cell is a name, which is in `part`, and gives no number */
 	enum { PLANNED_ANY, PLANNED_SWITCH, PLANNED_HOST } kind;
 };
 

@@ -54,6 +54,7 @@ struct graph_node {
 	uint64_t subnet; /* the id by which findings know it; 0 if not known */
 	uint16_t lid; /* 0 if not known */
 	uint8_t lmc;
+	uint8_t port_count; /* as the node reports it; 0 if not known */
 	bool off_fabric; /* as a RoCE port: its GUID is made up */
 	enum { GRAPH_ADAPTER, GRAPH_SWITCH, GRAPH_ROUTER, GRAPH_AGGREGATOR } kind;
 	unsigned tier; /* 0 for a host, 1 for a leaf, and so on up; see graph_find_tiers() */

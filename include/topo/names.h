@@ -16,6 +16,8 @@ struct words name_without_domain(const char *host);
 /* As names are compared: in lower case, with each run of spaces and punctuation but ".-" as one
  * '_'. */
 struct words name_key(const char *name);
+/* The hash of that. */
+uint64_t name_hash(const char *name);
 
 /* In order of preference. */
 enum alias_kind {

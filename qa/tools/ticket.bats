@@ -24,6 +24,18 @@ fits() {
 	between 1 "$(LC_ALL=C.UTF-8 wc -L <"$LAB/report")" 120 "the width of $(cat "$LAB/report")"
 }
 
+@test "a ticket, a plan and Slurm take a split-ready switch with a long name" {
+	local name
+
+	name=$(printf 'x%.0s' {1..63})
+	start --spare 76 --describe leaf0 "$name" --describe leaf1 "$name"
+	says 1/2/1 'r["ends"][1]["panel"]' port host2 -s 1
+	contains "$(pcp-infiniband port host2 -s 1)" 'port 3 (1/2/1 on the panel)'
+	says 1 'r["as_planned"]' verify <(printf '%s\n' A-Node,A-Port,Z-Node,Z-Port "host2,ib0,$name,1/2")
+	same "$(pcp-infiniband topology --format slurm | sed -n 's/^SwitchName=\(x[^ ]*\).*/\1/p' | sort -u |
+		awk '{ print length }' | paste -sd ' ')" '64 64'
+}
+
 @test "a NAME is an instance, a short name, a description, a host, a GUID or a LID" {
 	local name
 

@@ -97,6 +97,11 @@ static void expect(struct site *site, size_t as_planned, const char *differences
 		free(near);
 		free(text);
 	}
+	for (enum untold_kind kind = UNTOLD_ADAPTER; kind < UNTOLD_KINDS; kind++)
+		if (comparison.untold[kind].count)
+			snprintf(all + strlen(all), sizeof(all) - strlen(all), "[%zu %s]",
+				 comparison.untold[kind].count,
+				 kind == UNTOLD_PORT ? "unknown" : "by host");
 	ARRAY_FOREACH(file, comparison.strange_files)
 		snprintf(all + strlen(all), sizeof(all) - strlen(all), "[strange %s]", *file);
 	assert_string_equal(all, differences);
@@ -311,12 +316,147 @@ static void a_bare_hosts_port_counts_its_adapters(void **state)
 	expect(*state, 3, "");
 }
 
+/* Takes the place of the plan so far. */
+static void sheet(struct site *site, const char *rows)
+{
+	char *text = mem_format("StartDevice,StartPort,EndDevice,EndPort\n%s", rows);
+	struct report report = { .file = "plan" };
+
+	plan_clear(&site->plan);
+	assert_true(plan_read(&site->plan, text, strlen(text), &report));
+	assert_int_equal(report.errors, 0);
+	free(text);
+}
+
+static void a_port_may_be_a_whole_description(void **state)
+{
+	wire(*state, leaf, 1, (struct unit){ "gpu01 ibp10s0f0", 110 }, 1);
+	wire(*state, leaf, 2, (struct unit){ "gpu01 rail", 111 }, 2);
+	wire(*state, leaf, 3, a0, 1);
+	sheet(*state,
+	      "gpu01,gpu01 ibp10s0f0,LEAF,Port 1, Data\nGPU01,gpu01.example.org rail,LEAF,Port 2\n"
+	      "a.example.org,mlx5_0,leaf,3\n");
+	expect(*state, 3, "");
+	sheet(*state,
+	      "gpu01,gpu01 ibp10s0f0,LEAF,Port 2\ngpu01,gpu01 rail,LEAF,Port 1\na,1,leaf,3\n");
+	expect(*state, 1,
+	       "[leaf:2 swapped with leaf:1: expected gpu01_ibp10s0f0:1, found gpu01_rail:2]");
+}
+
+static void interfaces_are_matched_by_their_host(void **state)
+{
+	wire(*state, leaf, 1, a0, 1);
+	wire(*state, leaf, 2, a1, 1);
+	wire(*state, leaf, 3, b0, 1);
+	sheet(*state, "a,ibp24s0,leaf,1\nleaf,2,a,ib1\nb ib0,1,leaf,3\n");
+	expect(*state, 3, "[3 by host]");
+	sheet(*state, "a,ib0,leaf,1\na,ib1,leaf,3\nb,ib0,leaf,2\n");
+	expect(*state, 1,
+	       "[leaf:3 swapped with leaf:2: expected a_mlx5_1:1, found b.example.org_mlx5_0:1][1 by host]");
+	/* These names can be told apart, so the cable is in the wrong socket. */
+	sheet(*state, "b,mlx5_1,leaf,3\n");
+	expect(*state, 0, "[leaf:3 expected b_mlx5_1:1, found b.example.org_mlx5_0:1]");
+	sheet(*state, "b,2,leaf,3\n");
+	expect(*state, 0, "[leaf:3 expected b:2, found b.example.org_mlx5_0:1]");
+}
+
+static void adapters_that_the_plan_counts_otherwise_are_matched_by_their_host(void **state)
+{
+	wire(*state, leaf, 1, a0, 1);
+	wire(*state, leaf, 2, (struct unit){ "a mlx5_2", 110 }, 1);
+	wire(*state, leaf, 3, (struct unit){ "a mlx5_5", 111 }, 1);
+	sheet(*state, "a,1,leaf,1\na,2,leaf,2\na,3,leaf,3\n");
+	expect(*state, 3, "[3 by host]");
+}
+
+static void labels_are_read_by_the_switchs_count_of_ports(void **state)
+{
+	static const struct {
+		uint8_t port_count, number;
+		const char *cell, *ticket;
+	} cases[] = {
+		{ 41, 21, "1/21", "" },
+		{ 81, 41, "1/21", "1/21" },
+		{ 81, 41, "Port 21", "1/21" },
+		{ 81, 41, "41", "1/21" },
+		{ 81, 21, "21", "1/11" },
+		{ 81, 42, "IB1/21/2", "1/21/2" },
+		{ 81, 3, "1/2", "1/2" },
+		{ 81, 2, "1/2", "1/1/2" },
+		{ 65, 21, "1/11/1", "1/11/1" },
+		{ 65, 8, "sw4p2", "1/4/2" },
+		{ 129, 41, "1/11/1", "1/11/1" },
+		{ 129, 2, "1/1/1/2", "1/1/1/2" },
+		{ 129, 128, "1/32/2/2", "1/32/2/2" },
+	};
+	struct site *site = *state;
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct graph_port *port = wire(site, leaf, cases[i].number, a0, 1);
+
+		port->node->port_count = cases[i].port_count;
+		sheet(site, words_format("a,mlx5_0,leaf,%s\n", cases[i].cell).text);
+		expect(site, 1, "");
+		assert_string_equal(panel_label(port).text, cases[i].ticket);
+		graph_clear(&site->graph);
+	}
+}
+
+static void a_file_has_one_reading_of_its_numbers(void **state)
+{
+	wire(*state, leaf, 3, a0, 1)->node->port_count = 81;
+	wire(*state, leaf, 5, a1, 1);
+	wire(*state, leaf, 4, b0, 1);
+	sheet(*state, "a,mlx5_0,leaf,2\na,mlx5_1,leaf,3\nb,mlx5_0,leaf,4\n");
+	expect(*state, 2, "[b.example.org_mlx5_0:1 expected leaf:7, found leaf:4]");
+}
+
+static void a_label_that_the_switch_lacks_is_not_miswired(void **state)
+{
+	struct site *site = *state;
+
+	site->graph.has_every_link = true;
+	wire(site, leaf, 1, a0, 1)->node->port_count = 41;
+	wire(site, leaf, 2, a1, 1);
+	wire(site, leaf, 3, b0, 1);
+	wire(site, leaf, 4, (struct unit){ "MF0;core:MCS8500/L16/U2", 3 }, 20);
+	wire(site, leaf, 5, (struct unit){ "MF0;core:MCS8500/L01/U1", 4 }, 2);
+	wire(site, spine, 1, (struct unit){ "c mlx5_0", 110 }, 1);
+	sheet(site, "a,mlx5_0,leaf,J1\na,mlx5_1,leaf,1/1/2\nb,ib0,leaf,J3\nleaf,4,core,120\n");
+	expect(site, 0, "[4 unknown]");
+	sheet(site, "leaf,4,core,16/2/20\nleaf,5,core,1/1/2\nc,mlx5_0,leaf,J7\n");
+	expect(site, 2, "[c_mlx5_0:1 expected leaf_J7, found spine:1]");
+}
+
+static void links_between_the_planes_of_a_switch_are_no_cables(void **state)
+{
+	static const struct unit chips[] = { { "MF0;xdr:Q3400_RA/U1", 11 },
+					     { "MF0;xdr:Q3400_RA/U2", 12 },
+					     { "MF0;xdr:Q3400_RA/U3", 13 } };
+
+	both(*state, chips[0], 1, spine, 1);
+	both(*state, chips[1], 1, spine, 2);
+	both(*state, chips[2], 1, spine, 3);
+	wire(*state, chips[0], 146, chips[1], 146);
+	plan(*state, chips[0], 147, chips[2], 147);
+	port_of(*state, chips[0], 147)->state = GRAPH_DOWN;
+	port_of(*state, chips[1], 148)->state = GRAPH_UP;
+	expect(*state, 3, "");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(two_swapped_cables_are_one_swap_at_the_plugs_that_are_near),
 		TEST(three_rotated_cables_are_no_swap),
 		TEST(a_bare_hosts_port_counts_its_adapters),
+		TEST(a_port_may_be_a_whole_description),
+		TEST(interfaces_are_matched_by_their_host),
+		TEST(adapters_that_the_plan_counts_otherwise_are_matched_by_their_host),
+		TEST(labels_are_read_by_the_switchs_count_of_ports),
+		TEST(a_file_has_one_reading_of_its_numbers),
+		TEST(a_label_that_the_switch_lacks_is_not_miswired),
+		TEST(links_between_the_planes_of_a_switch_are_no_cables),
 		TEST(replaced_and_renamed_nodes_are_no_difference),
 		TEST(adapters_that_changed_hosts_go_by_name_and_misnamed_ones_by_guid),
 		TEST(guids_tell_apart_nodes_of_one_name),

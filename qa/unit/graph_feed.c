@@ -215,7 +215,7 @@ static bool is_readable(const char *text)
 static void damage_is_told_and_additions_are_passed_over(void **state UNUSED)
 {
 #define NODE(label) "whole\nN\t1\tswitch\t\t" label "\t\t\ta\t\t\t0\t0\t0\t0"
-	assert_true(is_readable(NODE("a") "\tnew\nZ\tnew\nP\t1\t0\t0\tuz\t0\t\t\tnew\n"));
+	assert_true(is_readable(NODE("a") "\t41\tnew\nZ\tnew\nP\t1\t0\t0\tuz\t0\t\t\tnew\n"));
 	assert_true(is_readable(NODE("a") "\nP\t255\t0\t0\tu\t0\t\t\n"));
 	assert_false(is_readable(NODE("a") "\nP\t1\t0"));
 	assert_false(is_readable(NODE("a") "\nP\t256\t0\t0\tu\t0\t\t\n"));

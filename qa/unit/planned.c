@@ -83,6 +83,25 @@ SCENE(planned_cables_that_fall_are_left_to_the_other_rules)
 	assert_string_equal(causes_of(sim, false), "switch_down down");
 }
 
+SCENE(a_plan_that_names_interfaces_opens_no_finding)
+{
+	make_gpu(sim);
+	sim->plan = "A-Node,A-Port,Z-Node,Z-Port\nGPU,ib0,leaf1,2\nGPU,ibp24s0,leaf1,3\n";
+	follow_plan(sim, "");
+	sim_run(sim, BOOTED);
+	assert_never_any();
+	assert_int_equal(wide_doubts_of(sim), 0);
+}
+
+SCENE(a_label_that_fits_no_port_is_a_doubt_and_no_finding)
+{
+	make_gpu(sim);
+	sim->plan = "A-Node,A-Port,Z-Node,Z-Port\ngpu,mlx5_5,leaf1,J2\n";
+	follow_plan(sim, "");
+	assert_never_any();
+	assert_int_equal(wide_doubts_of(sim), BIT(WIDE_DOUBT_PLAN_UNUSABLE));
+}
+
 SCENE(a_cable_that_was_dead_on_arrival_is_missing_until_it_comes_up)
 {
 	make_gpu(sim);
@@ -222,6 +241,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		SCENE_TEST(planned_cables_that_fall_are_left_to_the_other_rules),
+		SCENE_TEST(a_plan_that_names_interfaces_opens_no_finding),
+		SCENE_TEST(a_label_that_fits_no_port_is_a_doubt_and_no_finding),
 		SCENE_TEST(a_cable_that_was_dead_on_arrival_is_missing_until_it_comes_up),
 		SCENE_TEST(a_host_that_is_off_from_the_start_is_one_finding_also_while_it_boots),
 		SCENE_TEST(a_switch_that_is_off_from_the_start_is_one_finding),

@@ -129,6 +129,32 @@ static void labels_become_port_numbers(UNUSED void **state)
 	       "a:5 b|mlx5_3:1 56000\na:9 b|HCA-2:2 0\n");
 }
 
+static void a_dump_is_read_whatever_its_spacing(UNUSED void **state)
+{
+	expect("Switch1# ibnetdiscover\nSwitch41 \"S-00000000000000a0\"# \"leaf \"7\"\" lid 1\n"
+	       "[3]\"H-00000000000000b0\"[2](b2) # \"gpu1 mlx5_0\" lid 2 2xHDR\n",
+	       HOST_CABLE);
+	expect("Switch8\"sw\"\n [ 1 ]  \"h\" [ 2 ]\nHca2\"h\"\n[1]\"sw\"[2]\n",
+	       "sw:1 h:2 0\nh:1 sw:2 0\n");
+	expect("SW\t1\t3\t0xa0\t2x\tHDR\t-\tCA\t2\t2\t0xb2\t(\t'leaf \"7\"'  -  'gpu1 mlx5_0'\t)\n",
+	       HOST_CABLE);
+}
+
+static void a_table_of_ports_and_their_peers_is_a_plan(UNUSED void **state)
+{
+	expect("Peer Port,Peer Node,Port,System\n2,b,1,a\n", "a:1 b:2 0\n");
+	expect("System,Port,Peer Node,Peer Port\na,1,b,2\na,2,,\na,3,N/A,N/A\nb,2,a,1\n",
+	       "a:1 b:2 0\n");
+}
+
+static void a_cause_is_named_once_with_its_count(UNUSED void **state)
+{
+	expect(NDT "a,tbd,b,1\na,1,b,2\nRow B\na,spare,b,3\nRow C\na,tbd,b,4\n",
+	       "f:2: column 2: \"tbd\" is not a port, such as 7, 1/4/1 or mlx5_0 (3 such rows, up to line 7)\n"
+	       "f:4: warning: this row names no cable, and is taken for a remark (2 such rows, up to line 6)\n"
+	       "a:1 b:2 0\n");
+}
+
 static void guids_and_guarded_names_come_back(UNUSED void **state)
 {
 	expect("StartDevice,StartPort,EndDevice,EndPort,StartGUID,EndGUID\n"
@@ -161,6 +187,7 @@ static void a_bad_row_is_named_and_the_rest_is_kept(UNUSED void **state)
 	       "a:1 b:2 0\n");
 }
 
+#define NO_HEADER "f: no header row names a device and a port for each end: the nearest has "
 #define NOT_TEXT "not text in UTF-8, or in UTF-16 with a byte order mark; save the file as UTF-8\n"
 
 static void what_is_no_plan_is_refused_with_the_cause(UNUSED void **state)
@@ -173,8 +200,9 @@ static void what_is_no_plan_is_refused_with_the_cause(UNUSED void **state)
 	expect_bytes("\xff\xfe\n\0\0\xd8", 6, "f:2: " NOT_TEXT);
 	expect(NDT "a,1,b,2\nZ\xfcrich,1,b,3\n", "f:3: " NOT_TEXT);
 	expect("StartDevice,StartPort,EndDevice\na,1,b\n",
-	       "f: the header row has no column for EndPort; where both ends have the same "
-	       "headings, each name must come before its port\n");
+	       NO_HEADER "\"StartDevice\", \"StartPort\", \"EndDevice\", and needs EndPort\n");
+	expect("Pod 1\nVon;Buchse;Nach;Buchse\na;1;b;2\n", NO_HEADER
+	       "\"Von\", \"Buchse\", \"Nach\", \"Buchse\", and needs StartDevice, StartPort, EndDevice, EndPort\n");
 }
 
 /* Reads a header and `count` rows made from a format, which is given each row's number. */
@@ -204,7 +232,7 @@ static void a_file_past_a_limit_adds_nothing(UNUSED void **state)
 	assert_int_equal(report.errors, PLAN_ERRORS_MAX - 1);
 	report.errors = 0;
 	assert_false(read_rows(&plan, "a%d,x,b,2\n", 1000, &report));
-	assert_int_equal(report.errors, PLAN_ERRORS_MAX + 1);
+	assert_int_equal(report.errors, 1000 + 1);
 	assert_int_equal(plan.cables.count, 1);
 
 	/* Blank cables stand in for those of earlier files, which would take seconds to read. */
@@ -258,6 +286,9 @@ int main(void)
 		cmocka_unit_test(a_topo_file_gives_parts_and_speeds),
 		cmocka_unit_test(a_sheet_reads_the_same_however_it_is_saved),
 		cmocka_unit_test(labels_become_port_numbers),
+		cmocka_unit_test(a_dump_is_read_whatever_its_spacing),
+		cmocka_unit_test(a_table_of_ports_and_their_peers_is_a_plan),
+		cmocka_unit_test(a_cause_is_named_once_with_its_count),
 		cmocka_unit_test(guids_and_guarded_names_come_back),
 		cmocka_unit_test(a_bad_row_is_named_and_the_rest_is_kept),
 		cmocka_unit_test(what_is_no_plan_is_refused_with_the_cause),

@@ -65,7 +65,8 @@ static void add_missing(struct finder *finder, const struct difference *differen
 	char name[VIEW_NAME_MAX];
 	struct subject own = planned_node(&at->cable->end[at->end], name);
 	struct subject node = planned_node(far, name);
-	bool is_absent = !at->wanted_node && *name && !map_get_name(&finder->hosts, name);
+	bool is_absent = !at->wanted_node && !at->has_wanted_host && *name &&
+			 !map_get_name(&finder->hosts, name);
 	struct deviation *deviation =
 		is_absent ? map_get(&finder->absences, subject_key(node)) : NULL;
 

@@ -34,6 +34,7 @@ static struct graph_node *add_node(const struct graph_source *from, const struct
 		/* Nothing keeps the LID of a mere far end up to date. */
 		.lid = target_roles(target) ? target->end.lid : 0,
 		.lmc = target->end.lmc,
+		.port_count = target->node.ports,
 		.off_fabric = target->off_fabric,
 		.kind = target->is_aggregation_node	   ? GRAPH_AGGREGATOR
 			: target->node.type == NODE_SWITCH ? GRAPH_SWITCH

@@ -106,6 +106,24 @@ static void log_gaps(struct plan_source *plans, const struct comparison *compari
 	plans->unplaced = unplaced;
 }
 
+/* Each kind is said once for each loading of the config. */
+static void log_untold(struct plan_source *plans, const struct comparison *comparison)
+{
+	if (plans->reloaded)
+		plans->untold = 0;
+	for (enum untold_kind kind = UNTOLD_ADAPTER; kind < UNTOLD_KINDS; kind++) {
+		if (!comparison->untold[kind].count || plans->untold & BIT(kind))
+			continue;
+
+		char *text = untold_text(comparison, kind);
+
+		ratelog_say(plans->log, plans->fabric->now, kind == UNTOLD_PORT,
+			    "not compared with the plan: %s", text);
+		plans->untold |= BIT(kind);
+		free(text);
+	}
+}
+
 static usec_t pause_of(const struct fabric *fabric)
 {
 	return usec_max(fabric->cadence.interval,
@@ -126,6 +144,8 @@ static void compare(struct plan_source *plans)
 		comparison.strange_files.count || config->plans_read < config_count_plans(config);
 	note_speeds(plans, &comparison);
 	log_gaps(plans, &comparison, deviations.unplaced);
+	log_untold(plans, &comparison);
+	deviations.unplaced += comparison.untold[UNTOLD_PORT].count;
 	judge_take_deviations(plans->judge, plans->fabric->now, &deviations);
 	plans->unseen = comparison.counts[DIFFERENCE_UNSEEN];
 	comparison_clear(&comparison);

@@ -6,9 +6,6 @@
 
 #include "base/description.h"
 
-/* Of more nodes with one name, none is looked for: it is known only where the plan has it. */
-#define NAMESAKES_SEARCHED 64
-
 struct matchable {
 	const struct graph_port *only_port; /* of anything but a switch */
 	bool live; /* it has a link that is up, and so is more than a memory */
@@ -71,26 +68,13 @@ static struct words known_name(const struct matcher *matcher, struct words name)
 	return names_find(&matcher->names, name.text) ? name : (struct words){ "" };
 }
 
-/* Point-to-point sheets count a host's adapters from 1. Drivers describe the nth in two ways. */
-static struct words nth_adapter(const struct matcher *matcher, const struct plan_end *end)
-{
-	if (end->part || end->guid || end->node_guid || end->kind == PLANNED_SWITCH)
-		return (struct words){ "" };
-
-	struct words name =
-		known_name(matcher, words_format("%s mlx5_%d", end->node, end->port - 1));
-
-	return *name.text ? name
-			  : known_name(matcher, words_format("%s HCA-%d", end->node, end->port));
-}
-
 static struct name_query query_of(const struct matcher *matcher, const struct plan_end *end)
 {
 	struct name_query query = { .end = end, .even_claimed = !end->guid && !end->node_guid };
 
 	if (!end->node)
 		return query;
-	query.name = nth_adapter(matcher, end);
+	query.name = hosts_nth_adapter(matcher, end);
 	if (*query.name.text) {
 		query.any_number = true;
 		return query;
@@ -106,8 +90,8 @@ static struct name_query query_of(const struct matcher *matcher, const struct pl
 		query.name = known_name(matcher, key);
 	}
 	/* As "Server 1 IB Port 2", which describes an adapter that has only a port 1. */
-	query.any_number =
-		!end->port || ends_with(key.text, words_format("port_%u", end->port).text);
+	query.any_number = !end->port || end->is_name ||
+			   ends_with(key.text, words_format("port_%u", end->port).text);
 	return query;
 }
 
@@ -155,12 +139,22 @@ static const struct graph_node *find_by_name(const struct matcher *matcher,
 static struct match match_at(const struct matcher *matcher, const struct plan_end *end,
 			     const struct graph_node *node, bool by_name)
 {
-	struct match match = { node, NULL, by_name };
+	struct match match = { .node = node, .by_name = by_name, .number = end->port };
 
-	if (node && node->kind != GRAPH_SWITCH)
+	if (!node)
+		return match;
+	if (node->kind != GRAPH_SWITCH) {
 		match.port = matcher->nodes[node->index].only_port;
-	else if (node && end->port && end->port < node->ports.count)
-		match.port = node->ports.at[end->port];
+		return match;
+	}
+	if (end->panel.count)
+		match.number = panel_port(node->port_count, end->panel, matcher->reading);
+	if (end->is_name || (end->panel.count && !match.number)) {
+		match.number = 0;
+		match.untold = UNTOLD_PORT;
+	}
+	if (match.number && match.number < node->ports.count)
+		match.port = node->ports.at[match.number];
 	return match;
 }
 
@@ -184,8 +178,8 @@ static const struct graph_node *successor_of(const struct matcher *matcher,
 	return find_by_name(matcher, &query);
 }
 
-struct match matcher_find(const struct matcher *matcher, const struct plan_end *end,
-			  const struct graph_port *found)
+static struct match find_node(const struct matcher *matcher, const struct plan_end *end,
+			      const struct graph_port *found)
 {
 	const struct graph_node *known = find_by_guid(matcher, end), *named = NULL;
 
@@ -205,6 +199,82 @@ struct match matcher_find(const struct matcher *matcher, const struct plan_end *
 	return match_at(matcher, end, named, true);
 }
 
+/* The end in the fabric's terms, where only the fabric can tell how the plan meant it. */
+static struct plan_end respelled(const struct matcher *matcher, struct plan_end end,
+				 struct words *room)
+{
+	const uint8_t *at = end.panel.at;
+
+	if (names_find(&matcher->names, end.node))
+		return end;
+	/* A director's own commands give the slot, the chip and the port. */
+	*room = words_format("L%02u/U%u", at[0], at[1]);
+	if (end.panel.count == 3 &&
+	    (names_find(&matcher->names, words_format("%s %s", end.node, room->text).text) ||
+	     (at[1] == 1 &&
+	      names_find(&matcher->names, words_format("%s L%02u", end.node, at[0]).text)))) {
+		end.part = room->text;
+		end.port = at[2];
+		end.panel.count = 0;
+	} else if (strchr(end.node, '.')) {
+		const char *adapter = strchr(end.node, ' ');
+
+		if (adapter && strchr(adapter + 1, ' '))
+			return end;
+		*room = words_format("%s%s", hosts_name(matcher, end.node).text,
+				     adapter ? adapter : "");
+		end.node = room->text;
+	}
+	return end;
+}
+
+/* The switch that the end names, although its label is of no port there; or NULL. */
+static const struct graph_node *switch_named(const struct matcher *matcher,
+					     const struct plan_end *end)
+{
+	if (end->kind == PLANNED_HOST || (end->part && !end->is_name))
+		return NULL;
+
+	struct plan_end bare = { .node = end->node, .kind = PLANNED_SWITCH };
+	struct name_query query = query_of(matcher, &bare);
+	const struct graph_node *node = end->is_name ? find_by_name(matcher, &query) : NULL;
+
+	/* A director answers to its name only together with a chip's. */
+	return node ? node : map_get(&matcher->directors, name_hash(end->node));
+}
+
+struct match matcher_find(const struct matcher *matcher, const struct plan_end *written,
+			  const struct graph_port *found)
+{
+	struct words room;
+	const struct plan_end end = respelled(matcher, *written, &room);
+	struct match match = find_node(matcher, &end, found);
+	const struct graph_port *ports[NAMESAKES_SEARCHED];
+
+	if (match.node && matcher->nodes[match.node->index].live) {
+		/* Port 1 of a host whose adapters are not counted is a port of any of them. */
+		if (match.port && match.by_name && !end.part &&
+		    hosts_may_mean(matcher, &end, match.port)) {
+			struct name_query query = query_of(matcher, &end);
+
+			match.untold =
+				find_by_name(matcher, &query) ? UNTOLD_NOTHING : UNTOLD_ADAPTER;
+		}
+		return match;
+	}
+	if (found && !matcher->nodes[found->node->index].claimed &&
+	    hosts_may_mean(matcher, &end, found)) {
+		match = match_at(matcher, &end, found->node, true);
+		match.untold = UNTOLD_ADAPTER;
+	} else if (!match.node && (match.node = switch_named(matcher, &end))) {
+		match.number = 0;
+		match.untold = UNTOLD_PORT;
+	} else if (!match.node) {
+		match.has_host = hosts_ports(matcher, hosts_name(matcher, end.node).text, ports);
+	}
+	return match;
+}
+
 void matcher_init(struct matcher *matcher, const struct plan *plan, const struct graph *graph)
 {
 	*matcher = (struct matcher){ .graph = graph };
@@ -212,6 +282,11 @@ void matcher_init(struct matcher *matcher, const struct plan *plan, const struct
 	matcher->nodes = mem_new(graph->nodes.count, sizeof(*matcher->nodes));
 	ARRAY_FOREACH(node, graph->nodes)
 		add_node(matcher, *node);
+	ARRAY_FOREACH(chassis, graph->chassis.all)
+		if ((*chassis)->chips.at[0].slot)
+			map_put(&matcher->directors, name_hash((*chassis)->name),
+				map_get(&graph->by_guid, (*chassis)->chips.at[0].guid));
+	hosts_survey(matcher, plan);
 	ARRAY_FOREACH(cable, plan->cables)
 		for (size_t end = 0; end < 2; end++) {
 			const struct graph_node *node = find_by_guid(matcher, &cable->end[end]);
@@ -226,4 +301,6 @@ void matcher_clear(struct matcher *matcher)
 	names_clear(&matcher->names);
 	free(matcher->nodes);
 	map_clear(&matcher->by_node_guid);
+	map_clear(&matcher->uncounted);
+	map_clear(&matcher->directors);
 }

@@ -32,7 +32,7 @@ static char *planned_node_name(char name[NODE_NAME_SIZE], const struct plan_end 
 	return name;
 }
 
-static char *end_name(const struct graph_port *port, const struct graph_node *node,
+static char *end_name(const struct graph_port *port, const struct graph_node *node, uint8_t number,
 		      const struct plan_end *end)
 {
 	char planned[NODE_NAME_SIZE];
@@ -40,21 +40,22 @@ static char *end_name(const struct graph_port *port, const struct graph_node *no
 	if (port)
 		return compare_port_name(port);
 
-	const char *name = node ? node->shown : planned_node_name(planned, end);
+	/* Without a number, the node may be just any chip of a director. */
+	const char *name = node && number ? node->shown : planned_node_name(planned, end);
 
-	return end->port ? mem_format("%s:%u", name, end->port) : mem_string(name);
+	return number ? mem_format("%s:%u", name, number) : mem_string(name);
 }
 
 char *compare_near_name(const struct placed_cable *placed)
 {
-	return placed->cable
-		       ? end_name(placed->port, placed->node, &placed->cable->end[placed->end])
-		       : compare_port_name(placed->port);
+	return placed->cable ? end_name(placed->port, placed->node, placed->number,
+					&placed->cable->end[placed->end])
+			     : compare_port_name(placed->port);
 }
 
 char *compare_wanted_name(const struct placed_cable *placed)
 {
-	return placed->cable ? end_name(placed->wanted, placed->wanted_node,
+	return placed->cable ? end_name(placed->wanted, placed->wanted_node, placed->wanted_number,
 					&placed->cable->end[!placed->end])
 			     : mem_string("nothing");
 }
@@ -94,5 +95,28 @@ char *difference_text(const struct difference *difference)
 	}
 	free(wanted);
 	free(found);
+	return text;
+}
+
+char *untold_text(const struct comparison *comparison, enum untold_kind kind)
+{
+	const struct untold *untold = &comparison->untold[kind];
+	const struct placed_cable *at = &untold->first;
+	const struct plan_end *end = &at->cable->end[at->end];
+	struct words cables = words_count(untold->count, "cable");
+	struct words cell =
+		end->label ? words_format("%s", end->label) : words_format("%u", end->port);
+	char *raw =
+		kind == UNTOLD_ADAPTER
+			? mem_format(
+				  "which adapter of the right host has the cable, for %s: the plan has \"%s\", port \"%s\" (line %u), where the fabric has \"%s\"",
+				  cables.text, end->node, cell.text, at->cable->line,
+				  at->node->name)
+			: mem_format(
+				  "%s whose switch has no port of the planned label, as \"%s\" of \"%s\" (line %u)",
+				  cables.text, cell.text, end->node, at->cable->line);
+	char *text = text_printable_copy(raw);
+
+	free(raw);
 	return text;
 }

@@ -43,8 +43,8 @@ static bool read_any_form(struct plan_reader *reader)
 	glance.head_end = glance.head;
 
 	bool is_text = lines_read(reader->text, reader->length, &silent, glance_at, &glance);
-	const char *lacking = NULL;
-	char separator = plan_csv_separator(glance.head, &lacking);
+	struct plan_near_header nearest = { 0 };
+	char separator = plan_csv_separator(glance.head, &nearest);
 
 	if (separator)
 		plan_read_csv(reader, separator);
@@ -56,17 +56,18 @@ static bool read_any_form(struct plan_reader *reader)
 		lines_read(reader->text, reader->length, report, glance_at, &glance);
 	else if (!glance.lines && !silent.errors)
 		report_error(report, "the file is empty");
-	else if (lacking)
+	else if (*nearest.found.text)
 		report_error(
 			report,
-			"the header row has no column for %s; where both ends have the same headings, each name must come before its port",
-			lacking);
+			"no header row names a device and a port for each end: the nearest has %s, and needs %s",
+			nearest.found.text, nearest.lacking.text);
 	else
 		report_error(
 			report,
 			"not a plan: neither ibnetdiscover's output, nor a .topo file, nor CSV "
 			"whose header row names the columns StartDevice, StartPort, EndDevice "
 			"and EndPort, with commas, semicolons or tabs between them");
+	plan_say_complaints(reader);
 	free(glance.head);
 	return separator || glance.read;
 }
@@ -75,8 +76,9 @@ static bool is_usable(const struct plan_reader *reader, size_t earlier_cables)
 {
 	if (reader->full)
 		report_error(reader->report, "more than the limit of %d cables", PLAN_CABLES_MAX);
-	else if (plan_is_hopeless(reader))
-		report_error(reader->report, "gave up after %d rows that cannot be read",
+	else if (reader->report->errors - reader->earlier_errors >= PLAN_ERRORS_MAX)
+		report_error(reader->report,
+			     "a plan is not used if %d or more of its rows cannot be read",
 			     PLAN_ERRORS_MAX);
 	else if (reader->plan->cables.count == earlier_cables)
 		report_error(reader->report, reader->report->errors > reader->earlier_errors

@@ -34,7 +34,8 @@ static bool same_text(const char *a, const char *b)
 
 static bool same_end(const struct plan_end *a, const struct plan_end *b)
 {
-	return a->port == b->port && guid_of(a) == guid_of(b) &&
+	return a->port == b->port && !memcmp(&a->panel, &b->panel, sizeof(a->panel)) &&
+	       guid_of(a) == guid_of(b) &&
 	       (guid_of(a) || (same_text(a->node, b->node) && same_text(a->part, b->part)));
 }
 
@@ -49,6 +50,7 @@ static struct plan_end copy_end(struct plan_end end)
 	end.node = end.node && *end.node ? mem_string(end.node)
 					 : mem_format("0x%016" PRIx64, guid_of(&end));
 	end.part = end.part ? mem_string(end.part) : NULL;
+	end.label = end.label ? mem_string(end.label) : NULL;
 	return end;
 }
 
@@ -65,10 +67,9 @@ void plan_add(struct plan_reader *reader, const struct plan_end end[2], uint32_t
 	struct plan_cable *twin = place ? &plan->cables.at[place - 1] : NULL;
 
 	if (is_too_long(end[0].node) || is_too_long(end[1].node)) {
-		report_error(reader->report, "a name is longer than the limit of %d bytes",
-			     PLAN_NAME_MAX);
+		plan_complain(reader, "a name is longer than the limit of %d bytes", PLAN_NAME_MAX);
 	} else if (same_end(&end[0], &end[1])) {
-		report_error(reader->report, "both ends are the same port");
+		plan_complain(reader, "both ends are the same port");
 	} else if (twin && same_cable(twin->end, end)) {
 		if (megabits > twin->megabits)
 			twin->megabits = megabits;
@@ -94,11 +95,7 @@ void plan_truncate(struct plan *plan, size_t count)
 		for (int i = 0; i < 2; i++) {
 			free(cable->end[i].node);
 			free(cable->end[i].part);
+			free(cable->end[i].label);
 		}
 	}
-}
-
-bool plan_is_hopeless(const struct plan_reader *reader)
-{
-	return reader->full || reader->report->errors - reader->earlier_errors >= PLAN_ERRORS_MAX;
 }

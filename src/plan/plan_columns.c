@@ -6,6 +6,9 @@
 #include "plan/plan_forms.h"
 
 #define HEADING_SIZE 32
+/* A row with fewer cells is prose, or has another separator. */
+#define HEADER_CELLS_MIN 3
+#define HEADINGS_LISTED 12
 
 /* Only its letters and digits, in lower case, and without a remark in brackets. */
 static const char *simplify(char out[HEADING_SIZE], const char *cell)
@@ -23,10 +26,11 @@ static const char *simplify(char out[HEADING_SIZE], const char *cell)
 /* The kind of column that the first `length` bytes name, or PLAN_END_COLUMNS. */
 static enum plan_column column_of(const char *word, size_t length)
 {
-	static const char *const words[PLAN_END_COLUMNS][10] = {
+	static const char *const words[PLAN_END_COLUMNS][12] = {
 		[COLUMN_NODE] = { "device", "devicename", "node", "nodename", "name", "host",
-				  "hostname", "switch", "switchname" },
-		[COLUMN_PORT] = { "port", "portnumber", "hcaport", "hostport", "switchport" },
+				  "hostname", "switch", "switchname", "system", "systemname" },
+		[COLUMN_PORT] = { "port", "portnumber", "hcaport", "hostport", "switchport",
+				  "interface" },
 		[COLUMN_GUID] = { "guid", "portguid" },
 		[COLUMN_KIND] = { "type" },
 	};
@@ -42,9 +46,10 @@ static enum plan_column column_of(const char *word, size_t length)
 /* A heading that names its end, before or after the rest: "StartPort", "A-Port" or "Port B". */
 static void take_sided(struct plan_columns *columns, const char *heading, size_t place)
 {
-	static const char *const sides[2][9] = {
+	static const char *const sides[2][12] = {
 		{ "start", "a", "source", "src", "from", "local" },
-		{ "end", "z", "b", "destination", "dest", "dst", "to", "remote" },
+		{ "end", "z", "b", "destination", "dest", "dst", "to", "remote", "peer", "neighbor",
+		  "neighbour" },
 	};
 	size_t length = strlen(heading);
 
@@ -63,8 +68,13 @@ static void take_sided(struct plan_columns *columns, const char *heading, size_t
 	}
 }
 
-/* How many of the four columns that make a cable are absent, and UFM's heading for the last. */
-static int count_absent(const struct plan_columns *columns, const char **heading)
+static void append(struct words *list, struct words item)
+{
+	*list = words_format("%s%s%s", list->text, *list->text ? ", " : "", item.text);
+}
+
+/* How many of the four columns that make a cable are absent. `lacking` may be NULL. */
+static int count_absent(const struct plan_columns *columns, struct words *lacking)
 {
 	static const char *const headings[2][2] = { { "StartDevice", "StartPort" },
 						    { "EndDevice", "EndPort" } };
@@ -74,18 +84,35 @@ static int count_absent(const struct plan_columns *columns, const char **heading
 		for (int column = COLUMN_NODE; column <= COLUMN_PORT; column++) {
 			if (columns->end[end][column])
 				continue;
-			*heading = headings[end][column];
+			if (lacking)
+				append(lacking, words_format("%s", headings[end][column]));
 			count++;
 		}
 	}
 	return count;
 }
 
+static void offer(struct plan_near_header *nearest, const struct plan_columns *columns,
+		  char *const *cells, size_t count)
+{
+	struct plan_near_header row = { 0 };
+	size_t filled = 0;
+
+	row.absent = count_absent(columns, &row.lacking);
+	for (size_t i = 0; i < count; i++)
+		if (*cells[i] && filled++ < HEADINGS_LISTED)
+			append(&row.found, words_format("\"%.18s\"", cells[i]));
+	if (filled > HEADINGS_LISTED)
+		append(&row.found, words_format("%zu more", filled - HEADINGS_LISTED));
+	if (filled >= HEADER_CELLS_MIN && (!*nearest->found.text || row.absent < nearest->absent))
+		*nearest = row;
+}
+
 bool plan_find_columns(struct plan_columns *columns, char *const *cells, size_t count,
-		       const char **lacking)
+		       struct plan_near_header *nearest)
 {
 	struct plan_columns sided = { 0 }, plain = { 0 };
-	size_t ends = 0, speed = 0, protocol = 0;
+	size_t ends = 0, speed = 0, protocol = 0, unsided[PLAN_END_COLUMNS + 1] = { 0 };
 
 	for (size_t place = 1; place <= count; place++) {
 		char buffer[HEADING_SIZE];
@@ -93,6 +120,8 @@ bool plan_find_columns(struct plan_columns *columns, char *const *cells, size_t 
 		enum plan_column column = column_of(heading, strlen(heading));
 
 		take_sided(&sided, heading, place);
+		if (!unsided[column])
+			unsided[column] = place;
 		/* If both ends have the same headings, a port belongs to the name before it. */
 		if (ends < 2 && (column == COLUMN_NODE || column == COLUMN_PORT)) {
 			plain.end[ends][column] = place;
@@ -104,15 +133,21 @@ bool plan_find_columns(struct plan_columns *columns, char *const *cells, size_t 
 			protocol = place;
 	}
 
-	const char *heading = NULL;
-	const struct plan_columns *best =
-		count_absent(&sided, &heading) <= count_absent(&plain, &heading) ? &sided : &plain;
-	int absent = count_absent(best, &heading);
+	/* A table of ports says which end it means only for the peer: "Port" and "Peer Port". */
+	if (!sided.end[0][COLUMN_NODE] && !sided.end[0][COLUMN_PORT] && ends == 1) {
+		sided.end[0][COLUMN_NODE] = unsided[COLUMN_NODE];
+		sided.end[0][COLUMN_PORT] = unsided[COLUMN_PORT];
+		sided.lists_ports = true;
+	}
 
-	if (absent == 1)
-		*lacking = heading;
-	if (absent)
+	const struct plan_columns *best =
+		count_absent(&sided, NULL) <= count_absent(&plain, NULL) ? &sided : &plain;
+
+	if (count_absent(best, NULL)) {
+		if (nearest)
+			offer(nearest, best, cells, count);
 		return false;
+	}
 	*columns = *best;
 	columns->speed = speed;
 	columns->protocol = protocol;

@@ -7,13 +7,14 @@
 #include "base/text.h"
 #include "plan/plan_forms.h"
 
+#define NOT_A_PORT "column %zu: \"%.40s\" is not a port, such as 7, 1/4/1 or mlx5_0"
+
 struct spreadsheet {
 	struct plan_reader *reader; /* NULL while only the header is sought */
 	struct csv_parser parser;
 	struct plan_columns columns;
 	bool has_header;
-	const char *lacking; /* from a row that was nearly a header */
-	unsigned remarks;
+	struct plan_near_header *nearest; /* NULL unless only the header is sought */
 	ARRAY(char *) cells; /* of the row so far */
 	unsigned first_line; /* of that row, which quotes can spread over several; or 0 */
 };
@@ -57,9 +58,9 @@ static bool says_nothing(const char *cell)
 
 static bool read_end(const struct spreadsheet *sheet, int side, struct plan_end *end, char *part)
 {
-	struct report *report = sheet->reader->report;
+	struct plan_reader *reader = sheet->reader;
 	const size_t *places = sheet->columns.end[side];
-	const char *port = cell_at(sheet, places[COLUMN_PORT]);
+	char *port = cell_at(sheet, places[COLUMN_PORT]);
 	const char *guid = cell_at(sheet, places[COLUMN_GUID]);
 	const char *kind = cell_at(sheet, places[COLUMN_KIND]);
 
@@ -70,22 +71,20 @@ static bool read_end(const struct spreadsheet *sheet, int side, struct plan_end 
 		end->kind = PLANNED_SWITCH;
 
 	if (!says_nothing(guid) && !text_to_guid(guid, &end->guid))
-		report_error(report, "column %zu: \"%.40s\" is not a GUID", places[COLUMN_GUID],
-			     guid);
+		plan_complain(reader, "column %zu: \"%.40s\" is not a GUID", places[COLUMN_GUID],
+			      guid);
 	else if (!*end->node && !end->guid)
-		report_error(report, "column %zu: the device's name is missing",
-			     places[COLUMN_NODE]);
+		plan_complain(reader, "column %zu: the device's name is missing",
+			      places[COLUMN_NODE]);
 	else if (!*port)
-		report_error(report, "column %zu: the port is missing", places[COLUMN_PORT]);
-	else if (!plan_port(port, end, part))
-		report_error(report,
-			     "column %zu: \"%.40s\" is not a port, such as 7, 1/4/1 or mlx5_0%s",
-			     places[COLUMN_PORT], port,
-			     *port >= '0' && *port <= '9' && strpbrk(port, "-/")
-				     ? "; if it became a date, format the column as text"
-				     : "");
-	else
+		plan_complain(reader, "column %zu: the port is missing", places[COLUMN_PORT]);
+	else if (plan_port(port, end, part))
 		return true;
+	else if (*port >= '0' && *port <= '9' && strpbrk(port, "-/"))
+		plan_complain(reader, NOT_A_PORT "; if it became a date, format the column as text",
+			      places[COLUMN_PORT], port);
+	else
+		plan_complain(reader, NOT_A_PORT, places[COLUMN_PORT], port);
 	return false;
 }
 
@@ -124,32 +123,38 @@ static bool is_other_network(const struct spreadsheet *sheet)
 	return !strcasecmp(protocol, "ethernet") || !strcasecmp(protocol, "nvlink");
 }
 
+static bool is_unused_port(const struct spreadsheet *sheet)
+{
+	const size_t *peer = sheet->columns.end[1];
+
+	return sheet->columns.lists_ports && says_nothing(cell_at(sheet, peer[COLUMN_NODE])) &&
+	       says_nothing(cell_at(sheet, peer[COLUMN_PORT]));
+}
+
 static void read_row(struct spreadsheet *sheet)
 {
-	struct report *report = sheet->reader->report;
+	struct plan_reader *reader = sheet->reader;
 	const char *speed = cell_at(sheet, sheet->columns.speed);
 	struct plan_end end[2] = { 0 };
 	char parts[2][PLAN_PART_SIZE];
 	uint32_t megabits = 0;
 
 	if (has_swallowed_rows(sheet)) {
-		report_error(report, "a quote is not closed, and takes in the rows below");
+		plan_complain(reader, "a quote is not closed, and takes in the rows below");
 		return;
 	}
-	if (!cells_filled(sheet) || is_other_network(sheet))
+	if (!cells_filled(sheet) || is_other_network(sheet) || is_unused_port(sheet))
 		return;
 	if (cells_filled(sheet) == 1) {
-		if (sheet->remarks++ < PLAN_ERRORS_MAX)
-			report_warning(report,
-				       "this row names no cable, and is taken for a remark");
+		plan_remark(reader, "this row names no cable, and is taken for a remark");
 		return;
 	}
 	if (!read_end(sheet, 0, &end[0], parts[0]) || !read_end(sheet, 1, &end[1], parts[1]))
 		return;
 	if (!says_nothing(speed) && strcmp(speed, "0") != 0 && !plan_speed(speed, &megabits))
-		report_error(report,
-			     "column %zu: \"%.40s\" is not a speed, such as 200000, 200G or HDR",
-			     sheet->columns.speed, speed);
+		plan_complain(reader,
+			      "column %zu: \"%.40s\" is not a speed, such as 200000, 200G or HDR",
+			      sheet->columns.speed, speed);
 	plan_add(sheet->reader, end, megabits);
 }
 
@@ -177,7 +182,7 @@ static void take_row(UNUSED int ending, void *context)
 	struct spreadsheet *sheet = context;
 
 	if (plan_find_columns(&sheet->columns, sheet->cells.at, sheet->cells.count,
-			      &sheet->lacking)) {
+			      sheet->nearest)) {
 		sheet->has_header = true;
 	} else if (sheet->reader && sheet->has_header && !is_comment(sheet)) {
 		struct report *report = sheet->reader->report;
@@ -213,18 +218,16 @@ static void close_sheet(struct spreadsheet *sheet)
 	free(sheet->cells.at);
 }
 
-char plan_csv_separator(const char *head, const char **lacking)
+char plan_csv_separator(const char *head, struct plan_near_header *nearest)
 {
 	for (const char *separator = ",;\t|"; *separator; separator++) {
-		struct spreadsheet sheet = { 0 };
+		struct spreadsheet sheet = { .nearest = nearest };
 
 		open_sheet(&sheet, *separator);
 		feed(&sheet, head);
 		close_sheet(&sheet);
 		if (sheet.has_header)
 			return *separator;
-		if (sheet.lacking)
-			*lacking = sheet.lacking;
 	}
 	return 0;
 }
@@ -233,7 +236,7 @@ static void take_line(void *context, char *line)
 {
 	struct spreadsheet *sheet = context;
 
-	if (plan_is_hopeless(sheet->reader) || (!sheet->first_line && !*line))
+	if (sheet->reader->full || (!sheet->first_line && !*line))
 		return;
 	if (!sheet->first_line)
 		sheet->first_line = sheet->reader->report->line;
@@ -250,7 +253,7 @@ void plan_read_csv(struct plan_reader *reader, char separator)
 	/* Each line was fed with its ending, so only an open quote leaves a row unfinished. */
 	if (sheet.first_line) {
 		reader->report->line = sheet.first_line;
-		report_error(reader->report, "a quote is not closed, and takes in all rows below");
+		plan_complain(reader, "a quote is not closed, and takes in all rows below");
 		reader->report->line = 0;
 	}
 	close_sheet(&sheet);

@@ -19,12 +19,18 @@ struct dump {
 	char name[LINES_LINE_MAX + 1];
 };
 
-/* Takes out colours, cursor movements and window titles. */
+/* Takes out colours, cursor movements and window titles, and makes each run of blanks one space. */
 static char *without_escapes(char *line)
 {
 	char *out = line;
 
 	for (const char *in = line; *in;) {
+		if (*in == ' ' || *in == '\t') {
+			if (out > line && out[-1] != ' ')
+				*out++ = ' ';
+			in++;
+			continue;
+		}
 		if (*in != '\033') {
 			*out++ = *in++;
 			continue;
@@ -41,21 +47,25 @@ static char *without_escapes(char *line)
 	return plan_trim(line);
 }
 
+/* A terminal may have lost every tab, as in Switch41"S-...". But "Switch1#" is a prompt. */
 static bool starts_node(const char *line)
 {
-	char type[8], digit[2];
+	char type[8], after[2] = "";
 
-	return sscanf(line, "%7[A-Za-z]%*[ \t]%1[0-9]", type, digit) == 2 &&
+	return sscanf(line, "%7[A-Za-z] %*[0-9] %1s", type, after) >= 1 &&
 	       (!strcmp(type, "Switch") || !strcmp(type, "Ca") || !strcmp(type, "Hca") ||
-		!strcmp(type, "Rt"));
+		!strcmp(type, "Rt")) &&
+	       (*after == '"' ||
+		(line[strlen(type)] == ' ' && isdigit((unsigned char)line[strlen(type) + 1])));
 }
 
-/* The shell's notice of a job, "[1]+ Done", starts in the same way. */
+/* The shell's notice of a job, "[1]+ Done", starts in the same way, and so does a time of day. */
 static bool starts_port(const char *line)
 {
-	size_t digits = *line == '[' ? strspn(line + 1, "0123456789") : 0;
+	const char *number = *line == '[' ? line + 1 + (line[1] == ' ') : "";
+	size_t digits = strspn(number, "0123456789");
 
-	return digits && strncmp(line + 1 + digits, "]+", 2) != 0 && line[1 + digits] != ':';
+	return digits && strncmp(number + digits, "]+", 2) != 0 && number[digits] != ':';
 }
 
 static bool starts_listed_port(const char *line)
@@ -82,7 +92,7 @@ static char *enclosed(char **at, char open, char close)
 		return NULL;
 	*stop = '\0';
 	*at = stop + 1;
-	return start + 1;
+	return plan_trim(start + 1);
 }
 
 static bool take_number(const char *text, struct plan_end *end)
@@ -164,8 +174,9 @@ static void read_node(struct dump *dump, char *line)
 
 	dump->node = (struct plan_end){ 0 };
 	if (!take_node(&at, &dump->node) || !take_description(&at, &dump->node)) {
-		report_error(dump->reader->report,
-			     "a node's line is cut short or lacks a quote; its ports are left out");
+		plan_complain(
+			dump->reader,
+			"a node's line is cut short or lacks a quote; its ports are left out");
 		dump->state = LOST_NODE;
 		return;
 	}
@@ -179,7 +190,7 @@ static void read_port(struct dump *dump, char *at)
 	struct plan_end end[2] = { dump->node };
 
 	if (dump->state == NO_NODE) {
-		report_error(dump->reader->report, "ports with no Switch or Ca line above them");
+		plan_complain(dump->reader, "ports with no Switch or Ca line above them");
 		dump->state = LOST_NODE;
 	}
 	if (dump->state == LOST_NODE)
@@ -188,8 +199,8 @@ static void read_port(struct dump *dump, char *at)
 	    take_description(&at, &end[1]))
 		add(dump, end, speed_among(at));
 	else
-		report_error(
-			dump->reader->report,
+		plan_complain(
+			dump->reader,
 			"a port's line is cut short, or is not [PORT] \"NODE\"[PORT] # \"NAME\"");
 }
 
@@ -228,7 +239,7 @@ static void read_listed_port(struct dump *dump, char *line)
 			return;
 		}
 	}
-	report_error(dump->reader->report, "a line of ibnetdiscover -p is cut short or garbled");
+	plan_complain(dump->reader, "a line of ibnetdiscover -p is cut short or garbled");
 }
 
 static void take_line(void *context, char *raw)
@@ -236,7 +247,7 @@ static void take_line(void *context, char *raw)
 	struct dump *dump = context;
 	char *line = without_escapes(raw);
 
-	if (plan_is_hopeless(dump->reader))
+	if (dump->reader->full)
 		return;
 	if (starts_node(line))
 		read_node(dump, line);
@@ -247,7 +258,7 @@ static void take_line(void *context, char *raw)
 	else if (strstr(line, "guid=0x")) /* The next node begins, even if its line is garbled. */
 		dump->state = NO_NODE;
 	else if (*line != '#' && strstr(line, "\"["))
-		report_error(dump->reader->report, "a port's line does not start with [PORT]");
+		plan_complain(dump->reader, "a port's line does not start with [PORT]");
 }
 
 void plan_read_dump(struct plan_reader *reader)

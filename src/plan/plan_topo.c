@@ -67,25 +67,26 @@ static struct plan_end system_of(const char *type, char *name)
 
 static void read_link(struct topo *topo, char *words[LINK_WORDS])
 {
-	struct report *report = topo->reader->report;
 	struct plan_end end[2] = { topo->system, system_of(words[2], words[3]) };
-	const char *labels[2] = { words[0], words[4] };
+	char *labels[2] = { words[0], words[4] };
 	char parts[2][PLAN_PART_SIZE];
 	uint32_t megabits = 0;
 
 	if (!end[0].node) {
-		report_error(report, "a port with no line TYPE NAME above it");
+		plan_complain(topo->reader, "a port with no line TYPE NAME above it");
 		return;
 	}
 	for (int i = 0; i < 2; i++) {
 		if (!plan_port(labels[i], &end[i], parts[i])) {
-			report_error(report, "\"%.40s\" is not a port, such as P7 or mlx5_0/P1",
-				     labels[i]);
+			plan_complain(topo->reader,
+				      "\"%.40s\" is not a port, such as P7 or mlx5_0/P1",
+				      labels[i]);
 			return;
 		}
 	}
 	if (!take_arrow(words[1], &megabits))
-		report_error(report, "the arrow holds no width and speed, as -4x-50G-> does");
+		plan_complain(topo->reader,
+			      "the arrow holds no width and speed, as -4x-50G-> does");
 	plan_add(topo->reader, end, megabits);
 }
 
@@ -96,7 +97,7 @@ static void take_line(void *context, char *line)
 	bool has_arrow = strstr(line, "->"), is_indented = *line == ' ' || *line == '\t';
 	size_t count = split_words(line, words);
 
-	if (!count || plan_is_hopeless(topo->reader))
+	if (!count || topo->reader->full)
 		return;
 	if (count == LINK_WORDS && is_arrow(words[1])) {
 		read_link(topo, words);
@@ -104,7 +105,7 @@ static void take_line(void *context, char *line)
 		snprintf(topo->name, sizeof(topo->name), "%s", words[1]);
 		topo->system = system_of(words[0], topo->name);
 	} else {
-		report_error(topo->reader->report, "neither TYPE NAME nor PORT -> TYPE NAME PORT");
+		plan_complain(topo->reader, "neither TYPE NAME nor PORT -> TYPE NAME PORT");
 		/* It may have been meant as a system, whose ports must not go to the one before. */
 		if (!has_arrow && !is_indented)
 			topo->system.node = NULL;

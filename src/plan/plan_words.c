@@ -82,49 +82,85 @@ static double take_decimal(const char **at)
 	return value / scale;
 }
 
-/* A cage that holds two ports, or is split in two, takes two of the chip's numbers. */
-static unsigned in_cage(unsigned cage, unsigned half)
+/* As "7", "Port 1/4/2" or "sw4p2". Its count is 0 if the text is no such thing. */
+static struct panel_label numbers_of(const char *text)
 {
-	return cage && (half == 1 || half == 2) ? 2 * (cage - 1) + half : 0;
+	static const char *const prefixes[] = { "port", "p", "swp" };
+	struct panel_label label = { 0 };
+	unsigned n[4] = { 1 };
+	uint8_t count = 1;
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (!strncmp(text, prefixes[i], strlen(prefixes[i])))
+			text += strlen(prefixes[i]);
+	/* A switch's own commands say "IB1/7". But "ib1" is a host's interface. */
+	if (!strncmp(text, "ib", 2) && strchr(text, '/'))
+		text += 2;
+	if (has_shape(text, "sw#p#", n + 1) || has_shape(text, "#/#/#", n)) {
+		count = 3;
+	} else if (has_shape(text, "#/#/#/#", n)) {
+		count = 4;
+	} else if (has_shape(text, "#/#", n)) {
+		count = 2;
+	} else {
+		double number = take_decimal(&text);
+
+		n[0] = !*text && number <= PORT_MAX && number == (unsigned)number ? (unsigned)number
+										  : 0;
+	}
+	for (uint8_t i = 0; i < count; i++) {
+		if (!n[i] || n[i] > PORT_MAX)
+			return (struct panel_label){ 0 };
+		label.at[label.count++] = (uint8_t)n[i];
+	}
+	return label;
 }
 
-static unsigned panel_port(const char *text)
+/* What follows the node's name, if the cell is a whole description, as "gpu1.a ibp3s0"; or NULL. */
+static const char *after_node(const char *label, const char *node)
 {
-	unsigned n[3];
+	size_t whole = strlen(node), host = strcspn(node, ". ");
 
-	if (!strncmp(text, "port", 4))
-		text += 4;
-	else if (*text == 'p')
-		text++;
-	/* Either chip 1 and its port, or a cage and its half. For 1/1 and 1/2 the two agree. */
-	if (has_shape(text, "#/#", n))
-		return n[0] == 1 ? n[1] : in_cage(n[0], n[1]);
-	if (has_shape(text, "1/#/#", n) || has_shape(text, "sw#p#", n))
-		return in_cage(n[0], n[1]);
-
-	double number = take_decimal(&text);
-
-	return !*text && number <= PORT_MAX && number == (unsigned)number ? (unsigned)number : 0;
+	if (whole && !strncasecmp(label, node, whole) && strspn(label + whole, " _"))
+		return label + whole + strspn(label + whole, " _");
+	if (host && !strncasecmp(label, node, host) && strspn(label + host, ". ") &&
+	    strchr(label, ' '))
+		return strchr(label, ' ') + 1;
+	return NULL;
 }
 
-/* As "mlx5_3", "mlx5_3/P1" or "HCA-2:1". Returns the port, or 0. */
-static unsigned adapter_port(const char *text, char part[PLAN_PART_SIZE])
+static bool names_adapter(const char *text)
 {
 	static const char *const families[] = {
 		"mlx", "hca-", "ibp", "ibs", "hfi", "qib", "mthca"
 	};
-	int length = (int)strcspn(text, "/:");
 
-	for (size_t i = 0; i < ARRAY_SIZE(families); i++) {
-		if (strncmp(text, families[i], strlen(families[i])) != 0 ||
-		    !isdigit((unsigned char)text[strlen(families[i])]))
-			continue;
-		snprintf(part, PLAN_PART_SIZE, "%.*s", length, text);
-		if (!strncmp(part, "hca", 3))
-			snprintf(part, PLAN_PART_SIZE, "HCA%.*s", length - 3, text + 3);
-		return text[length] ? panel_port(text + length + 1) : 1;
-	}
-	return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(families); i++)
+		if (!strncasecmp(text, families[i], strlen(families[i])) &&
+		    isdigit((unsigned char)text[strlen(families[i])]))
+			return true;
+	return false;
+}
+
+/* As "mlx5_3", "ib0", "mlx5_3/P1" or "HCA-2:1". Returns the port, or 0. */
+static unsigned named_port(const char *name, struct plan_end *end, char part[PLAN_PART_SIZE])
+{
+	size_t length = strcspn(name, "/:");
+	char rest[SPELLING_SIZE] = "";
+	struct panel_label port = { 0 };
+
+	if (name[length] && squeeze(rest, name + length + 1))
+		port = numbers_of(rest);
+	if (names_adapter(name))
+		end->kind = PLANNED_HOST;
+	end->is_name = port.count != 1 || end->kind != PLANNED_HOST;
+	if (end->is_name)
+		length = strlen(name);
+	if (!length || length >= PLAN_PART_SIZE)
+		return 0;
+	snprintf(part, PLAN_PART_SIZE, "%.*s", (int)length, name);
+	end->part = part;
+	return end->is_name ? 1 : port.at[0];
 }
 
 /* A port of one of a director's chips, which is named as in its description. */
@@ -143,20 +179,26 @@ static unsigned director_port(const char *text, char part[PLAN_PART_SIZE])
 	return n[2];
 }
 
-bool plan_port(const char *label, struct plan_end *end, char part[PLAN_PART_SIZE])
+bool plan_port(char *label, struct plan_end *end, char part[PLAN_PART_SIZE])
 {
+	const char *rest = after_node(label, end->node), *own = rest ? rest : label;
 	char text[SPELLING_SIZE] = "";
-	unsigned port, n[2];
+	unsigned port = 0, n[2];
 
-	if (!squeeze(text, label))
+	if (!squeeze(text, own))
 		return false;
-	/* UFM's lists of hosts count a server's ports so, and name the adapter as the device. */
-	if (has_shape(text, "ibport#", n)) {
+	end->label = label;
+	end->panel = numbers_of(text);
+	if (end->panel.count) {
+		/* A director's slot, chip and port fit no panel, and end in the port. */
+		port = panel_port(0, end->panel, 0);
+		if (!port && end->panel.count == 3)
+			port = end->panel.at[2];
+	} else if (has_shape(text, "ibport#", n)) {
+		/* UFM's lists of hosts count a server's ports so, and name the adapter as the
+		 * device. */
 		end->kind = PLANNED_HOST;
 		port = n[0];
-	} else if ((port = adapter_port(text, part))) {
-		end->kind = PLANNED_HOST;
-		end->part = part;
 	} else if ((port = director_port(text, part))) {
 		end->kind = PLANNED_SWITCH;
 		end->part = part;
@@ -166,8 +208,9 @@ bool plan_port(const char *label, struct plan_end *end, char part[PLAN_PART_SIZE
 		if (end->kind == PLANNED_HOST || n[0] > 1)
 			end->part = part;
 		port = n[1];
-	} else {
-		port = panel_port(text);
+	} else if (rest || (isalpha((unsigned char)*text) && strpbrk(text, "0123456789"))) {
+		/* Such a name may be anything, but "spare" and "3-Jan" are none. */
+		port = named_port(own, end, part);
 	}
 	end->port = (uint8_t)port;
 	return port && port <= PORT_MAX;

@@ -59,8 +59,8 @@ void graph_print_node(FILE *out, const struct graph_node *node)
 	print_text(out, node->description, "");
 	print_text(out, node->name, node->description);
 	print_text(out, node->device, "");
-	fprintf(out, "\t%" PRIx64 "\t%u\t%u\t%d\n", node->subnet, node->lid, node->lmc,
-		node->off_fabric);
+	fprintf(out, "\t%" PRIx64 "\t%u\t%u\t%d\t%u\n", node->subnet, node->lid, node->lmc,
+		node->off_fabric, node->port_count);
 	ARRAY_FOREACH(port, node->ports)
 		if (*port)
 			print_port(out, *port);
@@ -113,6 +113,8 @@ static struct graph_node *parse_node(struct graph *graph, struct fields *fields)
 	like.lid = (uint16_t)next_number(fields, 10, UINT16_MAX, 0);
 	like.lmc = (uint8_t)next_number(fields, 10, 7, 0);
 	like.off_fabric = next_number(fields, 10, 1, 0);
+	if (fields->rest)
+		like.port_count = (uint8_t)next_number(fields, 10, UINT8_MAX, 0);
 	return fields->damaged ? NULL : graph_add_node(graph, &like);
 }
 

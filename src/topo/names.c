@@ -100,6 +100,11 @@ static uint64_t hash_of(const char *text)
 	return hash_bytes(text, strlen(text));
 }
 
+uint64_t name_hash(const char *name)
+{
+	return hash_of(name_key(name).text);
+}
+
 struct indexing {
 	struct names *names;
 	struct namesake owner;
@@ -110,8 +115,7 @@ static void add_alias(void *context, const char *alias, enum alias_kind kind)
 	struct indexing *indexing = context;
 	struct names *names = indexing->names;
 	struct namesake namesake = indexing->owner;
-	uint64_t key = hash_of(name_key(alias).text),
-		 own_key = key + hash_number(namesake.node->index);
+	uint64_t key = name_hash(alias), own_key = key + hash_number(namesake.node->index);
 
 	if (!*alias || (!namesake.port && map_get(&names->by_node_and_key, own_key)))
 		return;
@@ -148,13 +152,12 @@ void names_clear(struct names *names)
 
 const struct namesake *names_find(const struct names *names, const char *name)
 {
-	return map_get(&names->by_key, hash_of(name_key(name).text));
+	return map_get(&names->by_key, name_hash(name));
 }
 
 bool names_node_has(const struct names *names, const struct graph_node *node, const char *name)
 {
-	return map_get(&names->by_node_and_key,
-		       hash_of(name_key(name).text) + hash_number(node->index));
+	return map_get(&names->by_node_and_key, name_hash(name) + hash_number(node->index));
 }
 
 /* The ports of the best match so far. */

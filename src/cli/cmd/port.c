@@ -6,6 +6,7 @@
 #include "cli/argument.h"
 #include "cli/cmd/command.h"
 #include "cli/out/ticket.h"
+#include "topo/panel.h"
 
 static struct words number_words(const struct column *column, const struct cell *cell)
 {
@@ -108,12 +109,17 @@ static void print_values(const struct ticket *ticket, const struct graph_port *p
 
 static void print_end(const char *label, const struct graph_port *end)
 {
-	if (end)
-		print_field(label, TICKET_INDENT, PLAIN, "%s, port %u%s%s",
-			    *end->node->name ? end->node->name : name_of_node(end), end->number,
-			    address_words(end->node).text, end->monitored ? "" : ", not monitored");
-	else
+	if (!end) {
 		print_field(label, TICKET_INDENT, PLAIN, "not known");
+		return;
+	}
+
+	struct words panel = panel_label(end);
+
+	print_field(label, TICKET_INDENT, PLAIN, "%s, port %u%s%s%s",
+		    *end->node->name ? end->node->name : name_of_node(end), end->number,
+		    *panel.text ? words_format(" (%s on the panel)", panel.text).text : "",
+		    address_words(end->node).text, end->monitored ? "" : ", not monitored");
 }
 
 static void print_link(const struct ticket *ticket, const struct graph_port *port)

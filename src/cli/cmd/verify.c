@@ -97,8 +97,10 @@ static int status_of(const struct verification *all)
 
 	if (differing(comparison))
 		return 1;
-	return comparison->differences.count || all->unread || !comparison->planned ? EXIT_UNKNOWN
-										    : 0;
+	return comparison->differences.count || comparison->untold[UNTOLD_PORT].count ||
+			       all->unread || !comparison->planned
+		       ? EXIT_UNKNOWN
+		       : 0;
 }
 
 /* ---- For people */
@@ -176,6 +178,13 @@ static void print_text(const struct verification *all)
 	puts(")");
 	for (enum difference_kind kind = 0; kind < DIFFERENCE_KINDS; kind++)
 		print_kind(all, kind);
+	for (enum untold_kind kind = UNTOLD_ADAPTER; kind < UNTOLD_KINDS; kind++) {
+		char *text = comparison->untold[kind].count ? untold_text(comparison, kind) : NULL;
+
+		if (text)
+			printf("Not compared: %s\n", text);
+		free(text);
+	}
 	if (comparison->outside)
 		printf("Not compared: %s in parts of the fabric that the plan leaves out\n",
 		       words_count(comparison->outside, "cable").text);
@@ -244,6 +253,8 @@ static void put_comparison(struct json *json, const struct verification *all)
 	json_unsigned(json, "planned", all->comparison.planned);
 	json_unsigned(json, "as_planned", all->comparison.as_planned);
 	json_unsigned(json, "outside", all->comparison.outside);
+	json_unsigned(json, "by_host", all->comparison.untold[UNTOLD_ADAPTER].count);
+	json_unsigned(json, "unknown_ports", all->comparison.untold[UNTOLD_PORT].count);
 	json_unsigned(json, "unread", all->unread);
 	for (enum difference_kind kind = 0; kind < DIFFERENCE_KINDS; kind++)
 		if (!kind || strcmp(kinds[kind].member, kinds[kind - 1].member) != 0)

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "cli/out/ticket.h"
+#include "topo/panel.h"
 
 enum tone verdict_tone(enum verdict verdict)
 {
@@ -158,6 +159,7 @@ static void put_end(struct json *json, const struct graph_port *end)
 	json_name(json, "host", end->node->host);
 	json_guid(json, end->node);
 	json_unsigned(json, "number", end->number);
+	json_name(json, "panel", panel_label(end).text);
 	json_number(json, "lid", end->node->lid ? (double)end->node->lid : NAN);
 	json_close(json, '}');
 }

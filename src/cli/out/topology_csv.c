@@ -69,7 +69,8 @@ void topology_print_csv(const struct graph *graph)
 			const struct graph_port *port = *each;
 
 			loose += port && port->number && !port->peer && is_up(port);
-			if (!port || !port->peer || !is_start(port))
+			if (!port || !port->peer || !is_start(port) ||
+			    graph_joins_planes(graph, port))
 				continue;
 			if (is_up(port))
 				print_cable(port, port->peer);

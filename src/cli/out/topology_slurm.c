@@ -15,6 +15,9 @@
 #include "cli/message.h"
 #include "cli/out/topology_forms.h"
 
+/* Slurm refuses a switch with a longer name. */
+#define SWITCH_NAME_MAX 64
+
 /* Sets that can be joined. Each is known by one of its members, whose `joined` is NULL. */
 struct set {
 	struct set *joined;
@@ -104,13 +107,16 @@ static struct vertex *add_vertex(struct tree *tree, char *name, unsigned tier)
 
 static struct vertex *add_switch(struct tree *tree, const char *wanted, unsigned tier)
 {
-	char plain[WORDS_SIZE];
+	char plain[SWITCH_NAME_MAX + 1];
 	const char *stem = *text_identifier(plain, sizeof(plain), wanted) ? plain : "switch";
 	char *name = mem_string(stem);
 
 	for (size_t suffix = tree->vertices.count; map_get_name(&tree->switches, name); suffix++) {
+		struct words tail = words_format("_%zu", suffix);
+
 		free(name);
-		name = mem_format("%s_%zu", stem, suffix);
+		name = mem_format("%.*s%s", SWITCH_NAME_MAX - (int)strlen(tail.text), stem,
+				  tail.text);
 	}
 	return add_vertex(tree, name, tier);
 }
