@@ -16,7 +16,7 @@ struct deviation {
 	struct subject node[2]; /* of a missing cable: the planned switch or host at each end */
 	bool is_absence; /* the whole of node[1] is missing */
 	bool is_swap;
-	bool is_nameless; /* the cable leads to an adapter that has the factory's description */
+	bool is_nameless; /* the far adapter names no host, so no finding can open or end */
 	bool elsewhere; /* it is another shard's to report */
 	ARRAY(uint32_t) ports; /* of an absence or a swap: an end of each link that it stands for */
 	char *name; /* of node[1], or NULL */

@@ -40,6 +40,8 @@ enum untold_kind {
 	UNTOLD_NOTHING,
 	UNTOLD_ADAPTER, /* the cable leads to the right host, and so counts as planned */
 	UNTOLD_PORT, /* the switch has no port of that label, so the cable is not compared */
+	UNTOLD_HOST, /* the cable leads to an adapter that names no host, so it may be the right one
+		      */
 	UNTOLD_KINDS
 };
 
@@ -55,12 +57,15 @@ struct comparison {
 	size_t planned, as_planned; /* cables; one that several files list counts once */
 	size_t outside; /* cables that are up in a part of the fabric that the plan leaves out */
 	struct untold untold[UNTOLD_KINDS]; /* these are no differences */
+	ARRAY(struct placed_cable) nameless; /* each of UNTOLD_HOST, seen from its known end */
 	/* The plan's files that match no node. Their cables are in none of the above. */
 	ARRAY(const char *) strange_files;
 };
 
 void compare_with_plan(struct comparison *comparison, const struct plan *plan,
 		       const struct graph *graph);
+/* Whether some cable is untold, and not counted as planned. */
+bool comparison_has_gaps(const struct comparison *comparison);
 void comparison_clear(struct comparison *comparison);
 /* The speed of a link that is up, from whichever end tells it; or 0. */
 uint32_t compare_megabits(const struct graph_port *port);

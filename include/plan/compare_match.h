@@ -34,7 +34,7 @@ void matcher_clear(struct matcher *matcher);
  * By GUID, and else by a name that only one node has. `found` is the port that the cable's other
  * end really leads to, or NULL: it decides between nodes that share a name.
  */
-struct match matcher_find(const struct matcher *matcher, const struct plan_end *end,
+struct match matcher_find(const struct matcher *matcher, const struct plan_end *written,
 			  const struct graph_port *found);
 
 /* compare_hosts.c */

@@ -14,7 +14,7 @@
 #include "cluster.h"
 #include "plan/compare.h"
 
-static unsigned seeds = 30;
+static unsigned seeds = 40;
 
 enum form { NDT, POINT_TO_POINT, PEERS, TOPO, DUMP, DUMP_WITHOUT_TABS, LISTED };
 enum switch_naming { CHIP_NUMBER, PANEL_NUMBER, FULL_LABEL, CAGE_LABEL, SWITCH_NAMINGS };
@@ -224,7 +224,7 @@ static bool is_on(const struct graph_port *port, const struct wire *wire)
 }
 
 /* A letter for the planted fault that the difference tells of, or '?'. */
-static char letter_of(const struct difference *difference, const struct faults *faults)
+static int letter_of(const struct difference *difference, const struct faults *faults)
 {
 	const struct graph_port *port = difference->at.port, *other = difference->other.port;
 	const struct wire *swapped = faults->swapped;

@@ -85,6 +85,7 @@ static struct graph_port *both(struct site *site, struct unit a, uint8_t at, str
 static void expect(struct site *site, size_t as_planned, const char *differences)
 {
 	struct comparison comparison;
+	static const char *const untold[] = { NULL, "by host", "unknown", "nameless" };
 	char all[1024] = "";
 
 	graph_find_tiers(&site->graph);
@@ -100,8 +101,7 @@ static void expect(struct site *site, size_t as_planned, const char *differences
 	for (enum untold_kind kind = UNTOLD_ADAPTER; kind < UNTOLD_KINDS; kind++)
 		if (comparison.untold[kind].count)
 			snprintf(all + strlen(all), sizeof(all) - strlen(all), "[%zu %s]",
-				 comparison.untold[kind].count,
-				 kind == UNTOLD_PORT ? "unknown" : "by host");
+				 comparison.untold[kind].count, untold[kind]);
 	ARRAY_FOREACH(file, comparison.strange_files)
 		snprintf(all + strlen(all), sizeof(all) - strlen(all), "[strange %s]", *file);
 	assert_string_equal(all, differences);
@@ -409,6 +409,9 @@ static void a_file_has_one_reading_of_its_numbers(void **state)
 	wire(*state, leaf, 4, b0, 1);
 	sheet(*state, "a,mlx5_0,leaf,2\na,mlx5_1,leaf,3\nb,mlx5_0,leaf,4\n");
 	expect(*state, 2, "[b.example.org_mlx5_0:1 expected leaf:7, found leaf:4]");
+	port_of(*state, leaf, 2)->state = GRAPH_DOWN;
+	sheet(*state, "c,mlx5_0,leaf,1/2\na,mlx5_0,leaf,2/1\n");
+	expect(*state, 1, "[leaf:2 expected c_mlx5_0:1, found no link]");
 }
 
 static void a_label_that_the_switch_lacks_is_not_miswired(void **state)
@@ -444,6 +447,25 @@ static void links_between_the_planes_of_a_switch_are_no_cables(void **state)
 	expect(*state, 3, "");
 }
 
+static void an_adapter_that_names_no_host_may_be_the_planned_one(void **state)
+{
+	wire(*state, leaf, 1, (struct unit){ FACTORY, 110 }, 1);
+	wire(*state, leaf, 2, (struct unit){ FACTORY, 111 }, 1);
+	wire(*state, leaf, 3, (struct unit){ FACTORY, 112 }, 1);
+	wire(*state, leaf, 4, b0, 1);
+	sheet(*state, "a,mlx5_0,leaf,1\nleaf,2,a,2\nleaf,3,b,mlx5_0\n");
+	expect(*state, 0,
+	       "[leaf:3 expected b.example.org_mlx5_0:1, found MT4129_ConnectX7_Mellanox_Technologies:1][2 nameless]");
+}
+
+static void a_switch_that_shares_its_name_is_found_from_the_host(void **state)
+{
+	wire(*state, leaf, 1, a0, 1);
+	wire(*state, (struct unit){ leaf.description, 9 }, 1, b0, 1);
+	sheet(*state, "a,ib0,leaf,1\nleaf,1,b,ib0\n");
+	expect(*state, 2, "[2 by host]");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -457,6 +479,8 @@ int main(void)
 		TEST(a_file_has_one_reading_of_its_numbers),
 		TEST(a_label_that_the_switch_lacks_is_not_miswired),
 		TEST(links_between_the_planes_of_a_switch_are_no_cables),
+		TEST(an_adapter_that_names_no_host_may_be_the_planned_one),
+		TEST(a_switch_that_shares_its_name_is_found_from_the_host),
 		TEST(replaced_and_renamed_nodes_are_no_difference),
 		TEST(adapters_that_changed_hosts_go_by_name_and_misnamed_ones_by_guid),
 		TEST(guids_tell_apart_nodes_of_one_name),

@@ -102,6 +102,17 @@ SCENE(a_label_that_fits_no_port_is_a_doubt_and_no_finding)
 	assert_int_equal(wide_doubts_of(sim), BIT(WIDE_DOUBT_PLAN_UNUSABLE));
 }
 
+SCENE(an_adapter_that_names_no_host_is_a_doubt_and_no_finding)
+{
+	sim_plug(&sim_add(sim, NODE_CA, 1, "MT4129 ConnectX7 Mellanox Technologies")->port[1],
+		 LEAF(1, 6));
+	sim->plan = "A-Node,A-Port,Z-Node,Z-Port\ngpu,mlx5_0,leaf1,6\n";
+	follow_plan(sim, "");
+	sim_run(sim, 30 * MINUTE);
+	assert_never_any();
+	assert_int_equal(wide_doubts_of(sim), BIT(WIDE_DOUBT_PLAN_PENDING));
+}
+
 SCENE(a_cable_that_was_dead_on_arrival_is_missing_until_it_comes_up)
 {
 	make_gpu(sim);
@@ -243,6 +254,7 @@ int main(void)
 		SCENE_TEST(planned_cables_that_fall_are_left_to_the_other_rules),
 		SCENE_TEST(a_plan_that_names_interfaces_opens_no_finding),
 		SCENE_TEST(a_label_that_fits_no_port_is_a_doubt_and_no_finding),
+		SCENE_TEST(an_adapter_that_names_no_host_is_a_doubt_and_no_finding),
 		SCENE_TEST(a_cable_that_was_dead_on_arrival_is_missing_until_it_comes_up),
 		SCENE_TEST(a_host_that_is_off_from_the_start_is_one_finding_also_while_it_boots),
 		SCENE_TEST(a_switch_that_is_off_from_the_start_is_one_finding),

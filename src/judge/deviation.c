@@ -110,25 +110,22 @@ static void add_unseen(struct finder *finder, const struct placed_cable *at)
 	deviation->subject = planned_node(&at->cable->end[!at->end], name);
 }
 
-static void add_astray(struct finder *finder, const struct difference *difference)
+static struct deviation *add_astray(struct finder *finder, const struct difference *difference)
 {
 	const struct placed_cable *at = &difference->at;
-	const struct graph_node *found = at->port->peer ? at->port->peer->node : NULL;
 	struct deviation *deviation =
 		add(finder,
 		    difference->kind == DIFFERENCE_UNEXPECTED ? CAUSE_UNEXPECTED : CAUSE_MISWIRED,
 		    at->port);
 
 	deviation->what = difference_text(difference);
-	deviation->is_nameless = at->cable && !at->wanted && found &&
-				 found->kind == GRAPH_ADAPTER &&
-				 description_is_factory_default(found->name);
 	if (difference->kind != DIFFERENCE_SWAPPED)
-		return;
+		return deviation;
 	deviation->is_swap = true;
 	deviation->port[1] = index_of(difference->other.port);
 	*ARRAY_ADD(deviation->ports) = index_of(at->port);
 	*ARRAY_ADD(deviation->ports) = index_of(difference->other.port);
+	return deviation;
 }
 
 static bool is_excused(const struct finder *finder, const struct graph_port *port)
@@ -158,6 +155,10 @@ void deviations_find(struct deviations *deviations, const struct comparison *com
 		else if (!is_excused(&finder, at->wanted))
 			add_missing(&finder, each);
 	}
+	ARRAY_FOREACH(at, comparison->nameless)
+		if (at->port && !is_excused(&finder, at->port))
+			add_astray(&finder, &(struct difference){ DIFFERENCE_MISWIRED, .at = *at })
+				->is_nameless = true;
 	if (finder.lacks_switch)
 		deviations->unplaced = 0;
 	map_clear(&finder.hosts);

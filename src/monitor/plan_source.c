@@ -117,7 +117,7 @@ static void log_untold(struct plan_source *plans, const struct comparison *compa
 
 		char *text = untold_text(comparison, kind);
 
-		ratelog_say(plans->log, plans->fabric->now, kind == UNTOLD_PORT,
+		ratelog_say(plans->log, plans->fabric->now, kind != UNTOLD_ADAPTER,
 			    "not compared with the plan: %s", text);
 		plans->untold |= BIT(kind);
 		free(text);

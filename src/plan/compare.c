@@ -112,13 +112,21 @@ static bool is_at_split_ready_switch(const struct matched_cable *match)
 	return false;
 }
 
+/* A cable that is out speaks less against a reading than one that would be miswired. */
+static unsigned likelihood(const struct matched_cable *match)
+{
+	if (is_connected(match))
+		return 2;
+	return !live_peer(match->end[0].port) && !live_peer(match->end[1].port);
+}
+
 /*
  * Whoever wrote a file labelled its ports in one way throughout, and most cables are right. So the
  * reading under which most are in place is the one that was meant.
  */
 static void match_file(struct matcher *matcher, struct matched_cable *cables, size_t count)
 {
-	size_t in_place[PANEL_READINGS] = { 0 };
+	size_t score[PANEL_READINGS] = { 0 };
 	unsigned best = 0;
 
 	for (struct matched_cable *match = cables; match < cables + count; match++) {
@@ -126,15 +134,15 @@ static void match_file(struct matcher *matcher, struct matched_cable *cables, si
 		*match = match_cable(matcher, match->cable);
 		if (!is_at_split_ready_switch(match))
 			continue;
-		in_place[0] += is_connected(match);
+		score[0] += likelihood(match);
 		while (++matcher->reading < PANEL_READINGS) {
 			struct matched_cable other = match_cable(matcher, match->cable);
 
-			in_place[matcher->reading] += is_connected(&other);
+			score[matcher->reading] += likelihood(&other);
 		}
 	}
 	for (unsigned reading = 1; reading < PANEL_READINGS; reading++)
-		if (in_place[reading] > in_place[best])
+		if (score[reading] > score[best])
 			best = reading;
 	matcher->reading = best;
 	for (struct matched_cable *match = cables; best && match < cables + count; match++)
@@ -346,6 +354,11 @@ static void judge_cable(struct comparing *all, struct matched_cable *match)
 	}
 	if (add_swap(all, match, first))
 		return;
+	if (add_untold(all, match, UNTOLD_HOST)) {
+		*ARRAY_ADD(all->result->nameless) =
+			placed_from(match, match->end[0].untold == UNTOLD_HOST);
+		return;
+	}
 	for (size_t i = 0; i < 2; i++)
 		if (leads_astray(all, match, ends[i])) {
 			add(all, DIFFERENCE_MISWIRED, placed_from(match, ends[i]));
@@ -450,7 +463,7 @@ void compare_with_plan(struct comparison *comparison, const struct plan *plan,
 			claim_ports(&all, match);
 	ARRAY_FOREACH(match, all.cables)
 		for (size_t end = 0; end < 2; end++)
-			if (!match->done && match->end[end].has_host)
+			if (!match->done && match->end[end].has_host && !match->end[end].untold)
 				find_displaced(&all, match, end);
 	ARRAY_FOREACH(match, all.cables)
 		if (!match->done)
@@ -464,8 +477,14 @@ void compare_with_plan(struct comparison *comparison, const struct plan *plan,
 	free(all.in_plan);
 }
 
+bool comparison_has_gaps(const struct comparison *comparison)
+{
+	return comparison->untold[UNTOLD_PORT].count || comparison->untold[UNTOLD_HOST].count;
+}
+
 void comparison_clear(struct comparison *comparison)
 {
+	free(comparison->nameless.at);
 	free(comparison->differences.at);
 	free(comparison->strange_files.at);
 	*comparison = (struct comparison){ 0 };

@@ -243,6 +243,13 @@ static const struct graph_node *switch_named(const struct matcher *matcher,
 	return node ? node : map_get(&matcher->directors, name_hash(end->node));
 }
 
+/* A host that is in its firmware, or that runs no rdma-ndd, leaves the factory's description. */
+static bool is_nameless(const struct matcher *matcher, const struct graph_node *node)
+{
+	return node->kind == GRAPH_ADAPTER && !matcher->nodes[node->index].claimed &&
+	       description_is_factory_default(node->name);
+}
+
 struct match matcher_find(const struct matcher *matcher, const struct plan_end *written,
 			  const struct graph_port *found)
 {
@@ -272,6 +279,9 @@ struct match matcher_find(const struct matcher *matcher, const struct plan_end *
 	} else if (!match.node) {
 		match.has_host = hosts_ports(matcher, hosts_name(matcher, end.node).text, ports);
 	}
+	if (!match.untold && found && is_nameless(matcher, found->node) &&
+	    end.kind != PLANNED_SWITCH && !(match.node && match.node->kind == GRAPH_SWITCH))
+		match.untold = UNTOLD_HOST;
 	return match;
 }
 

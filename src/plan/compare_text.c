@@ -106,15 +106,21 @@ char *untold_text(const struct comparison *comparison, enum untold_kind kind)
 	struct words cables = words_count(untold->count, "cable");
 	struct words cell =
 		end->label ? words_format("%s", end->label) : words_format("%u", end->port);
-	char *raw =
-		kind == UNTOLD_ADAPTER
-			? mem_format(
-				  "which adapter of the right host has the cable, for %s: the plan has \"%s\", port \"%s\" (line %u), where the fabric has \"%s\"",
-				  cables.text, end->node, cell.text, at->cable->line,
-				  at->node->name)
-			: mem_format(
-				  "%s whose switch has no port of the planned label, as \"%s\" of \"%s\" (line %u)",
-				  cables.text, cell.text, end->node, at->cable->line);
+	char *raw;
+
+	if (kind == UNTOLD_ADAPTER)
+		raw = mem_format(
+			"which adapter of the right host has the cable, for %s: the plan has \"%s\", port \"%s\" (line %u), where the fabric has \"%s\"",
+			cables.text, end->node, cell.text, at->cable->line, at->node->name);
+	else if (kind == UNTOLD_PORT)
+		raw = mem_format(
+			"%s whose switch has no port of the planned label, as \"%s\" of \"%s\" (line %u)",
+			cables.text, cell.text, end->node, at->cable->line);
+	else
+		raw = mem_format(
+			"%s whose adapter names no host, as where \"%s\" should be (line %u); boot the hosts, and run rdma-ndd there",
+			cables.text, end->node, at->cable->line);
+
 	char *text = text_printable_copy(raw);
 
 	free(raw);

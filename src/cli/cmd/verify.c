@@ -97,8 +97,8 @@ static int status_of(const struct verification *all)
 
 	if (differing(comparison))
 		return 1;
-	return comparison->differences.count || comparison->untold[UNTOLD_PORT].count ||
-			       all->unread || !comparison->planned
+	return comparison->differences.count || comparison_has_gaps(comparison) || all->unread ||
+			       !comparison->planned
 		       ? EXIT_UNKNOWN
 		       : 0;
 }
@@ -255,6 +255,7 @@ static void put_comparison(struct json *json, const struct verification *all)
 	json_unsigned(json, "outside", all->comparison.outside);
 	json_unsigned(json, "by_host", all->comparison.untold[UNTOLD_ADAPTER].count);
 	json_unsigned(json, "unknown_ports", all->comparison.untold[UNTOLD_PORT].count);
+	json_unsigned(json, "nameless", all->comparison.untold[UNTOLD_HOST].count);
 	json_unsigned(json, "unread", all->unread);
 	for (enum difference_kind kind = 0; kind < DIFFERENCE_KINDS; kind++)
 		if (!kind || strcmp(kinds[kind].member, kinds[kind - 1].member) != 0)

@@ -12,8 +12,7 @@ static bool must_wait(const struct plan_case *seen)
 	if (seen->awaited ||
 	    age < causes[deviation->cause].hold * seen->moment->settings.interval + seen->lag)
 		return true;
-	return deviation->cause == CAUSE_MISSING ? seen->arriving
-						 : deviation->is_nameless && age < BOOT_SPAN;
+	return deviation->cause == CAUSE_MISSING ? seen->arriving : deviation->is_nameless;
 }
 
 struct diagnosis plan_diagnose(const struct plan_case *seen, const struct finding *open)
