@@ -15,6 +15,7 @@ $(BUILD)/qa/unit/cut_writes.o: private OWN_FLAGS += -DSAMPLES='"$(CURDIR)/qa/for
 $(BUILD)/qa/unit/cut_writes: private MONITOR_LIBS += -lpcp -Wl,--wrap=write,--wrap=pwrite,--wrap=fsync
 $(BUILD)/qa/unit/cut_writes: $(call objects,$(addprefix src/os/,threads/agent.c files/quarantine.c files/*_file.c) src/pcp/id_*.c)
 $(BUILD)/qa/unit/lock: $(call objects,$(addprefix src/os/,threads/agent.c files/quarantine.c files/*_file.c))
+$(BUILD)/qa/unit/attempt: $(call objects,src/cli/attempt.c src/cli/message.c)
 $(UNIT_TESTS): %: %.o $(MODEL) $(MONITOR) $(call objects,src/cli/model/*.c)
 	$(LINK) -o $@ $^ $(MONITOR_LIBS) -lcmocka
 

@@ -5,6 +5,7 @@
 
 /* The exit status when nothing can be told; 0 and 1 are the verdicts "healthy" and "sick". */
 #define EXIT_UNKNOWN 2
+#define MESSAGE_PREFIX "pcp-infiniband: "
 
 /* The message names the cause and what to do about it. Exits with EXIT_UNKNOWN. */
 _Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -11,6 +11,8 @@
 struct command {
 	const char *name;
 	command_run *run;
+	command_last *last; /* runs in its place, if one of `lasts_with` is given */
+	option_set lasts_with;
 	const char *arguments; /* as the help shows them, or NULL for none */
 	size_t least, most; /* how many arguments */
 	const char *summary;
@@ -269,6 +271,8 @@ static int run(const struct command *command, struct options *options)
 	forget_ignored(command, &options->pcp);
 	warn_of_ignored(command, options);
 	options->given &= options_of(command);
+	if (options->given & command->lasts_with)
+		return command->last(options);
 
 	struct source *source = source_open(&options->pcp);
 

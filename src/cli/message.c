@@ -16,7 +16,7 @@ static void print_message(const char *kind, const char *format, va_list args)
 
 	char *text = text_printable_copy(raw);
 
-	fprintf(stderr, "pcp-infiniband: %s%s\n", kind, text);
+	fprintf(stderr, MESSAGE_PREFIX "%s%s\n", kind, text);
 	free(text);
 	free(raw);
 }

@@ -13,6 +13,8 @@
 #include "cli/pmapi/take.h"
 
 typedef int command_run(const struct options *options, struct source *source);
+/* One that goes on for ever is given no source, and opens its own in each attempt (attempt.h). */
+typedef int command_last(struct options *options);
 
 command_run report_run;
 command_run health_run, events_run, worst_run, check_run, ack_run, unack_run, clear_run, forget_run;
