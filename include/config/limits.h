@@ -8,6 +8,8 @@
 #define LIMIT_LIST(X) \
 	X(BER,        "ber",        1e-14,        1e-20, 1e-3) \
 	X(BER_FDR,    "ber-fdr",    1e-12,        1e-20, 1e-3) \
+	X(BER_RAW,    "ber-raw",    4e-4,         1e-20, 1) \
+	X(BER_EFFECTIVE, "ber-effective", 1e-12,  1e-20, 1) \
 	X(ERRORS,     "errors",     10,           1,     1e9) \
 	X(ERROR_RATE, "error-rate", 120.0 / 3600, 0,     1e15) \
 	X(DROPS,      "drops",      2,            1,     DROPS_MAX) \

@@ -61,6 +61,7 @@ enum change_kind {
 	CHANGE_COUNTERS, /* is.counted */
 	CHANGE_MODULE, /* is.number: whether it has another serial number now */
 	CHANGE_PHY, /* is.phy */
+	CHANGE_LINK_DOWN, /* the reason for its last drop has been read */
 	CHANGE_DUPLICATE, /* a duplicate that it is part of was proven, or has ended */
 	CHANGE_SUSPECT, /* its link has gained a finding */
 };
@@ -83,7 +84,7 @@ union change_value {
 		/* How far some totals rose, and since when: 0 if there was no earlier reading. */
 		usec_t errors_from, wait_from, bytes_from;
 		uint64_t symbol_errors, cable_errors, link_downs, discards, violations, retries,
-			wait, bytes, relay_errors;
+			wait, bytes, relay_errors, fec_failures;
 		bool wait_partial; /* PortXmitWait was cleared meanwhile, or is saturated */
 		bool first; /* this run's first reading of error counters */
 		bool bridged; /* and they rose from saved totals */
@@ -91,7 +92,7 @@ union change_value {
 	} counted;
 	struct phy_rises {
 		usec_t from; /* 0 if there was no earlier reading */
-		uint64_t bits, effective_errors, symbol_errors;
+		uint64_t bits, raw_errors, effective_errors, symbol_errors;
 	} phy;
 };
 

@@ -56,6 +56,7 @@ void fabric_set_module(struct fabric *fabric, const struct port *port, const str
 /* Queues CHANGE_PHY; is.phy: how far the totals rose, and since when. */
 void fabric_set_phy(struct fabric *fabric, const struct port *port, const struct phy_reading *phy,
 		    usec_t at);
+/* Queues CHANGE_LINK_DOWN. */
 void fabric_set_link_down(struct fabric *fabric, const struct port *port,
 			  const struct link_down *down, usec_t at);
 /* The port's link has just gained a finding. Queues CHANGE_SUSPECT, so both ends are read soon. */

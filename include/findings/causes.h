@@ -76,6 +76,8 @@ enum {
 	  "replace the fan unit") \
 	X(MODULE, "module", LINK, WARNING, 0, NONE, CABLE_FAULT, "is sound again, after", \
 	  "clean the connectors, then replace the module") \
+	X(BER, "ber", LINK, WARNING, 0, NONE, SUSPECTS_CABLE, "is sound again, after", \
+	  "no data is lost yet; at the next chance, clean and reseat the cable, then replace it") \
 	X(DISCARDS, "discards", LINK, WARNING, 0, NONE, SUSPECTS_CABLE, "is sound again, after", \
 	  "look for a stalled node or a slow link at the other end and beyond") \
 	X(DEGRADED, "degraded", LINK, WARNING, 1, NONE, CABLE_FAULT, "was degraded for", \

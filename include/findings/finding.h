@@ -94,6 +94,7 @@ void texts_free(char **texts, size_t count);
 	X(ACKNOWLEDGED, "acknowledged") \
 	X(UNACKNOWLEDGED, "unacknowledged") \
 	X(CLEARED, "cleared") \
+	X(INTENDED, "intended")   /* a drop, by the word of an end's firmware */ \
 	X(REPLACED, "replaced")   /* a cable, a switch or an adapter */ \
 	X(JOINED, "joined")       /* a host */ \
 	X(REROUTED, "rerouted")   /* a subnet */ \

@@ -135,12 +135,35 @@ struct link_times {
 int link_silent_end(const struct moment *moment, const struct link_times *times,
 		    const struct link_ends *link);
 
-enum count_kind { COUNT_SYMBOL, COUNT_CABLE, COUNT_DISCARDS, COUNT_RETRIES, COUNT_KINDS };
+enum count_kind {
+	COUNT_SYMBOL,
+	COUNT_CABLE,
+	COUNT_DISCARDS,
+	COUNT_RETRIES,
+	COUNT_FEC,
+	COUNT_KINDS
+};
 
 /* The time over which each is summed. */
 static inline usec_t count_span(enum count_kind kind)
 {
 	return kind == COUNT_SYMBOL ? 2 * HOUR : HOUR;
+}
+
+/* A bit error rate is taken over at least so long, so that one burst is not mistaken for a rate. */
+#define BER_SPAN HOUR
+/* A finding of counts closes when its window holds no more than this part of what would open it. */
+#define CLEAN_SHARE 0.1
+
+/* What one end received while its link was up. Sums of bits may pass 64 bits. */
+struct bit_sample {
+	usec_t time;
+	double bits, errors[BER_KINDS];
+};
+
+static inline double ber_limit(const struct moment *moment, enum ber_kind kind)
+{
+	return limit_of(moment, kind == BER_RAW ? LIMIT_BER_RAW : LIMIT_BER_EFFECTIVE);
 }
 
 /* Readings of PortXmitWait in a row that were over the limit. */
@@ -220,6 +243,7 @@ struct link_case {
 	uint64_t errors_seen; /* since the judge started */
 	usec_t fast_since; /* errors have come faster than LIMIT_ERROR_RATE; or 0 */
 	double bits_per_second[2], bit_error_rate; /* as the physical layer counts them, or 0 */
+	struct bit_sample received[2]; /* lately; zeros unless it had many errors */
 	struct stall stall[2];
 	const struct root_case *root; /* or NULL */
 	struct violations violations;

@@ -9,11 +9,15 @@
 #include "judge/cases.h"
 #include "judge/recent_counts.h"
 
+/* A loose plug looks like one that was pulled on purpose, so only so many in a day are excused. */
+#define INTENDED_DROPS_MAX 3
+
 struct drop {
 	usec_t at;
 	usec_t back_at; /* 0 while the link is still down */
 	uint64_t count;
 	bool settled; /* no restart was found to explain it, so it counts */
+	bool asked[2], intended; /* each end's firmware; and by the word of either */
 };
 
 /* An outage that looked like a reboot, by its length or by its company, with no other sign of one.
@@ -50,6 +54,7 @@ struct link_evidence {
 	usec_t confirmed_at; /* of the latest sign that an end restarted */
 	usec_t excused_until;
 	uint64_t excused_drops; /* since that excuse began */
+	usec_t intended_at[INTENDED_DROPS_MAX]; /* drops excused as such, the newest first; or 0 */
 
 	struct recent_counts (*counts)[2]; /* by kind and end; NULL until there are any */
 	struct held_counts discards[2]; /* the older first */
@@ -67,10 +72,14 @@ struct link_evidence {
 	usec_t reread_at; /* when both ends were last asked for, to confirm a mismatch */
 
 	struct bit_errors {
-		struct bit_rises waiting; /* until it is known that the link stayed up */
+		struct bit_rises waiting[2]; /* to see that the link stayed up; the older first */
 		struct recent_counts counted;
 		double bits_per_second, ratio; /* of the latest reading that had errors */
 	} * bit_errors; /* for each end; NULL until there are any */
+	struct bit_window {
+		struct bit_sample older, newer; /* the newer becomes the older after BER_SPAN */
+		usec_t read_at; /* 0 if it is empty */
+	} * bit_windows; /* for each end; NULL unless one has many errors */
 	struct module_case modules[2];
 	usec_t replaced_at;
 	uint64_t new_serial; /* its hash */
@@ -143,6 +152,8 @@ struct link_evidence *evidence_get(struct judge *judge, const struct link_ends *
 struct link_evidence *evidence_restore(struct judge *judge, struct subject subject);
 /* Gives restored evidence its port, where that is known by now. */
 void evidence_resolve(struct judge *judge);
+/* Until when the link last dropped, trained or was excused, however long ago; or 0. */
+usec_t evidence_trained_at(const struct judge *judge, const struct link_evidence *evidence);
 void evidence_remove(struct judge *judge, size_t index);
 /* Drops all evidence of counts. */
 void evidence_forget(struct judge *judge, struct link_evidence *evidence);
@@ -230,6 +241,12 @@ bool drops_settle(struct judge *judge, struct link_evidence *evidence,
 		  const struct link_ends *link);
 void drops_sum_up(const struct link_evidence *evidence, struct link_case *seen);
 
+/* --- intended_drops.c */
+
+/* Takes settled drops that were intended off the list. Returns whether any evidence is left. */
+bool intended_drops_settle(struct judge *judge, struct link_evidence *evidence,
+			   const struct link_ends *link);
+
 /* --- restarts.c */
 
 /* An end restarted at that time, so drops from just before until well after are no fault. */
@@ -310,6 +327,19 @@ uint64_t bit_errors_settle(struct judge *judge, struct link_evidence *evidence, 
 bool bit_errors_wait(const struct link_evidence *evidence);
 /* The worse end's rate when last it had errors, if those are still in the window; else 0. */
 double bit_error_rate(const struct judge *judge, const struct link_evidence *evidence);
+
+/* --- bit_windows.c */
+
+/* Whether the end has a window, or the reading has errors enough to begin one. */
+bool bit_window_wants(const struct judge *judge, const struct link_evidence *evidence, unsigned end,
+		      const struct bit_rises *rises);
+void bit_window_add(struct judge *judge, struct link_evidence *evidence, unsigned end,
+		    const struct bit_rises *rises);
+/* Begins it if there is none. */
+struct bit_window *bit_window_of(struct link_evidence *evidence, unsigned end);
+struct bit_sample bit_window_sum(const struct link_evidence *evidence, unsigned end);
+/* Returns whether any evidence is left. */
+bool bit_windows_settle(struct judge *judge, struct link_evidence *evidence);
 
 /* --- settings.c */
 

@@ -114,7 +114,8 @@ struct judge_source {
 	bool (*is_complete)(void *context);
 	/* NULL unless the port's module has been read lately. */
 	const struct module *(*module)(void *context, uint32_t port);
-	/* Whether the vendor readings behind a `module`, `hot` or `fan` are still asked for. */
+	/* Whether the vendor readings behind a `module`, `ber`, `hot` or `fan` are still asked for.
+	 */
 	bool (*collects)(void *context, const struct finding *finding);
 	/* Is told that the port's link is gaining a finding. */
 	void (*suspect)(void *context, uint32_t port);
@@ -140,7 +141,8 @@ struct rises {
 	bool bridged; /* the first was an earlier run's, so there are rises all the same */
 	usec_t saved_at; /* the wall time of that one; 0 if it was just before that run ended */
 	uint64_t symbol_errors;
-	uint64_t cable_errors; /* damaged packets, retrainings, integrity, overruns, FEC failures */
+	uint64_t cable_errors; /* damaged packets, retrainings, integrity, overruns */
+	uint64_t fec_failures; /* blocks that it could not correct */
 	uint64_t violations; /* packets that were dropped for their partition */
 	uint64_t link_downs, discards, wait, retries;
 	bool wait_read; /* so `wait` means something, even if 0 */
@@ -149,9 +151,13 @@ struct rises {
 	bool restarted; /* its traffic counters fell, as they do when the node loses power */
 };
 
+/* Bit errors before FEC; and after it, but before a block is sent again. */
+enum ber_kind { BER_RAW, BER_EFFECTIVE, BER_KINDS };
+
 struct bit_rises {
 	usec_t from, to;
 	uint64_t bits, symbol_errors; /* received; and still wrong after FEC and retransmission */
+	uint64_t errors[BER_KINDS];
 };
 
 /* A switch or an adapter has taken another's place. */
@@ -194,6 +200,9 @@ void judge_count_bits(struct judge *judge, usec_t now, uint32_t port,
 		      const struct bit_rises *rises);
 /* By its uptime, the port's node restarted at that time. */
 void judge_note_boot(struct judge *judge, usec_t now, uint32_t port, usec_t booted_at);
+/* What the port's firmware said, at that time, of its link's last drop. */
+void judge_note_intent(struct judge *judge, usec_t now, uint32_t port, usec_t read_at,
+		       bool intended);
 /* The port's module has just been read. */
 void judge_note_module(struct judge *judge, usec_t now, uint32_t port);
 /* It has this serial number in place of another. Call this before judge_note_module(). */

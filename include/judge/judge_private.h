@@ -42,6 +42,8 @@ struct judge {
 	} watch;
 
 	struct sparse marks; /* a byte for each port: whether it has been seen up */
+	struct sparse
+		trained_at; /* for each port: evidence_trained_at() of evidence that has gone */
 	struct sparse evidence_of; /* a pointer for each port */
 	ARRAY(struct link_evidence *) troubled;
 	struct map unfound; /* evidence with no port yet, by subject_key() */
@@ -172,7 +174,7 @@ void lifecycle_end(struct judge *judge, struct kept_finding *open, const char *w
 bool lifecycle_is_unseen(const struct judge *judge, usec_t seen_at);
 /* Ends the findings whose subjects no rule has had in sight lately. */
 void lifecycle_end_unseen(struct judge *judge);
-/* Whether the vendor readings behind a `module`, `hot` or `fan` are still asked for. */
+/* Whether the vendor readings behind a `module`, `ber`, `hot` or `fan` are still asked for. */
 bool lifecycle_is_collected(const struct judge *judge, const struct finding *finding);
 
 /* --- cases/ */

@@ -49,7 +49,8 @@ static inline struct words words_lasting(usec_t time)
 
 /* Each list ends in a row with no functions. */
 extern const RULE_OF(link) state_rules[];
-extern const struct link_rule count_rules[], congestion_rules[], module_rules[], setting_rules[];
+extern const struct link_rule count_rules[], ber_rules[], congestion_rules[], module_rules[],
+	setting_rules[];
 extern const RULE_OF(node) switch_rules[];
 extern const struct node_rule host_rules[];
 extern const RULE_OF(chassis) chassis_rules[];

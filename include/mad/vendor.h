@@ -24,9 +24,12 @@ struct register_query {
 		REGISTER_FANS, /* MFCR */
 		REGISTER_FAN_SPEED, /* MFSM */
 		REGISTER_FAN_FAULTS, /* FORE */
+		REGISTER_PORT_NUMBER, /* PLIB: the InfiniBand number of one of the chip's ports */
+		REGISTER_LANES, /* PMLP */
 		REGISTER_PAGES
 	} page;
-	uint8_t index; /* the InfiniBand port number, or the fan; else 0 */
+	/* The InfiniBand port number, but the chip's own for PLIB and PMLP; or the fan; else 0. */
+	uint8_t index;
 };
 
 struct general_info {
@@ -48,7 +51,12 @@ struct module {
 		MODULE_ACTIVE_CABLE,
 		MODULE_OPTICAL,
 		MODULE_COPPER,
-		MODULE_UNPLUGGED
+		MODULE_UNPLUGGED,
+		MODULE_TWISTED_PAIR,
+		MODULE_CO_PACKAGED,
+		MODULE_OPTICAL_ENGINE,
+		MODULE_LASER_SOURCE,
+		MODULE_KINDS
 	} kind;
 	char vendor[17], part[17], serial[17];
 	float length, temperature, voltage;
@@ -60,8 +68,14 @@ struct module {
  * command links the rules that use it, but not the decoders. */
 static inline bool module_may_have_light(enum module_kind kind)
 {
-	return kind != MODULE_COPPER && kind != MODULE_UNPLUGGED;
+	return kind != MODULE_COPPER && kind != MODULE_UNPLUGGED && kind != MODULE_TWISTED_PAIR;
 }
+
+/* Which of a module's lanes carry each lane of one port. A module may serve several ports. */
+struct lane_map {
+	uint8_t count;
+	uint8_t rx[MODULE_LANES_MAX], tx[MODULE_LANES_MAX];
+};
 
 enum phy_counter {
 	PHY_BITS,
@@ -79,6 +93,7 @@ struct phy_reading {
 struct link_down {
 	uint8_t reason; /* 0 for none */
 	enum { BLAME_UNKNOWN, BLAME_LOCAL, BLAME_REMOTE } side;
+	bool intended; /* the firmware says so, and does not blame the link */
 };
 
 /* Each register adds its own part. */
@@ -96,11 +111,19 @@ bool vendor_decode_general_info(const uint8_t *data, struct general_info *info);
 bool vendor_decode_module(const uint8_t *data, struct register_query query, struct module *module);
 /* Takes finer powers from a reply to REGISTER_MODULE_UW, if it really is in microwatts. */
 void vendor_refine_module(const uint8_t *data, struct register_query query, struct module *module);
+/* Gives 0 for a port of the chip that is not in use. */
+bool vendor_decode_port_number(const uint8_t *data, struct register_query query, unsigned *number);
+bool vendor_decode_lanes(const uint8_t *data, struct register_query query, struct lane_map *map);
 bool vendor_decode_phy(const uint8_t *data, struct register_query query, struct phy_reading *phy);
 bool vendor_decode_link_down(const uint8_t *data, struct register_query query,
 			     struct link_down *down);
 bool vendor_decode_chassis(const uint8_t *data, struct register_query query,
 			   struct chassis *chassis);
+
+/* One more than the last lane that has a reading. */
+unsigned module_lane_count(const struct module *module);
+/* Leaves only the lanes of one port, under that port's numbers for them. */
+void module_keep_lanes(struct module *module, const struct lane_map *map);
 
 /* As "optical module"; NULL for MODULE_UNKNOWN. */
 const char *module_kind_name(enum module_kind kind);

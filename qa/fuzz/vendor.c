@@ -35,6 +35,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct phy_reading phy;
 	struct link_down down;
 	struct chassis chassis;
+	struct lane_map lanes;
 
 	if (size < 2)
 		return 0;
@@ -44,7 +45,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	memcpy(reply, data, size < sizeof(reply) ? size : sizeof(reply));
 	if (vendor_decode_general_info(reply, &info))
 		require(text_is_printable(info.firmware) && text_is_printable(info.psid));
-	if (query.page < REGISTER_TEMPERATURE)
+	if (query.page < REGISTER_TEMPERATURE || query.page == REGISTER_LANES)
 		register_select(reply, query);
 	else
 		reply[0] = query.index & 0xf;
@@ -52,6 +53,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	check_module(&module);
 	if (vendor_decode_module(reply, query, &module))
 		check_module(&module);
+	if (vendor_decode_lanes(reply, query, &lanes))
+		module_keep_lanes(&module, &lanes);
 	if (vendor_decode_phy(reply, query, &phy))
 		require(phy.count[PHY_RAW_ERRORS] <= phy.count[PHY_BITS]);
 	if (vendor_decode_link_down(reply, query, &down))

@@ -10,7 +10,7 @@ PORT=local_port=2,pnat=1,lp_msb=0,plane_ind=0,port_type=0
 
 setup_file() {
 	host_init
-	model mlx5_0:1 nvidia:1
+	MOCK_TWIN=1 model mlx5_0:1 nvidia:1
 	wait_for test -S "$MOCK_PORTS/nvidia:1"
 	device mlx5_0 InfiniBand
 	discover 'collect firmware cable phy chassis'
@@ -46,6 +46,21 @@ holds() {
 	done
 }
 
+# lanes_of_mstlink NAME FORMAT: the values of that line of $output, without their limits.
+lanes_of_mstlink() {
+	sed -E 's/\x1b\[[0-9;]*m//g' <<<"$output" | grep -F "$1" | head -n 1 | sed -E 's/.*: //; s/ \[.*//' |
+		awk -v RS=, -v format="%s$2" '{ printf format, (NR > 1 ? " " : ""), $1 }'
+}
+
+# lanes_of_agent METRIC PORT FORMAT EXPRESSION
+lanes_of_agent() {
+	local lane
+
+	for lane in 0 1 2 3; do
+		value "port.cable.lane.$1" "leaf0:$2::lane$lane"
+	done | awk -v format="%s$3" "{ printf format, (NR > 1 ? \" \" : \"\"), $4 }"
+}
+
 @test "vendstat reads the firmware, PSID and uptime" {
 	output=$(nvidia vendstat -C nvidia -P 1 -N $SWITCH)
 	prints fw_version 27.2012.1010
@@ -74,6 +89,30 @@ holds() {
 	prints 'Time Since Last Clear [Min]' 666.7
 	prints 'Symbol Errors' 7
 	prints 'Effective Physical Errors' 19
+}
+
+# shellcheck disable=SC2016 # for awk to expand
+@test "mstlink and the agent agree on the lanes of both ports of one module" {
+	local port bias=([3]='4.0 4.5 5.0 5.5' [4]='6.0 6.5 7.0 7.5') light=([3]='0 -1 -2 -3' [4]='-4 -5 -6 -7')
+
+	need_mstflint
+	becomes port.cable.lane.bias leaf0:4::lane0 6
+	for port in 3 4; do
+		output=$(nvidia mstlink -d "lid-$SWITCH,nvidia,1" -p $port -m)
+		prints 'Vendor Serial Number' SN000005P003
+		same "$(lanes_of_mstlink 'Bias Current' %.1f)" "${bias[port]}" "mstlink's bias"
+		same "$(lanes_of_mstlink 'Rx Power Current' %.0f)" "${light[port]}" "mstlink's light"
+		same "$(lanes_of_agent bias $port %.1f '$1')" "${bias[port]}" "the agent's bias"
+		same "$(lanes_of_agent rx_power $port %.0f '10 * log($1) / log(10)')" "${light[port]}" "the agent's light"
+	done
+}
+
+@test "each port of a shared module has only its own lanes, also in its ticket" {
+	becomes port.cable.weakest.rx_power leaf0:4 0.2
+	has port.cable.weakest.rx_power leaf0:3 0.501
+	has port.cable.lane.bias leaf0:4::lane1 6.5
+	has_none port.cable.lane.bias leaf0:3::lane4
+	contains "$(pcp-infiniband port leaf0:4)" 'lane 3 receives the least, -7.0 dBm'
 }
 
 @test "mstreg reads the length, power in whole dBm, and the last link-down" {

@@ -7,6 +7,7 @@
  * Counter number N of those two hosts and host0 holds N + 1. The last three arguments are
  * descriptions. With $MOCK_SLOW there are 256 hosts, and while that file exists it is slow.
  * One whose name starts with "nvidia" is for NVIDIA's tools: see nvidia.c.
+ * With $MOCK_TWIN, the leaf's ports 3 and 4 share one module.
  * With $MOCK_WORN it has the faults of wear_out().
  * Files in the working directory stand for faults of host0, while they exist: see obey_files().
  */
@@ -50,6 +51,19 @@ static void inject_vendor_data(struct sim_node *leaf)
 	port->down_side = 2;
 }
 
+/* Each lane receives 1 dB less than the one before, and has 0.5 mA more bias. */
+static void plug_twin(struct sim_node *leaf)
+{
+	static const int light[SIM_LANES] = { 1000, 794, 631, 501, 398, 316, 251, 200 };
+	struct sim_module *module = &leaf->port[3].vendor.module;
+
+	sim_share_module(&leaf->port[3], &leaf->port[4]);
+	for (int lane = 0; lane < SIM_LANES; lane++) {
+		module->rx_power[lane] = light[lane];
+		module->bias[lane] = 2000 + 250 * lane;
+	}
+}
+
 /* For the demo: a lane that has faded, a fan that has slowed, and an adapter left on old firmware.
  */
 static void wear_out(struct sim_node **host)
@@ -90,6 +104,8 @@ static struct sim *build(void)
 	if (getenv("MOCK_ODD_FIRMWARE"))
 		host[3]->vendor.firmware[1] = 31;
 	inject_vendor_data(sim_far_end(&host[1]->port[1])->node);
+	if (getenv("MOCK_TWIN"))
+		plug_twin(sim_far_end(&host[1]->port[1])->node);
 	if (getenv("MOCK_WORN"))
 		wear_out(host);
 	return sim;

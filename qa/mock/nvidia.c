@@ -13,7 +13,7 @@
 #define MAILBOX 0x1000
 
 enum { CLASS_INFO = 0x01, CONFIG_SPACE = 0x50, ACCESS_REGISTER = 0x51 };
-enum { PMLP = 0x5002, PTYS = 0x5004, PLIB = 0x500a, PMAOS = 0x5012, SLTP = 0x5027, PDDR = 0x5031 };
+enum { PTYS = 0x5004, PMAOS = 0x5012, SLTP = 0x5027, PDDR = 0x5031 };
 
 /* Writes are dropped, so the mailbox is always free, and its one command always done. */
 static uint32_t config_word(uint64_t address)
@@ -32,17 +32,11 @@ static uint32_t config_word(uint64_t address)
 
 static void fill_register(uint8_t *reg, uint64_t id)
 {
-	if (id == PLIB) {
-		reg[3] = reg[1] <= 40 ? reg[1] : 0; /* more would mean split ports */
-	} else if (id == PDDR && reg[7] == 0) {
+	if (id == PDDR && reg[7] == 0) {
 		reg[8 + 1] = 1 << 4; /* InfiniBand */
 		reg[8 + 4] = 3; /* active */
 	} else if (id == PTYS) {
 		reg[0x29] = 4; /* the width */
-	} else if (id == PMLP) {
-		reg[3] = 4;
-		for (uint8_t lane = 0; lane < 4; lane++)
-			reg[4 + 4 * lane] = reg[5 + 4 * lane] = lane;
 	} else if (id == PMAOS) {
 		reg[3] = 1; /* plugged in */
 	} else if (id == SLTP) {

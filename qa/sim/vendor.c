@@ -13,6 +13,7 @@
 #define STATUS_NO_REGISTER 0x14
 
 enum { GENERAL_INFO = 0x17, ACCESS_REGISTER = 0x51 };
+enum { PMLP = 0x5002, PLIB = 0x500a };
 enum { PPCNT = 0x5008, PDDR = 0x5031, MFCR = 0x9001, MFSM = 0x9003, FORE = 0x9007, MTMP = 0x900a };
 
 static void equip_port(struct sim_port *port)
@@ -35,7 +36,20 @@ static void equip_port(struct sim_port *port)
 				       .bias_limits = { 1000, 6000 } };
 	snprintf(module->serial, sizeof(module->serial), "SN%06uP%03u",
 		 (unsigned)(port->node->guid >> 8 & 0xffffff), port->number);
+	port->vendor.lanes = 4;
 	sim_clear_phy(port);
+}
+
+void sim_share_module(struct sim_port *first, struct sim_port *second)
+{
+	struct sim_module *module = &first->vendor.module;
+
+	module->form = SIM_OSFP;
+	memcpy(module->rx_power + 4, module->rx_power, sizeof(int[4]));
+	memcpy(module->tx_power + 4, module->tx_power, sizeof(int[4]));
+	memcpy(module->bias + 4, module->bias, sizeof(int[4]));
+	second->vendor.shared = module;
+	second->vendor.first_lane = 4;
 }
 
 void sim_equip(struct sim_node *node)
@@ -145,10 +159,12 @@ static unsigned serve_diagnostics(uint8_t *reg, const struct sim_port *port)
 
 	switch (reg[7]) {
 	case 3:
-		put_module(reg + PAGE, &port->vendor.module, microwatts);
+		put_module(reg + PAGE,
+			   port->vendor.shared ? port->vendor.shared : &port->vendor.module,
+			   microwatts);
 		return 0;
 	case 6:
-		reg[PAGE + 3] = port->vendor.down_side;
+		reg[PAGE + 3] = (uint8_t)(port->vendor.down_intent << 4 | port->vendor.down_side);
 		reg[PAGE + 7] = port->vendor.down_reason;
 		return 0;
 	default:
@@ -194,18 +210,46 @@ static unsigned serve_fans(uint8_t *reg, unsigned id, const struct sim_vendor_no
 	return 0;
 }
 
-/* The chip's own numbers for its ports are taken to be InfiniBand's. */
-static unsigned serve_register(uint8_t *reg, unsigned id, struct sim_node *node)
+static unsigned serve_lanes(uint8_t *reg, const struct sim_vendor_port *port)
+{
+	reg[3] = port->lanes;
+	for (size_t lane = 0; lane < port->lanes; lane++)
+		reg[5 + 4 * lane] = (uint8_t)(port->first_lane + lane);
+	return 0;
+}
+
+/* A switch's chip numbers its ports backwards, so that a mix-up of the two numberings shows. */
+static struct sim_port *port_named(const uint8_t *reg, unsigned id, struct sim_node *node)
 {
 	unsigned number = reg[1] | (reg[2] >> 4 & 3U) << 8;
+	bool by_chip = id == PMLP || id == PLIB || reg[2] >> 6 != 1;
+
+	if (!number || number > node->port_count)
+		return NULL;
+	return &node->port[by_chip && node->type == NODE_SWITCH ? node->port_count + 1 - number
+								: number];
+}
+
+static unsigned serve_register(uint8_t *reg, unsigned id, struct sim_node *node)
+{
+	struct sim_port *port = port_named(reg, id, node);
 
 	switch (id) {
 	case PPCNT:
+		return port ? serve_counters(reg, port) : STATUS_BAD_VALUE;
 	case PDDR:
-		if (!number || number > node->port_count)
+		return port ? serve_diagnostics(reg, port) : STATUS_BAD_VALUE;
+	case PMLP:
+		if (node->vendor.hides_lanes)
+			return STATUS_NO_REGISTER;
+		return port ? serve_lanes(reg, &port->vendor) : STATUS_BAD_VALUE;
+	case PLIB:
+		if (node->type != NODE_SWITCH)
+			return STATUS_NO_REGISTER;
+		if (!port)
 			return STATUS_BAD_VALUE;
-		return id == PDDR ? serve_diagnostics(reg, &node->port[number])
-				  : serve_counters(reg, &node->port[number]);
+		reg[3] = port->number;
+		return 0;
 	case MTMP:
 		if (sim_get(reg + 2, 2) & 0xfff)
 			return STATUS_BAD_VALUE;

@@ -41,7 +41,10 @@ struct sim_phy {
 
 struct sim_vendor_port {
 	struct sim_module module;
+	const struct sim_module *shared; /* another port's, which is served in its place; or NULL */
 	struct sim_phy phy;
+	uint8_t first_lane, lanes; /* those of the module that are this port's */
+	uint8_t down_intent; /* 1 if its last drop was intended, and 2 if not */
 	uint8_t down_reason, down_side; /* the side is 1 for local, and 2 for remote */
 };
 
@@ -59,6 +62,7 @@ struct sim_vendor_node {
 	bool short_version; /* as old firmware gives it */
 	bool no_registers; /* the capability bit is clear, and registers are refused */
 	bool ignores_microwatts;
+	bool hides_lanes; /* it refuses PMLP */
 	char psid[17];
 	usec_t booted_at;
 	int temperature, temperature_limit; /* 1/8 C */
@@ -73,6 +77,8 @@ struct sim_packet;
 
 /* Each port gets an optical module with four lit lanes, and a serial number of its own. */
 void sim_equip(struct sim_node *node);
+/* The second port moves to lanes 4 to 7 of the first's module, which becomes an OSFP. */
+void sim_share_module(struct sim_port *first, struct sim_port *second);
 void sim_clear_phy(struct sim_port *port);
 /* Turns a query into its reply, and returns whether there is one. */
 bool sim_answer_vendor(struct sim_port *end, struct sim_packet *packet);

@@ -16,6 +16,8 @@ static const struct selector {
 	uint16_t id;
 	uint64_t bits;
 } selectors[] = {
+	{ 0x5002, 0x00ff000000000000 }, /* PMLP: the chip's port */
+	{ 0x500a, 0x00ff000000000000 }, /* PLIB: the same */
 	{ 0x5008, 0x00ff403f00000000 }, /* PPCNT: port, its numbering, group */
 	{ 0x5031, 0x00ff4000200000ff }, /* PDDR: port, its numbering, unit of power, page */
 	{ 0x9001, 0 }, /* MFCR */

@@ -35,6 +35,8 @@ static void a_request_is_a_get_with_only_its_index_fields(UNUSED void **state)
 		{ 0x9001, 0 },
 		{ 0x9003, 0x0f00000000000000 },
 		{ 0x9007, 0 },
+		{ 0x500a, 0x00ff000000000000 },
+		{ 0x5002, 0x00ff000000000000 },
 	};
 
 	for (enum register_page page = 0; page < REGISTER_PAGES; page++) {
@@ -115,6 +117,49 @@ static void a_module_gives_only_what_is_credible(UNUSED void **state)
 	assert_false(vendor_decode_module(data, module_7, &module));
 }
 
+static void newer_kinds_and_reasons_are_read(UNUSED void **state)
+{
+	uint8_t data[MAD_BYTES] = { 0, 7, 0x40, [7] = 3, [PAGE + 4] = 0x60, [PAGE + 0x3c] = 'S' };
+	struct register_query down_7 = { REGISTER_LINK_DOWN, 7 };
+	struct link_down down;
+	struct module module;
+
+	assert_true(vendor_decode_module(data, module_7, &module));
+	assert_string_equal(module_kind_name(module.kind), "co-packaged optics");
+	data[PAGE + 4] = 0xd0;
+	assert_true(vendor_decode_module(data, module_7, &module));
+	assert_int_equal(module.kind, MODULE_UNKNOWN);
+	assert_string_equal(module.serial, "S");
+
+	data[7] = 6, data[PAGE + 3] = 0x22, data[PAGE + 7] = 46;
+	assert_true(vendor_decode_link_down(data, down_7, &down));
+	assert_non_null(strstr(link_down_reason_name(down.reason), "laser"));
+	assert_false(down.intended);
+	data[PAGE + 3] = 0x12, data[PAGE + 7] = 17;
+	assert_true(vendor_decode_link_down(data, down_7, &down) && down.intended);
+	assert_int_equal(down.side, BLAME_REMOTE);
+	data[PAGE + 7] = 18;
+	assert_true(vendor_decode_link_down(data, down_7, &down) && !down.intended);
+}
+
+static void a_port_may_receive_on_other_lanes_than_it_sends_on(UNUSED void **state)
+{
+	uint8_t data[MAD_BYTES] = { 0x80, 7, 0, 2, 5, 2, [8] = 4, 3 };
+	struct register_query lanes_7 = { REGISTER_LANES, 7 };
+	struct module module = { .rx_power = { [4] = 4, 5 }, .bias = { [2] = 2, 3 } };
+	struct lane_map map;
+
+	assert_true(vendor_decode_lanes(data, lanes_7, &map));
+	module_keep_lanes(&module, &map);
+	is_near(module.rx_power[0], 5);
+	is_near(module.bias[1], 3);
+	assert_int_equal(module_lane_count(&module), 2);
+	data[5] = 8;
+	assert_false(vendor_decode_lanes(data, lanes_7, &map));
+	data[5] = 2, data[3] = 9;
+	assert_false(vendor_decode_lanes(data, lanes_7, &map));
+}
+
 static void impossible_error_counts_are_refused(UNUSED void **state)
 {
 	uint8_t data[MAD_BYTES] = { 0, 7, 0x40, 0x16, [PAGE + 0x0f] = 100, [PAGE + 0x27] = 60 };
@@ -139,6 +184,8 @@ int main(void)
 		cmocka_unit_test(a_request_is_a_get_with_only_its_index_fields),
 		cmocka_unit_test(firmware_needs_a_version_and_a_printable_psid),
 		cmocka_unit_test(a_module_gives_only_what_is_credible),
+		cmocka_unit_test(newer_kinds_and_reasons_are_read),
+		cmocka_unit_test(a_port_may_receive_on_other_lanes_than_it_sends_on),
 		cmocka_unit_test(impossible_error_counts_are_refused),
 	};
 

@@ -245,6 +245,84 @@ SCENE(faults_of_the_model_are_found_through_its_replies)
 	assert_has(what(MODULE, HOST(5)), "lane 1");
 }
 
+SCENE(each_port_of_a_shared_module_is_judged_by_its_own_lanes)
+{
+	sim_share_module(LEAF(1, 1), LEAF(1, 2));
+	LEAF(1, 1)->vendor.module.rx_power[6] = 40;
+	watch(sim, ALL);
+	sim_run(sim, 2 * ROUND);
+	assert_only(MODULE, LEAF(1, 2));
+	assert_has(what(MODULE, LEAF(1, 2)), "lane 2");
+	LEAF(1, 1)->node->vendor.hides_lanes = true;
+	sim_run(sim, 2 * ROUND);
+	assert_only(MODULE, LEAF(1, 2));
+}
+
+SCENE(lanes_that_may_be_another_ports_are_not_judged)
+{
+	sim_share_module(LEAF(1, 1), LEAF(1, 2));
+	LEAF(1, 1)->vendor.module.rx_power[1] = 40;
+	LEAF(1, 1)->node->vendor.hides_lanes = true;
+	watch(sim, ALL);
+	sim_run(sim, 2 * ROUND);
+	assert_never_any();
+	assert_has(sim->log, "PMLP");
+}
+
+SCENE(a_round_of_over_an_hour_counts_unless_the_link_trained_in_it)
+{
+	watch_by_hand(sim);
+	read_phy(HOST(5), 0);
+	read_phy(HOST(6), 0);
+	bounce(HOST(6), SEC);
+	sim_run(sim, SOON);
+	read_uptime(HOST(6), DAY);
+	read_uptime(HOST(6), SOON);
+	sim_run(sim, 90 * MINUTE);
+	read_phy(HOST(5), 9000);
+	read_phy(HOST(6), 9000);
+	assert_only(ERRORS, HOST(5));
+}
+
+static void drop_with_intent(struct sim_port *port, uint8_t intent)
+{
+	port->vendor.down_intent = port->peer->vendor.down_intent = intent;
+	sim_run(port->node->sim, 3 * SEC);
+	bounce(port, SEC);
+	sim_run(port->node->sim, 2 * ROUND - 4 * SEC);
+}
+
+SCENE(three_intended_drops_in_a_day_are_excused_across_a_restart)
+{
+	watch(sim, ALL);
+	drop_with_intent(HOST(5), 2);
+	for (unsigned i = 0; i < 3; i++)
+		drop_with_intent(HOST(5), 1);
+	assert_null(sim_finding(sim, CAUSE_FLAPPING, HOST(5)));
+	assert_int_equal(events_of(sim, EVENT_INTENDED, "host5"), 3);
+	assert_int_equal(counts_in_history(sim).drops, 1);
+	restart_agent(sim, SEC);
+	sim_run(sim, ROUND);
+	drop_with_intent(HOST(5), 1);
+	assert_only(FLAPPING, HOST(5));
+}
+
+SCENE(a_late_word_of_intent_withdraws_the_finding_but_excuses_one_drop)
+{
+	struct link_down intended = { .reason = 17, .intended = true };
+
+	watch_by_hand(sim);
+	drop_twice(HOST(5));
+	assert_only(FLAPPING, HOST(5));
+	for (unsigned i = 0; i < 2; i++) {
+		fabric_set_link_down(record(sim), sim_record(i ? LEAF(1, 2) : HOST(5)), &intended,
+				     record(sim)->now);
+		sim_run(sim, SOON);
+		assert_sound();
+	}
+	assert_int_equal(events_of(sim, EVENT_INTENDED, ""), 1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -259,6 +337,11 @@ int main(void)
 		SCENE_TEST(a_new_cable_is_one_event_and_ends_the_findings_of_the_old),
 		SCENE_TEST(only_a_short_uptime_explains_drops),
 		SCENE_TEST(faults_of_the_model_are_found_through_its_replies),
+		SCENE_TEST(each_port_of_a_shared_module_is_judged_by_its_own_lanes),
+		SCENE_TEST(lanes_that_may_be_another_ports_are_not_judged),
+		SCENE_TEST(a_round_of_over_an_hour_counts_unless_the_link_trained_in_it),
+		SCENE_TEST(three_intended_drops_in_a_day_are_excused_across_a_restart),
+		SCENE_TEST(a_late_word_of_intent_withdraws_the_finding_but_excuses_one_drop),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -53,10 +53,11 @@ static void add_rise(struct counted *counted, enum counter counter, uint64_t ris
 	else if (counter == C_XMT_WAIT)
 		counted->wait += rise;
 	else if (counter == C_LINK_RECOVERS || counter == C_ERR_RCV ||
-		 counter == C_ERR_LOCALINTEG || counter == C_ERR_EXCESS_OVR ||
-		 counter == C_FEC_UNCORR_BLOCK ||
-		 (counter >= C_FEC_UNCORR_LANE && counter < C_FEC_UNCORR_LANE + LANE_COUNT))
+		 counter == C_ERR_LOCALINTEG || counter == C_ERR_EXCESS_OVR)
 		counted->cable_errors += rise;
+	else if (counter == C_FEC_UNCORR_BLOCK ||
+		 (counter >= C_FEC_UNCORR_LANE && counter < C_FEC_UNCORR_LANE + LANE_COUNT))
+		counted->fec_failures += rise;
 }
 
 /* Whether the counter may have missed events since the reading in `old`, which may be NULL. */
@@ -69,7 +70,7 @@ static bool is_partial(const struct bank *bank, const struct packed_bank *old, u
 static uint64_t sum_of_faults(const struct counted *counted)
 {
 	return counted->symbol_errors + counted->cable_errors + counted->link_downs +
-	       counted->discards;
+	       counted->discards + counted->fec_failures;
 }
 
 /* Adds up how far the bank's totals rose, also from those that an earlier run saved. */

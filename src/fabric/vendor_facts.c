@@ -125,6 +125,7 @@ void fabric_set_phy(struct fabric *fabric, const struct port *port, const struct
 	queue_port_change(fabric, CHANGE_PHY, port)->is.phy =
 		(struct phy_rises){ .from = facts->phy_at,
 				    .bits = rise[PHY_BITS],
+				    .raw_errors = rise[PHY_RAW_ERRORS],
 				    .effective_errors = rise[PHY_EFFECTIVE_ERRORS],
 				    .symbol_errors = rise[PHY_SYMBOL_ERRORS] };
 	facts->phy_at = at;
@@ -137,6 +138,7 @@ void fabric_set_link_down(struct fabric *fabric, const struct port *port,
 
 	facts->link_down = *down;
 	facts->link_down_at = at;
+	queue_port_change(fabric, CHANGE_LINK_DOWN, port);
 }
 
 void fabric_note_suspect(struct fabric *fabric, const struct port *port)

@@ -303,6 +303,41 @@ static void read_held(struct reader *reader)
 	}
 }
 
+static struct bit_sample take_bit_sample(struct reader *reader)
+{
+	struct bit_sample sample = { .time = take_between(reader, 0, HISTORY_NUMBER_MAX) };
+
+	sample.bits = take_amount(reader);
+	for (enum ber_kind kind = 0; kind < BER_KINDS; kind++) {
+		sample.errors[kind] = take_amount(reader);
+		reader->bad |= sample.errors[kind] < 0 || sample.bits < 0;
+	}
+	return sample;
+}
+
+static void read_bits(struct reader *reader)
+{
+	struct subject subject = take_link(reader);
+	unsigned end = (unsigned)take_count(reader, 1);
+	struct bit_window window = { .read_at = judge_now(reader->judge) };
+
+	window.older = take_bit_sample(reader);
+	window.newer = take_bit_sample(reader);
+	if (!reader->bad)
+		*bit_window_of(evidence_restore(reader->judge, subject), end) = window;
+}
+
+static void read_intended(struct reader *reader)
+{
+	struct subject subject = take_link(reader);
+	usec_t times[INTENDED_DROPS_MAX] = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(times) && reader->rest; i++)
+		times[i] = take_own_time(reader);
+	if (!reader->bad)
+		memcpy(evidence_restore(reader->judge, subject)->intended_at, times, sizeof(times));
+}
+
 /* During a longer absence, the restart that explains the drop may have come and gone. */
 static void read_drop(struct reader *reader)
 {
@@ -424,6 +459,8 @@ static bool read_line(struct reader *reader, const char *line, size_t length, bo
 		{ "drops", read_drop_history },
 		{ "held", read_held },
 		{ "first", read_first },
+		{ "bits", read_bits },
+		{ "intended", read_intended },
 	};
 
 	if (!is_sound(line, length))
@@ -457,7 +494,7 @@ static size_t read_lines(struct reader *reader, const char *text, const char *en
 static void forget_stale_evidence(struct judge *judge, usec_t absence)
 {
 	static const enum finding_cause counted[] = { CAUSE_FLAPPING, CAUSE_ERRORS, CAUSE_DISCARDS,
-						      CAUSE_RETRIES };
+						      CAUSE_RETRIES, CAUSE_BER };
 
 	ARRAY_FOREACH(evidence, judge->troubled) {
 		bool open = false;

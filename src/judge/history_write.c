@@ -104,6 +104,38 @@ static void put_held(FILE *out, const struct link_evidence *evidence)
 	fputc('\n', out);
 }
 
+static void put_bit_sample(FILE *out, const struct bit_sample *sample)
+{
+	fprintf(out, "\t%" PRId64 "\t%.0f\t%.0f\t%.0f", sample->time, sample->bits,
+		sample->errors[BER_RAW], sample->errors[BER_EFFECTIVE]);
+}
+
+static void put_vendor_evidence(FILE *out, const struct link_evidence *evidence)
+{
+	const struct subject *link = &evidence->subject;
+
+	for (unsigned end = 0; end < 2 && evidence->bit_windows; end++) {
+		if (!evidence->bit_windows[end].read_at)
+			continue;
+		fprintf(out, BEGIN "bits\t%" PRIx64 "\t%u\t%u", link->id, link->port, end);
+		put_bit_sample(out, &evidence->bit_windows[end].older);
+		put_bit_sample(out, &evidence->bit_windows[end].newer);
+		fputc('\n', out);
+	}
+	if (!evidence->intended_at[0])
+		return;
+	fprintf(out, BEGIN "intended\t%" PRIx64 "\t%u", link->id, link->port);
+	for (unsigned i = 0; i < INTENDED_DROPS_MAX && evidence->intended_at[i]; i++)
+		fprintf(out, "\t%" PRId64, evidence->intended_at[i]);
+	fputc('\n', out);
+}
+
+static bool has_evidence(const struct link_evidence *evidence)
+{
+	return evidence->counts || evidence->drops.count || holds_any(evidence) ||
+	       evidence->bit_windows || evidence->intended_at[0];
+}
+
 static void put_evidence(FILE *out, const struct link_evidence *evidence)
 {
 	const struct drop *going_on = drop_going_on(evidence);
@@ -125,6 +157,7 @@ static void put_evidence(FILE *out, const struct link_evidence *evidence)
 		fprintf(out, BEGIN "first\t%" PRIx64 "\t%u\t%" PRId64 "\n", evidence->subject.id,
 			evidence->subject.port, evidence->unreported_since);
 	put_held(out, evidence);
+	put_vendor_evidence(out, evidence);
 	if (going_on)
 		fprintf(out, BEGIN "drop\t%" PRIx64 "\t%u\t%" PRId64 "\t%" PRIu64 "\n",
 			evidence->subject.id, evidence->subject.port, going_on->at,
@@ -197,8 +230,7 @@ static void put_findings(FILE *out, struct judge *judge, bool whole)
 	ARRAY_FOREACH(each, judge->troubled) {
 		struct link_evidence *evidence = *each;
 
-		if (whole ? evidence->counts || evidence->drops.count || holds_any(evidence)
-			  : evidence->unsaved) {
+		if (whole ? has_evidence(evidence) : evidence->unsaved) {
 			put_evidence(out, evidence);
 			evidence->saved_at = findings->now;
 		}

@@ -47,6 +47,7 @@ void judge_destroy(struct judge *judge)
 	sparse_clear(&judge->mean_rates);
 	routes_forget(judge);
 	sparse_clear(&judge->marks);
+	sparse_clear(&judge->trained_at);
 	sparse_clear(&judge->evidence_of);
 	findings_clear(&judge->findings);
 	free(judge);
@@ -99,6 +100,7 @@ void judge_each_port_in_use(const struct judge *judge, void (*take)(void *contex
 void judge_release_port(struct judge *judge, uint32_t port)
 {
 	sparse_wipe(&judge->marks, port);
+	sparse_wipe(&judge->trained_at, port);
 	sparse_wipe(&judge->mean_rates, port);
 	root_trace_end(judge);
 	members_forget(judge);

@@ -6,6 +6,8 @@
 
 #define PDDR 0x5031
 #define PPCNT 0x5008
+#define PLIB 0x500a
+#define PMLP 0x5002
 #define MTMP 0x900a
 #define MFCR 0x9001
 #define MFSM 0x9003
@@ -15,10 +17,12 @@
 #define WORD_0(bits) ((uint64_t)(bits) << 32)
 #define PORT WORD_0(0x00ff0000)
 #define PORT_FIELDS WORD_0(0x00fff000)
+#define CHIP_PORT_FIELDS WORD_0(0x00ff3000)
 #define BY_IB_NUMBER WORD_0(0x4000) /* and not by the chip's own numbering of its ports */
 #define PDDR_PAGE 0xff
 #define PDDR_MICROWATTS 0x20000000
 #define PPCNT_GROUP WORD_0(0x3f)
+#define PMLP_NO_LANES WORD_0(0x10000000)
 #define MTMP_SENSOR WORD_0(0xfff)
 #define MFSM_FAN WORD_0(0x0f000000)
 
@@ -36,6 +40,8 @@ static const struct selector {
 	[REGISTER_FANS] = { MFCR, 0, 0, 0 },
 	[REGISTER_FAN_SPEED] = { MFSM, 0, MFSM_FAN, MFSM_FAN },
 	[REGISTER_FAN_FAULTS] = { FORE, 0, 0, 0 },
+	[REGISTER_PORT_NUMBER] = { PLIB, 0, PORT, CHIP_PORT_FIELDS },
+	[REGISTER_LANES] = { PMLP, 0, PORT, CHIP_PORT_FIELDS | PMLP_NO_LANES },
 };
 
 uint16_t register_id(enum register_page page)

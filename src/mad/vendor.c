@@ -52,7 +52,14 @@ enum {
 /* 4 Tb/s, which is five times an XDR port. */
 #define BITS_PER_MSEC_MAX 4000000000U
 
-enum { DOWN_SIDE = 3, DOWN_REASON = 7 };
+enum { DOWN_INTENT_AND_SIDE = 3, DOWN_REASON = 7 };
+#define DOWN_INTENDED 1
+/* A command took the link down, but because of its bit errors. */
+enum { REASON_COMMAND_FOR_ERRORS = 16, REASON_MAD_FOR_ERRORS = 18 };
+
+enum { PLIB_NUMBER = 2, PMLP_WIDTH = 3, PMLP_LANES = 4 };
+#define PMLP_RX_DIFFERS 0x80
+
 enum { MTMP_NOW = 6, MTMP_LIMIT = 14, MFCR_PRESENT = 4, MFSM_RPM = 6, FORE_SLOW = 0 };
 
 /* How 16 bits stand for a physical quantity, and the values that it can have. */
@@ -204,8 +211,10 @@ bool vendor_decode_module(const uint8_t *data, struct register_query query, stru
 	const uint8_t *page = data + PAGE_AT;
 	unsigned kind = page[PAGE_KIND] >> 4;
 
-	if (!register_is_selected(data, query) || kind > MODULE_UNPLUGGED)
+	if (!register_is_selected(data, query))
 		return false;
+	if (kind >= MODULE_KINDS)
+		kind = MODULE_UNKNOWN;
 	/* Whatever an empty cage reports is left over from its last module. */
 	if (kind == MODULE_UNPLUGGED)
 		page = blank;
@@ -236,6 +245,56 @@ void vendor_refine_module(const uint8_t *data, struct register_query query, stru
 		take_powers(module, data + PAGE_AT, &microwatts);
 }
 
+bool vendor_decode_port_number(const uint8_t *data, struct register_query query, unsigned *port)
+{
+	if (!register_is_selected(data, query))
+		return false;
+	*port = (unsigned)number(data + PLIB_NUMBER, 2) & 0x3ff;
+	return true;
+}
+
+bool vendor_decode_lanes(const uint8_t *data, struct register_query query, struct lane_map *map)
+{
+	struct lane_map found = { .count = data[PMLP_WIDTH] };
+
+	if (!register_is_selected(data, query) || found.count > MODULE_LANES_MAX)
+		return false;
+	for (size_t lane = 0; lane < found.count; lane++) {
+		const uint8_t *word = data + PMLP_LANES + 4 * lane;
+
+		found.tx[lane] = word[1] & 0xf;
+		found.rx[lane] = data[0] & PMLP_RX_DIFFERS ? word[0] & 0xf : found.tx[lane];
+		if (found.tx[lane] >= MODULE_LANES_MAX || found.rx[lane] >= MODULE_LANES_MAX)
+			return false;
+	}
+	*map = found;
+	return true;
+}
+
+unsigned module_lane_count(const struct module *module)
+{
+	unsigned count = 0;
+
+	for (unsigned lane = 0; lane < MODULE_LANES_MAX; lane++)
+		if (!isnan(module->rx_power[lane]) || !isnan(module->tx_power[lane]) ||
+		    !isnan(module->bias[lane]))
+			count = lane + 1;
+	return count;
+}
+
+void module_keep_lanes(struct module *module, const struct lane_map *map)
+{
+	const struct module whole = *module;
+
+	for (unsigned lane = 0; lane < MODULE_LANES_MAX; lane++) {
+		bool own = lane < map->count;
+
+		module->rx_power[lane] = own ? whole.rx_power[map->rx[lane]] : NAN;
+		module->tx_power[lane] = own ? whole.tx_power[map->tx[lane]] : NAN;
+		module->bias[lane] = own ? whole.bias[map->tx[lane]] : NAN;
+	}
+}
+
 bool vendor_decode_phy(const uint8_t *data, struct register_query query, struct phy_reading *phy)
 {
 	const uint8_t *group = data + PAGE_AT;
@@ -264,12 +323,15 @@ bool vendor_decode_phy(const uint8_t *data, struct register_query query, struct 
 bool vendor_decode_link_down(const uint8_t *data, struct register_query query,
 			     struct link_down *down)
 {
-	unsigned side = data[PAGE_AT + DOWN_SIDE] & 0xf;
+	unsigned side = data[PAGE_AT + DOWN_INTENT_AND_SIDE] & 0xf;
+	unsigned intent = data[PAGE_AT + DOWN_INTENT_AND_SIDE] >> 4;
 
 	if (!register_is_selected(data, query))
 		return false;
 	down->reason = data[PAGE_AT + DOWN_REASON];
 	down->side = side <= BLAME_REMOTE ? side : BLAME_UNKNOWN;
+	down->intended = intent == DOWN_INTENDED && down->reason != REASON_COMMAND_FOR_ERRORS &&
+			 down->reason != REASON_MAD_FOR_ERRORS;
 	return true;
 }
 
@@ -304,7 +366,11 @@ const char *module_kind_name(enum module_kind kind)
 	static const char *const names[] = { [MODULE_ACTIVE_CABLE] = "active cable",
 					     [MODULE_OPTICAL] = "optical module",
 					     [MODULE_COPPER] = "passive copper",
-					     [MODULE_UNPLUGGED] = "unplugged" };
+					     [MODULE_UNPLUGGED] = "unplugged",
+					     [MODULE_TWISTED_PAIR] = "twisted pair",
+					     [MODULE_CO_PACKAGED] = "co-packaged optics",
+					     [MODULE_OPTICAL_ENGINE] = "optical engine",
+					     [MODULE_LASER_SOURCE] = "external laser" };
 
 	return kind < ARRAY_SIZE(names) ? names[kind] : NULL;
 }
@@ -317,14 +383,40 @@ const char *link_down_reason_name(uint8_t reason)
 	} reasons[] = {
 		{ 2, 2, "high bit error rate" },
 		{ 3, 6, "loss of lock" },
+		{ 7, 7, "a full queue in the physical layer" },
+		{ 9, 9, "too many minor errors" },
 		{ 10, 10, "retransmission timeout" },
+		{ 11, 11, "heartbeat errors" },
 		{ 12, 12, "credit watchdog" },
+		{ 13, 13, "too many integrity errors" },
+		{ 14, 14, "buffer overrun" },
 		{ 15, 18, "a command" },
+		{ 20, 20, "a fault that the peer signalled" },
+		{ 21, 21, "retraining by the peer" },
 		{ 22, 22, "a command" },
 		{ 23, 23, "cable unplugged" },
+		{ 24, 24, "a module that cannot be read" },
 		{ 25, 25, "overheating" },
+		{ 26, 27, "a module that draws too much power" },
 		{ 28, 31, "fast recovery" },
 		{ 32, 37, "the peer's doing" },
+		{ 38, 38, "a reset" },
+		{ 39, 39, "fast recovery" },
+		{ 40, 40, "a forced stop by the hardware" },
+		{ 42, 42, "a failure to leave power saving" },
+		{ 43, 43, "too many error recoveries" },
+		{ 44, 44, "containment" },
+		{ 45, 45, "too much lost bandwidth" },
+		{ 46, 46, "a fault of the external laser" },
+		{ 47, 47, "high symbol error rate" },
+		{ 48, 48, "a command" },
+		{ 50, 50, "a local fault signal" },
+		{ 51, 51, "a link interruption signal" },
+		{ 52, 53, "a command" },
+		{ 58, 58, "too much lost bandwidth" },
+		{ 59, 59, "the peer's doing" },
+		{ 60, 60, "a module that reset itself or lost power" },
+		{ 61, 62, "containment" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(reasons); i++)

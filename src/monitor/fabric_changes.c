@@ -16,6 +16,7 @@ static void take_counts(struct fabric_source *fabric_source, const struct change
 			       .saved_at = port->target->self ? 0 : port->restored_stamp * SEC,
 			       .symbol_errors = counted->symbol_errors,
 			       .cable_errors = counted->cable_errors,
+			       .fec_failures = counted->fec_failures,
 			       .link_downs = counted->link_downs,
 			       .discards = counted->discards,
 			       .violations = counted->violations,

@@ -15,6 +15,8 @@ bool vendor_source_collects(const struct fabric *fabric, const struct finding *f
 {
 	if (finding->cause == CAUSE_MODULE)
 		return fabric->config->vendor & COLLECT_CABLE;
+	if (finding->cause == CAUSE_BER)
+		return fabric->config->vendor & COLLECT_PHY;
 
 	const struct target *target = fabric_find(fabric, finding->subject.id);
 
@@ -47,6 +49,16 @@ static void take_module(const struct fabric *fabric, struct judge *judge,
 	judge_note_module(judge, fabric->now, change->port->index);
 }
 
+static void take_link_down(const struct fabric *fabric, struct judge *judge,
+			   const struct port *port)
+{
+	const struct port_facts *facts = fabric_port_facts(fabric, port);
+
+	if (facts)
+		judge_note_intent(judge, fabric->now, port->index, facts->link_down_at,
+				  facts->link_down.intended);
+}
+
 void vendor_source_changed(const struct fabric *fabric, struct judge *judge,
 			   const struct change *change)
 {
@@ -56,8 +68,13 @@ void vendor_source_changed(const struct fabric *fabric, struct judge *judge,
 		take_node(fabric, judge, change);
 	else if (change->kind == CHANGE_MODULE)
 		take_module(fabric, judge, change);
+	else if (change->kind == CHANGE_LINK_DOWN)
+		take_link_down(fabric, judge, change->port);
 	else if (change->kind == CHANGE_PHY && phy->from)
 		judge_count_bits(judge, fabric->now, change->port->index,
-				 &(struct bit_rises){ phy->from, change->at, phy->bits,
-						      phy->symbol_errors });
+				 &(struct bit_rises){ phy->from,
+						      change->at,
+						      phy->bits,
+						      phy->symbol_errors,
+						      { phy->raw_errors, phy->effective_errors } });
 }

@@ -193,7 +193,7 @@ const struct metric metrics_history[] = {
 	  "It rises by one with each, across restarts too, so it tells an event that came twice." ONLY },
 	{ "history.event.kind", PARAMETER(KIND, LABEL_TEXT),
 	  "what kind of thing happened",
-	  "began, ended or changed, of a finding; counted, for a link's drops and errors; restarted, of a host or a switch; moved, of a cable; replaced, of a cable, a switch or an adapter; joined, of a host; rerouted, of a subnet; acknowledged, unacknowledged, cleared or forgotten." ONLY },
+	  "began, ended or changed, of a finding; counted, for a link's drops and errors; restarted, of a host or a switch; intended, of a drop; moved, of a cable; replaced, of a cable, a switch or an adapter; joined, of a host; rerouted, of a subnet; acknowledged, unacknowledged, cleared or forgotten." ONLY },
 	{ "history.event.cause", PARAMETER(CAUSE, LABEL_TEXT),
 	  "cause of the finding",
 	  "As in the names of findings." OF_FINDING },

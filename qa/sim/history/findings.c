@@ -14,6 +14,8 @@ static bool has_counted(const struct sim_port *port, enum finding_cause cause)
 
 		if (cause == CAUSE_VIOLATIONS && (c == C_ERR_XMTCONSTR || c == C_ERR_RCVCONSTR))
 			shows = cause;
+		if (cause == CAUSE_BER && (c == C_FEC_UNCORR_BLOCK || c >= C_FEC_UNCORR_LANE))
+			shows = cause;
 		if (cause == CAUSE_SATURATED ? counter->truth >= sim_narrow_max(c)
 					     : cause == shows && counter->changed_at > SIM_EPOCH)
 			return true;

@@ -272,8 +272,9 @@ static bool take_rises(struct sampled_port *port, const struct port_view *before
 		*told = (struct told){ cell->rise, cell->seconds };
 	}
 	rises->symbol_errors = rise[COLUMN_SYMBOL];
-	for (size_t column = COLUMN_DAMAGED; column <= COLUMN_UNCORRECTABLE; column++)
+	for (size_t column = COLUMN_DAMAGED; column < COLUMN_UNCORRECTABLE; column++)
 		rises->cable_errors += rise[column];
+	rises->fec_failures = rise[COLUMN_UNCORRECTABLE];
 	rises->link_downs = link_downs(rise, before, &port->view);
 	rises->discards = rise[COLUMN_DISCARDS];
 	rises->wait = rise[COLUMN_WAIT];

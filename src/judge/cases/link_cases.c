@@ -71,6 +71,13 @@ static bool is_just_released(const struct judge *judge, const struct link_eviden
 	       !is_past(&judge->moment, evidence->covered_at, 1);
 }
 
+/* `ber` warns of what `errors` tells once data is lost, so that stands for both. */
+static bool has_grown_worse(const struct judge *judge, const struct link_evidence *evidence,
+			    enum finding_cause cause)
+{
+	return cause == CAUSE_BER && open_entry(judge, evidence->subject, CAUSE_ERRORS);
+}
+
 /* Returns whether the link has that finding afterwards. */
 static bool apply(struct judge *judge, struct link_evidence *evidence, const struct link_case *seen,
 		  const struct planes *planes, const struct link_rule *rule)
@@ -105,7 +112,8 @@ static bool apply(struct judge *judge, struct link_evidence *evidence, const str
 static bool diagnose(struct judge *judge, struct link_evidence *evidence,
 		     const struct link_ends *link)
 {
-	static const struct link_rule *const lists[] = { state_rules, count_rules, congestion_rules,
+	static const struct link_rule *const lists[] = { state_rules,  count_rules,
+							 ber_rules,    congestion_rules,
 							 module_rules, setting_rules };
 	struct link_case seen = link_case_of(judge, evidence, link);
 	uint32_t elsewhere = link_state_is_elsewhere(judge, link) ? CAUSES_OF_STATE : 0;
@@ -124,7 +132,8 @@ static bool diagnose(struct judge *judge, struct link_evidence *evidence,
 		covered |= ask_subnet(judge, evidence, &seen);
 	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
 		for (const struct link_rule *rule = lists[i]; rule->diagnose; rule++) {
-			if (covered & BIT(rule->cause))
+			if (covered & BIT(rule->cause) ||
+			    has_grown_worse(judge, evidence, rule->cause))
 				attribute_to_wider(
 					judge, open_entry(judge, evidence->subject, rule->cause));
 			else if (!(elsewhere & BIT(rule->cause)) &&
@@ -171,7 +180,9 @@ bool judge_link(struct judge *judge, struct link_evidence *evidence)
 
 	bool needed = drops_settle(judge, evidence, &link);
 
+	needed |= intended_drops_settle(judge, evidence, &link);
 	needed |= counts_settle(judge, evidence, &link);
+	needed |= bit_windows_settle(judge, evidence);
 	needed |= waits_settle(judge, evidence);
 	needed |= modules_settle(judge, evidence, &link);
 	needed |= settings_settle(judge, evidence, &link);

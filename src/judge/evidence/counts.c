@@ -88,6 +88,8 @@ void counts_take(struct judge *judge, struct link_evidence *evidence, const stru
 		      (is_long_gap(judge, rises) && evidence->times.failed_at > rises->from);
 
 	add_count(judge, evidence, COUNT_RETRIES, end, rises->from, rises->retries);
+	if (!trained)
+		add_count(judge, evidence, COUNT_FEC, end, rises->from, rises->fec_failures);
 	if (rises->wait_read)
 		waits_take(judge, &evidence->stall[end], link->port[end], &link->end[end], rises);
 	evidence->training_drops += rises->link_downs;
@@ -275,6 +277,7 @@ void counts_sum_up(const struct judge *judge, const struct link_evidence *eviden
 					beyond_training(judge, evidence, COUNT_CABLE, end);
 		seen->bits_per_second[end] =
 			evidence->bit_errors ? evidence->bit_errors[end].bits_per_second : 0;
+		seen->received[end] = bit_window_sum(evidence, end);
 		seen->stall[end] = evidence->stall[end];
 	}
 	seen->root = evidence->root ? &evidence->root->seen : NULL;

@@ -164,6 +164,7 @@ struct rises watch_bridge(struct judge *judge, struct link_evidence *evidence,
 	judged.from = judge->moment.started_at;
 	judged.symbol_errors = within(rises->symbol_errors, gap, count_span(COUNT_SYMBOL));
 	judged.cable_errors = within(rises->cable_errors, gap, count_span(COUNT_CABLE));
+	judged.fec_failures = within(rises->fec_failures, gap, count_span(COUNT_FEC));
 	judged.discards = within(rises->discards, gap, count_span(COUNT_DISCARDS));
 	evidence->unreported_errors += rises->symbol_errors - judged.symbol_errors +
 				       rises->cable_errors - judged.cable_errors;

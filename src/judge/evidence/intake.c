@@ -2,6 +2,9 @@
 /* Where news of a port comes in. A link that is sound, and has no evidence, gets none. */
 #include "judge/judge_private.h"
 
+/* From HDR on, a link sends a block again if FEC cannot correct it. */
+#define RESENDING_LANE_MEGABITS 50000
+
 void judge_touch(struct judge *judge, usec_t now, uint32_t port)
 {
 	struct link_ends link;
@@ -38,10 +41,24 @@ static void note_cleared(struct judge *judge, struct link_evidence *evidence,
 	restart_of_node(judge, node, evidence->cleared_from, true);
 }
 
+/* On an older link, such a block is lost data like any other. */
+static struct rises sort_fec_failures(const struct link_evidence *evidence,
+				      const struct link_ends *link, struct rises rises)
+{
+	uint64_t lanes = link->end[0].lanes ? link->end[0].lanes : link->end[1].lanes;
+
+	if (evidence->megabits < (lanes ? lanes : 4) * RESENDING_LANE_MEGABITS) {
+		rises.cable_errors += rises.fec_failures;
+		rises.fec_failures = 0;
+	}
+	return rises;
+}
+
 void judge_count(struct judge *judge, usec_t now, uint32_t port, const struct rises *rises)
 {
-	bool news = rises->symbol_errors || rises->cable_errors || rises->link_downs ||
-		    rises->discards || rises->violations || rises->retries || rises->restarted;
+	bool news = rises->symbol_errors || rises->cable_errors || rises->fec_failures ||
+		    rises->link_downs || rises->discards || rises->violations || rises->retries ||
+		    rises->restarted;
 	struct link_ends link;
 
 	judge_set_time(judge, now);
@@ -64,7 +81,8 @@ void judge_count(struct judge *judge, usec_t now, uint32_t port, const struct ri
 	if (rises->restarted)
 		note_cleared(judge, evidence, &link.end[end], rises);
 
-	struct rises judged = watch_bridge(judge, evidence, &link, end, rises);
+	struct rises sorted = sort_fec_failures(evidence, &link, *rises);
+	struct rises judged = watch_bridge(judge, evidence, &link, end, &sorted);
 
 	drops_take(judge, evidence, &link, end, &judged);
 	counts_take(judge, evidence, &link, end, &judged);

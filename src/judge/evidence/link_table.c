@@ -161,10 +161,23 @@ void evidence_resolve(struct judge *judge)
 	}
 }
 
+usec_t evidence_trained_at(const struct judge *judge, const struct link_evidence *evidence)
+{
+	const usec_t *earlier = sparse_find(&judge->trained_at, evidence->port, sizeof(*earlier));
+
+	return usec_max(usec_max(evidence->dropped_at, evidence->times.up_at),
+			usec_max(evidence->excused_until, earlier ? *earlier : 0));
+}
+
 void evidence_remove(struct judge *judge, size_t index)
 {
 	struct link_evidence *evidence = judge->troubled.at[index];
+	usec_t trained_at = evidence->port == NO_PORT ? 0 : evidence_trained_at(judge, evidence);
 
+	/* The next vendor reading may be hours away, and must not count the errors of training. */
+	if (trained_at)
+		*(usec_t *)sparse_at(&judge->trained_at, evidence->port, sizeof(usec_t)) =
+			trained_at;
 	if (evidence->port == NO_PORT)
 		map_remove(&judge->unfound, subject_key(evidence->subject));
 	else
@@ -175,6 +188,7 @@ void evidence_remove(struct judge *judge, size_t index)
 	free(evidence->restarts.at);
 	free(evidence->counts);
 	free(evidence->bit_errors);
+	free(evidence->bit_windows);
 	free(evidence);
 }
 
@@ -197,6 +211,7 @@ void evidence_forget_cause(struct judge *judge, struct link_evidence *evidence,
 	switch (cause) {
 	case CAUSE_FLAPPING:
 		evidence->drops.count = evidence->restarts.count = 0;
+		memset(evidence->intended_at, 0, sizeof(evidence->intended_at));
 		break;
 	case CAUSE_ERRORS:
 		forget_counts(evidence, COUNT_SYMBOL);
@@ -206,6 +221,11 @@ void evidence_forget_cause(struct judge *judge, struct link_evidence *evidence,
 		memset(evidence->training, 0, sizeof(evidence->training));
 		evidence->errors_seen = 0;
 		evidence->fast_since = 0;
+		break;
+	case CAUSE_BER:
+		forget_counts(evidence, COUNT_FEC);
+		free(evidence->bit_windows);
+		evidence->bit_windows = NULL;
 		break;
 	case CAUSE_DISCARDS:
 		forget_counts(evidence, COUNT_DISCARDS);

@@ -56,7 +56,8 @@ bool modules_settle(const struct judge *judge, struct link_evidence *evidence,
 
 void judge_note_replacement(struct judge *judge, usec_t now, uint32_t port, const char *serial)
 {
-	static const enum finding_cause of_cable[] = { CAUSE_FLAPPING, CAUSE_ERRORS, CAUSE_MODULE };
+	static const enum finding_cause of_cable[] = { CAUSE_FLAPPING, CAUSE_ERRORS, CAUSE_MODULE,
+						       CAUSE_BER };
 	uint64_t hash = hash_bytes(serial, strlen(serial));
 	struct link_ends link;
 	struct draft draft;

@@ -5,8 +5,6 @@
 
 #include "judge/rules.h"
 
-/* A finding closes when its window holds no more than this part of what would open it. */
-#define CLEAN_SHARE 0.1
 /* Lanes up to FDR have no forward error correction to speak of, and a looser limit. */
 #define FDR_LANE_MEGABITS 14000
 #define UNKNOWN_MEGABITS 100000
