@@ -32,6 +32,7 @@ struct graph_port {
 	enum { GRAPH_UNKNOWN, GRAPH_DOWN, GRAPH_UP } state;
 	uint32_t megabits; /* a second, nominal; 0 unless it is up */
 	bool degraded;
+	bool is_meant; /* the config expects it to be down, or to have a rate that it reaches */
 	bool hides_wait; /* its PortXmitWait is saturated, so congestion would go unseen */
 	bool monitored; /* it is an instance of this agent */
 	enum standing standing;

@@ -11,6 +11,8 @@
 struct words name_node_part(const char *name);
 /* Its node's label, or its device if the port is named after that. */
 const char *name_of_node(const struct graph_port *port);
+/* An adapter's name within its host, which like hosts share: "mlx5_3" of "gpu017 mlx5_3". */
+struct words name_of_rail(const struct graph_port *port);
 /* A host's name without its domain. */
 struct words name_without_domain(const char *host);
 /* As names are compared: in lower case, with each run of spaces and punctuation but ".-" as one

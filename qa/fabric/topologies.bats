@@ -82,6 +82,9 @@ dump() {
 	verifies "$LAB/plan.ibnd" 24
 	has port.node_type host5_mlx5_0:1 Router
 	has port.peer.instance host2_mlx5_0:2 leaf1:11
+	# Every cable is as planned, but the narrow ones are degraded.
+	eventually accepts 1
+	contains "$output" 'degraded: '
 }
 
 @test "two HCAs back to back" {

@@ -58,12 +58,15 @@ setup() { [ -f "$DUMP" ] || skip 'PMDAIB_TEST_DATA has no fabrics/topograph-ndr.
 	# In the dump, most leaves have 18 uplinks, and most hosts four adapters.
 	same "$(odd uplinks)" "$(awk -v RS= -F '[;:]' '/\nSwitch[^\n]*IBLEAF/ && gsub(/\t"S-/, "") < 18 {
 		print $2 }' "$DUMP" | sort)"
-	same "$(odd adapters)" "$({ echo a08-p1-dgx-04-c02 && awk -F '"' '/^Ca.*dgx/ { split($4, word, " "); n[word[1]]++ }
-		END { for (host in n) if (n[host] < 4) print host }' "$DUMP"; } | sort)"
+	# Ten hosts lack the same leaf, which is one line.
+	short=$(awk -F '"' '/^Ca.*dgx/ { split($4, word, " "); n[word[1]]++ }
+		END { for (host in n) if (n[host] < 4) print host }' "$DUMP" | sort)
+	same "$(odd adapters | paste -sd ,)" "$(head -n 1 <<<"$short") to $(tail -n 1 <<<"$short"),a08-p1-dgx-04-c02"
+	same "$(odd name)" "$(grep -cE '^Ca.*"(MT4129|localhost)' "$DUMP") adapters"
 	# The second swap is the cluster's own: ports 1 of its leaves 03-08 and 04-08.
 	same "$(odd rail | paste -sd ' ')" 'a08-p1-dgx-04-c01 b08-p1-dgx-08-c01'
 	same "$(odd slow | grep -o 'A09-P1-IBLEAF[^ ]*' | sort | paste -sd ' ')" 'A09-P1-IBLEAF-04-04:3 A09-P1-IBLEAF-04-04:37'
-	same "$(json 'sorted({o["kind"] for o in r["odd"]})' <<<"$output")" "['adapters', 'rail', 'slow', 'uplinks']"
+	same "$(json 'sorted({o["kind"] for o in r["odd"]})' <<<"$output")" "['adapters', 'name', 'rail', 'slow', 'uplinks']"
 	# That leaf lacked two uplinks before the planted one.
 	says 'A09-P1-IBLEAF-04-04: 15 uplinks, where its fellows have 18: 0 to A10-P1-IBSPINE-01 (usually 2), 1 to A10-P1-IBSPINE-02' verify
 	fits verify

@@ -90,6 +90,28 @@ acks() { same "$(pcp-infiniband ack --json | json '[(a["name"], a["note"]) for a
 	contains "$(pcp-infiniband topology --format slurm 2>&1 | tail -n +2)" host3,host5
 }
 
+@test "an acknowledgement holds in verify as in health" {
+	start_sound
+	sim 'Unlink "host4"'
+	eventually finds 1 'host_down host4'
+	run -1 pcp-infiniband verify
+	pcp-infiniband ack host4::host_down
+	eventually pcp-infiniband verify
+	says 'the link is down (acknowledged)' verify
+}
+
+@test "verify names a link with many old drops and errors, until it is cleared" {
+	fabric 2 2 3
+	inject leaf0:3 LinkDownedCounter=40 SymbolErrorCounter=5900
+	discover 'interval 500ms'
+	eventually says '10 links healthy'
+	run -1 pcp-infiniband verify
+	contains "$output" 'leaf0:3'
+	contains "$output" '40 drops and 5900 errors in its lifetime'
+	pcp-infiniband clear leaf0:3
+	eventually pcp-infiniband verify
+}
+
 @test "clear ends a finding about errors, and new ones open it again" {
 	start_sound
 	inject leaf0:3 PortRcvErrors=25

@@ -290,6 +290,10 @@ static void drops_rank_before_errors_and_both_ends_are_one_link(void **state UNU
 	assert_string_equal(ranking.links.at[0]->port, "leaf1:1");
 	assert_true(ranking.links.at[0]->drops == 2 && ranking.links.at[0]->errors == 3);
 	assert_true(ranking_last(ranking.links.at[0]) == 40 && ranking.links.at[1]->errors == 700);
+	ranking.links.at[0]->drops = 5;
+	ranking.links.at[1]->errors = 65543;
+	ranking_sort(&ranking);
+	assert_string_equal(ranking.links.at[0]->port, "leaf0:2");
 	ranking_clear(&ranking);
 
 	ranking = (struct ranking){ 0 };

@@ -34,7 +34,9 @@ static __attribute__((format(printf, 2, 3))) struct graph_port *at(int number, c
 	snprintf(name, sizeof(name), "%s:%d", description, number);
 
 	struct graph_node like = { .guid = hash_bytes(description, strlen(description)),
+				   .name = description,
 				   .description = description,
+				   .label = description,
 				   .shown = description,
 				   .host = host,
 				   .kind = *host ? GRAPH_ADAPTER : GRAPH_SWITCH };
@@ -91,7 +93,12 @@ static void rails(int units)
 		add_uplinks(leaf, 6, 3, 0);
 }
 
-static void expect_all(const struct oddity *expected, size_t count)
+struct line {
+	enum odd_kind kind;
+	const char *where, *text;
+};
+
+static void expect_all(const struct line *expected, size_t count)
 {
 	symmetry_clear(&symmetry);
 	graph_find_tiers(&graph);
@@ -107,8 +114,8 @@ static void expect_all(const struct oddity *expected, size_t count)
 }
 
 #define EXPECT(...) \
-	expect_all((struct oddity[]){ __VA_ARGS__ }, ARRAY_SIZE(((struct oddity[]){ __VA_ARGS__ })))
-#define EXPECT_NONE() expect_all(&(struct oddity){ 0 }, 0)
+	expect_all((struct line[]){ __VA_ARGS__ }, ARRAY_SIZE(((struct line[]){ __VA_ARGS__ })))
+#define EXPECT_NONE() expect_all(&(struct line){ 0 }, 0)
 
 static void service_nodes_and_other_names_break_nothing(UNUSED void **state)
 {
@@ -173,10 +180,10 @@ static void adapters_on_the_wrong_leaf_are_named(UNUSED void **state)
 	swap(at(1, "gpu8 mlx5_1"), at(1, "gpu16 mlx5_1"));
 	EXPECT({ ODD_RAIL, "gpu1",
 		 "mlx5_0 and mlx5_2 are swapped: they are on leaf2:2 and leaf0:2" },
-	       { ODD_RAIL, "gpu2", "mlx5_1 is on leaf3:4, a leaf for mlx5_3" },
-	       { ODD_RAIL, "gpu3", "mlx5_3 is on leaf1:3, a leaf for mlx5_1" },
-	       { ODD_RAIL, "gpu8", "mlx5_1 is on leaf9:1, among hosts that use other leaves" },
-	       { ODD_RAIL, "gpu16", "mlx5_1 is on leaf5:1, among hosts that use other leaves" });
+	       { ODD_RAIL, "gpu2",
+		 "mlx5_1 is swapped with mlx5_3 of gpu3: they are on leaf3:4 and leaf1:3" },
+	       { ODD_RAIL, "gpu8",
+		 "mlx5_1 is swapped with mlx5_1 of gpu16: they are on leaf9:1 and leaf5:1" });
 }
 
 static void a_lacking_adapter_is_named_but_not_a_smaller_model(UNUSED void **state)
@@ -186,7 +193,7 @@ static void a_lacking_adapter_is_named_but_not_a_smaller_model(UNUSED void **sta
 		join(at(1, "gpu%d mlx5_0", host), at(host, "leaf0"));
 	remove_cable(at(1, "gpu0 mlx5_2"));
 	EXPECT({ ODD_ADAPTERS, "gpu0",
-		 "3 adapters, where 15 of 24 hosts named like it have 4; it lacks mlx5_2" });
+		 "3 adapters, where 7 hosts beside it have 4; no link to leaf2:1 (their mlx5_2)" });
 }
 
 static void what_is_down_is_reported_once(UNUSED void **state)
@@ -214,7 +221,7 @@ static void a_speed_is_odd_if_it_is_rare_or_degraded(UNUSED void **state)
 	at(1, "gpu5 mlx5_1")->degraded = true;
 	EXPECT({ ODD_SLOW, "gpu5 mlx5_1:1 - leaf1:6", "200 Gb/s, which is degraded" },
 	       { ODD_SLOW, "leaf4:101 - spine0:17",
-		 "50 Gb/s, where 47 of 48 links between switches have 200" });
+		 "50 Gb/s, where 5 of 6 uplinks of leaf4 have 200" });
 }
 
 static void what_is_not_seen_is_not_taken_to_be_missing(UNUSED void **state)
@@ -229,6 +236,33 @@ static void what_is_not_seen_is_not_taken_to_be_missing(UNUSED void **state)
 	EXPECT_NONE();
 	assert_int_equal(symmetry.unseen_switches, 2);
 	assert_int_equal(symmetry.unseen_links, 1);
+}
+
+static void what_the_config_expects_is_not_odd(UNUSED void **state)
+{
+	rails(2);
+	at(1, "gpu3 mlx5_0")->megabits = HDR / 2;
+	remove_cable(at(1, "gpu0 mlx5_2"));
+	remove_cable(at(1, "gpu1 mlx5_2"));
+	remove_cable(at(FIRST_UPLINK, "leaf4"));
+	at(1, "gpu3 mlx5_0")->is_meant = at(2, "leaf2")->is_meant = true;
+	at(FIRST_UPLINK, "leaf4")->is_meant = true;
+	EXPECT({ ODD_ADAPTERS, "gpu0",
+		 "3 adapters, where 6 hosts beside it have 4; no link to leaf2:1 (their mlx5_2)" });
+}
+
+static void names_that_tell_no_node_apart_are_listed(UNUSED void **state)
+{
+	rails(2);
+	at(1, "gpu1 mlx5_0")->node->name[3] = '2';
+	ARRAY_FOREACH(node, graph.nodes)
+		if (!strcmp((*node)->host, "gpu1"))
+			(*node)->host[3] = '2';
+	join(at(1, "localhost mlx5_0"), at(30, "leaf1"));
+	join(at(1, "localhost mlx5_1"), at(30, "leaf2"));
+	join(at(1, "nfs1 mlx5_0"), at(31, "leaf1"));
+	EXPECT({ ODD_NAME, "2 adapters", "no name but the factory's: on leaf1:30, on leaf2:30" },
+	       { ODD_NAME, "gpu2 mlx5_0", "2 adapters have this name: on leaf0:2, on leaf0:3" });
 }
 
 static int clear(UNUSED void **state)
@@ -249,6 +283,8 @@ int main(void)
 		cmocka_unit_test_teardown(adapters_on_the_wrong_leaf_are_named, clear),
 		cmocka_unit_test_teardown(a_lacking_adapter_is_named_but_not_a_smaller_model,
 					  clear),
+		cmocka_unit_test_teardown(what_the_config_expects_is_not_odd, clear),
+		cmocka_unit_test_teardown(names_that_tell_no_node_apart_are_listed, clear),
 		cmocka_unit_test_teardown(what_is_down_is_reported_once, clear),
 		cmocka_unit_test_teardown(a_speed_is_odd_if_it_is_rare_or_degraded, clear),
 		cmocka_unit_test_teardown(what_is_not_seen_is_not_taken_to_be_missing, clear),

@@ -66,11 +66,13 @@ static struct graph_port *add_port(const struct graph_source *from, const struct
 	added->reason = standing_reason(standing);
 	if (view.state == STATE_DOWN) {
 		added->state = GRAPH_DOWN;
+		added->is_meant = port->expect_down;
 	} else if (view.state) {
 		added->state = GRAPH_UP;
 		added->megabits = (uint32_t)view.megabits;
 		added->hides_wait = view.saturated & BIT(C_XMT_WAIT);
 		added->degraded = port_is_degraded(port);
+		added->is_meant = port->expect_megabits && !added->degraded;
 		added->peer_unsure = !port->peer_sure || !port_is_cabled(port);
 	}
 	return added;

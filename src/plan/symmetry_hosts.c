@@ -1,381 +1,367 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Holds each host to its family: the hosts whose names differ from its own only in their digits.
- * So login and storage nodes are not expected to be like the compute nodes.
+ * Holds each host to the like hosts on its leaves. Cards are compared by their leaves and by their
+ * order, and not by their names, since a host that lacks one card renumbers the rest.
  */
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "plan/symmetry_rules.h"
+#include "plan/symmetry_units.h"
 
-/* A name with more adapters than this is shared by many machines, as "localhost" is. */
-#define ADAPTERS_MAX 64
-/* How far along the family to look for a host that shows which adapter another one lacks. */
-#define MODEL_DISTANCE 64
-
-struct adapter {
-	const struct graph_port *port;
-	const struct graph_node *leaf;
-	const char *host;
-	char *family;
-	char *rail; /* its name within the host, as "mlx5_3" */
-	/* If it is on a leaf that serves another rail: an adapter that is right there. */
-	const struct adapter *ousted;
+/* The host of the unit whose cards are in the commonest order, of those with this naming. */
+struct example {
+	const struct host *host;
+	size_t alike, named_alike;
 };
 
-struct host {
-	struct adapter *at;
-	size_t count;
-};
-
-struct family {
-	ARRAY(struct host) hosts;
-	size_t adapters; /* of them all */
-	size_t usual, usual_hosts; /* the commonest number of adapters, and how many have it */
-	size_t having[ADAPTERS_MAX + 1];
-};
-
-static char *without_digits(const char *name)
+static size_t count_order(const struct unit *unit, const struct host *host)
 {
-	char *copy = mem_string(name), *out = copy;
+	size_t count = 0;
 
-	for (; *name; name++)
-		if (!isdigit((unsigned char)*name))
-			*out++ = (char)tolower((unsigned char)*name);
-	*out = '\0';
-	return copy;
+	ARRAY_FOREACH(other, unit->hosts)
+		count += (*other)->naming == host->naming && (*other)->order == host->order;
+	return count;
 }
 
-static char *rail_of(const struct graph_port *port)
+static struct example example_of(const struct unit *unit, char naming)
 {
-	const char *text = port->node->description;
+	struct example best = { .host = unit->hosts.at[0] };
 
-	text += strspn(text, " ");
-	text += strcspn(text, " ");
-	text += strspn(text, " ");
-
-	int length = (int)strlen(text);
-
-	while (length && text[length - 1] == ' ')
-		length--;
-	return port->number > 1 ? mem_format("%.*s port %u", length, text, port->number)
-				: mem_format("%.*s", length, text);
-}
-
-static int by_host(const void *left, const void *right)
-{
-	const struct adapter *a = left, *b = right;
-	int order = strcmp(a->family, b->family);
-
-	if (!order)
-		order = strverscmp(a->host, b->host);
-	return order ? order : strverscmp(a->rail, b->rail);
-}
-
-static const struct adapter *find_rail(const struct host *host, const char *rail)
-{
-	for (size_t i = 0; i < host->count; i++)
-		if (!strcmp(host->at[i].rail, rail))
-			return &host->at[i];
-	return NULL;
-}
-
-/* As "; it lacks mlx5_3", if the model has the usual adapters, and all of the host's among them. */
-static char *lacking(const struct family *family, const struct host *host, const struct host *model)
-{
-	char *text = NULL;
-	size_t lacks = 0;
-
-	if (model->count != family->usual)
-		return NULL;
-	for (size_t i = 0; i < model->count; i++) {
-		if (find_rail(host, model->at[i].rail))
+	ARRAY_FOREACH(host, unit->hosts) {
+		if ((*host)->naming != naming)
+			continue;
+		best.named_alike++;
+		if (best.alike && (*host)->order == best.host->order)
 			continue;
 
-		char *longer = mem_format("%s %s", text ? text : "; it lacks", model->at[i].rail);
+		size_t alike = count_order(unit, *host);
 
-		free(text);
-		text = longer;
-		lacks++;
-	}
-	if (lacks == model->count - host->count)
-		return text;
-	free(text);
-	return NULL;
-}
-
-/*
- * Whether a host with this many adapters lacks some. If many hosts have half the usual number or
- * fewer, they are taken for another model. More than half is always reported: nobody buys seven
- * adapters where eight fit, and a leaf that is off takes one from each of its hosts.
- */
-static bool is_short(const struct family *family, size_t count)
-{
-	return count < family->usual && 2 * family->usual_hosts >= family->hosts.count &&
-	       (2 * count > family->usual || is_rare(family->having[count], family->hosts.count));
-}
-
-static void check_count(struct symmetry *symmetry, const struct family *family, size_t index)
-{
-	const struct host *hosts = family->hosts.at, *host = &hosts[index];
-	char *lacks = NULL;
-
-	if (!is_short(family, host->count))
-		return;
-	for (size_t step = 1; !lacks && step <= MODEL_DISTANCE; step++) {
-		if (step <= index)
-			lacks = lacking(family, host, host - step);
-		if (!lacks && index + step < family->hosts.count)
-			lacks = lacking(family, host, host + step);
-	}
-	symmetry_add(symmetry, ODD_ADAPTERS, host->at->host,
-		     mem_format("%zu adapter%s, where %zu of %zu hosts named like it have %zu%s",
-				host->count, host->count == 1 ? "" : "s", family->usual_hosts,
-				family->hosts.count, family->usual, lacks ? lacks : ""));
-	free(lacks);
-}
-
-static int by_leaf_and_rail(const void *left, const void *right)
-{
-	const struct adapter *a = *(struct adapter *const *)left,
-			     *b = *(struct adapter *const *)right;
-
-	if (a->leaf != b->leaf)
-		return a->leaf->index < b->leaf->index ? -1 : 1;
-	return strcmp(a->rail, b->rail);
-}
-
-/* How many adapters from `first` on have its leaf and rail. */
-static size_t run_of(struct adapter **first, struct adapter **end)
-{
-	struct adapter **next = first;
-
-	while (next < end && !by_leaf_and_rail(first, next))
-		next++;
-	return (size_t)(next - first);
-}
-
-/*
- * A leaf serves the rails of which it has more than half as many adapters as of its commonest.
- * If those are few, this marks the other adapters, and returns the number that are right.
- */
-static size_t mark_leaf(const struct family *family, struct adapter **first, struct adapter **end)
-{
-	const struct adapter *commonest = NULL;
-	size_t most = 0, rails = 0, right = 0, run;
-
-	for (struct adapter **at = first; at < end; at += run) {
-		run = run_of(at, end);
-		if (run > most) {
-			most = run;
-			commonest = *at;
+		if (alike > best.alike) {
+			best.host = *host;
+			best.alike = alike;
 		}
 	}
-	for (struct adapter **at = first; at < end; at += run) {
-		run = run_of(at, end);
-		rails += 2 * run > most;
-		right += 2 * run > most ? run : 0;
+	return best;
+}
+
+static const struct card *card_on(const struct host *host, const struct graph_node *leaf)
+{
+	for (size_t i = 0; i < host->count; i++)
+		if (host->cards[i].leaf == leaf)
+			return &host->cards[i];
+	return NULL;
+}
+
+static bool has_rails(const struct unit *unit)
+{
+	return unit->leaves.at[0] != unit->leaves.at[unit->leaves.count - 1];
+}
+
+/* ---- Cards that are lacking */
+
+/* The leaf's port with the number that all the host's cables have on theirs, if it could be its. */
+static const struct graph_port *port_for(const struct host *host, const struct graph_node *leaf)
+{
+	uint8_t number = host->cards->port->peer->number;
+
+	for (size_t i = 0; i < host->count; i++)
+		if (host->cards[i].port->peer->number != number)
+			return NULL;
+
+	const struct graph_port *port = number < leaf->ports.count ? leaf->ports.at[number] : NULL;
+	const struct graph_node *there = graph_neighbour(port);
+
+	return !there || (there->kind == GRAPH_ADAPTER && !*there->host) ? port : NULL;
+}
+
+/*
+ * Many hosts with half the cards or fewer are another model. More than half is always reported:
+ * nobody buys seven cards where eight fit.
+ */
+static bool is_short(size_t cards, size_t usual, size_t hosts, size_t of)
+{
+	return cards < usual && (2 * cards > usual || is_rare(hosts, of));
+}
+
+static bool is_short_of_model(const struct unit *unit)
+{
+	const struct unit *model = unit->model;
+
+	/* A few hosts may have a card more than their family. */
+	if (model->leaves.count > unit->family->usual && model->hosts.count <= unit->hosts.count)
+		return false;
+	return is_short(unit->leaves.count, model->leaves.count, unit->hosts.count,
+			unit->hosts.count + model->hosts.count);
+}
+
+static void check_lacking(struct search *search, const struct host *host)
+{
+	const struct unit *model = host->unit->model;
+	bool acknowledged = true;
+	struct leaves lacking;
+	char *list = NULL;
+
+	leaves_subtract(&lacking, &model->leaves, &host->unit->leaves);
+	for (size_t i = 0; i < lacking.count; i++) {
+		const struct graph_node *leaf = lacking.at[i];
+		const struct graph_port *port = port_for(host, leaf);
+
+		/* A card that has no name yet is reported as that. */
+		if (port ? port->peer || symmetry_take_vacancy(search, port)
+			 : symmetry_take_any_vacancy(search, leaf))
+			continue;
+		acknowledged &= symmetry_covers_node(search->symmetry, leaf);
+		symmetry_append(&list, "%s%s", list ? ", " : "", leaf->shown);
+		if (port)
+			symmetry_append(&list, ":%u", port->number);
+		if (leaves_count(&model->leaves, leaf) == 1)
+			symmetry_append(&list, " (their %s)",
+					card_on(example_of(model, host->naming).host, leaf)->rail);
 	}
-	if (2 * rails > family->usual)
+	if (list)
+		symmetry_add(search->symmetry, ODD_ADAPTERS, host->name,
+			     mem_format("%s, where %zu hosts beside it have %zu; no link to %s",
+					words_count(host->count, "adapter").text,
+					model->hosts.count, model->leaves.count, list))
+			->acknowledged =
+			acknowledged ||
+			symmetry_covers_node(search->symmetry, host->cards->port->node);
+	free(list);
+}
+
+/* How many cards the hosts of a unit should have, to judge by the family's other units; or 0. */
+static size_t cards_due(const struct unit *unit)
+{
+	const struct family *family = unit->family;
+	size_t cards = unit->leaves.count;
+
+	if (unit->hosts.count > 1 && cards > 2 && has_rails(unit) &&
+	    family->units_with[cards + 1] >= family->units_with[cards])
+		return cards + 1;
+	if (2 * family->hosts_with[family->usual] < family->hosts.count ||
+	    (unit->hosts.count > 1 && 2 * cards <= family->usual))
 		return 0;
-	for (struct adapter **at = first; at < end; at += run) {
-		run = run_of(at, end);
-		for (size_t i = 0; 2 * run <= most && i < run; i++)
-			at[i]->ousted = commonest;
-	}
-	return right;
+	return is_short(cards, family->usual, family->hosts_with[cards], family->hosts.count)
+		       ? family->usual
+		       : 0;
 }
 
-/* Returns whether the family is cabled in rails at all; if not, the marks mean nothing. */
-static bool mark_rails(const struct family *family)
+/* No like host on these leaves has more cards, so what is lacking is not the single host's. */
+static void check_whole_unit(struct search *search, const struct unit *unit)
 {
-	struct adapter **all = mem_new(family->adapters, sizeof(struct adapter *)), **end = all;
-	size_t right = 0;
+	const struct host *first = unit->hosts.at[0], *last = unit->hosts.at[unit->hosts.count - 1];
+	size_t due = cards_due(unit);
+	bool acknowledged = true;
 
-	ARRAY_FOREACH(host, family->hosts)
-		for (size_t i = 0; i < host->count; i++)
-			*end++ = &host->at[i];
-	qsort(all, family->adapters, sizeof(struct adapter *), by_leaf_and_rail);
-	for (struct adapter **first = all, **next = all; first < end; first = next) {
-		while (next < end && (*next)->leaf == (*first)->leaf)
-			next++;
-		right += mark_leaf(family, first, next);
-	}
-	free(all);
-	return 4 * right >= 3 * family->adapters;
+	if (!due)
+		return;
+
+	char *where = first == last ? mem_string(first->name)
+				    : mem_format("%s to %s", first->name, last->name);
+	char *text = mem_string(words_count(first->count, "adapter").text);
+
+	if (first != last)
+		symmetry_append(&text, " in each of these %zu", unit->hosts.count);
+	symmetry_append(&text, ", where %zu like hosts have %zu; %s", unit->family->hosts_with[due],
+			due,
+			first != last && has_rails(unit) ? "a leaf is absent beside" : "cabled to");
+	for (size_t i = 0; i < first->count; i++)
+		if (card_on(first, first->cards[i].leaf) == &first->cards[i])
+			symmetry_append(&text, "%s %s", i ? "," : "", first->cards[i].leaf->shown);
+	ARRAY_FOREACH(host, unit->hosts)
+		acknowledged &= symmetry_covers_node(search->symmetry, (*host)->cards->port->node);
+	symmetry_add(search->symmetry, ODD_ADAPTERS, where, text)->acknowledged = acknowledged;
+	free(where);
 }
 
-/* Returns whether it reported any. */
-static bool check_rails(struct symmetry *symmetry, const struct family *family,
-			const struct host *host)
-{
-	size_t before = symmetry->odd.count;
+/* ---- Cards on a leaf that the like hosts do not use */
 
-	for (const struct adapter *own = host->at; own < host->at + host->count; own++) {
-		if (!own->ousted)
+/* Where hosts take whichever leaf has room, no unit has half of a leaf's hosts. */
+static bool owns_leaf(const struct units *units, const struct unit *unit,
+		      const struct graph_node *leaf)
+{
+	size_t own = 0, all = 0;
+
+	ARRAY_FOREACH(port, leaf->ports) {
+		const struct host *host = units_host_at(units, *port);
+
+		own += host && host->unit == unit;
+		all += host && host->unit->family == unit->family &&
+		       host->count == unit->leaves.count;
+	}
+	return 2 * own >= all;
+}
+
+struct strays {
+	const struct card *cards[CARDS_MAX];
+	size_t count;
+	struct leaves lacking;
+};
+
+static void find_strays(struct strays *strays, const struct units *units, const struct host *host)
+{
+	const struct unit *unit = host->unit, *model = unit->model;
+	struct leaves foreign;
+
+	strays->count = 0;
+	if (!model || !has_rails(model) || 2 * unit->hosts.count > model->hosts.count ||
+	    (host->count == 2 && unit->hosts.count > 1))
+		return;
+	leaves_subtract(&foreign, &unit->leaves, &model->leaves);
+	leaves_subtract(&strays->lacking, &model->leaves, &unit->leaves);
+	if (!foreign.count || !owns_leaf(units, model, strays->lacking.at[0]))
+		return;
+
+	const struct host *example = example_of(model, host->naming).host;
+
+	for (size_t i = 0; i < host->count; i++)
+		if (leaves_count(&foreign, host->cards[i].leaf) &&
+		    example->cards[i].leaf != host->cards[i].leaf)
+			strays->cards[strays->count++] = &host->cards[i];
+}
+
+/* The card of another host that is on this one's leaf, while this one is on its; or NULL. */
+static const struct card *find_partner(const struct search *search, const struct units *units,
+				       const struct strays *own)
+{
+	struct strays other;
+
+	if (own->count != 1 || own->lacking.count != 1)
+		return NULL;
+	ARRAY_FOREACH(port, own->lacking.at[0]->ports) {
+		const struct host *host = units_host_at(units, *port);
+
+		if (!host || symmetry_is_told(search, (*port)->peer))
 			continue;
-
-		const struct adapter *other = find_rail(host, own->ousted->rail);
-
-		/* Some hosts say "HCA-2" for what their fellows call "mlx5_1". */
-		if (!other && (host->count >= family->usual || *own->rail != *own->ousted->rail))
-			continue;
-		if (!other || !other->ousted || strcmp(other->ousted->rail, own->rail) != 0)
-			symmetry_add(symmetry, ODD_RAIL, own->host,
-				     mem_format("%s is on %s:%u, a leaf for %s", own->rail,
-						PORT_WORDS(own->port->peer), own->ousted->rail));
-		else if (own < other)
-			symmetry_add(
-				symmetry, ODD_RAIL, own->host,
-				mem_format("%s and %s are swapped: they are on %s:%u and %s:%u",
-					   own->rail, other->rail, PORT_WORDS(own->port->peer),
-					   PORT_WORDS(other->port->peer)));
+		find_strays(&other, units, host);
+		if (other.count == 1 && other.lacking.count == 1 &&
+		    other.cards[0]->port->peer == *port &&
+		    other.lacking.at[0] == own->cards[0]->leaf)
+			return other.cards[0];
 	}
-	return symmetry->odd.count > before;
+	return NULL;
 }
 
-/* The number of hosts on both of two leaves, or on one if it is given twice. */
-static size_t *together(struct map *counts, const struct adapter *a, const struct adapter *b,
-			size_t **spare)
+static void add_rail(struct search *search, const struct host *host,
+		     const struct card *const *cards, size_t count, char *text)
 {
-	uint64_t key = (uint64_t)a->leaf->index << 32 | b->leaf->index;
+	bool acknowledged = true;
 
-	if (!map_get(counts, key))
-		map_put(counts, key, (*spare)++);
-	return map_get(counts, key);
+	for (size_t i = 0; i < count; i++) {
+		symmetry_tell(search, cards[i]->port);
+		acknowledged &= symmetry_covers_link(search->symmetry, cards[i]->port);
+	}
+	symmetry_add(search->symmetry, ODD_RAIL, host->name, text)->acknowledged = acknowledged;
 }
 
-static bool is_first_on_leaf(const struct host *host, size_t index)
+static char *list_cards(const struct card *const *cards, size_t count)
 {
-	for (size_t i = 0; i < index; i++)
-		if (host->at[i].leaf == host->at[index].leaf)
-			return false;
+	char *text = NULL;
+
+	for (size_t i = 0; i < count; i++)
+		symmetry_append(&text, "%s%s is on %s:%u", i ? ", " : "", cards[i]->rail,
+				PORT_WORDS(cards[i]->port->peer));
+	return text;
+}
+
+/* Returns whether it has any. */
+static bool check_strays(struct search *search, const struct units *units, const struct host *host)
+{
+	struct strays strays;
+
+	find_strays(&strays, units, host);
+	if (!strays.count || symmetry_is_told(search, strays.cards[0]->port))
+		return strays.count;
+
+	const struct card *own = strays.cards[0], *partner = find_partner(search, units, &strays);
+	char *text;
+
+	if (partner) {
+		strays.cards[strays.count++] = partner;
+		text = mem_format("%s is swapped with %s of %s: they are on %s:%u and %s:%u",
+				  own->rail, partner->rail, partner->port->node->host,
+				  PORT_WORDS(own->port->peer), PORT_WORDS(partner->port->peer));
+	} else {
+		text = list_cards(strays.cards, strays.count);
+		for (size_t i = 0; i < strays.lacking.count; i++)
+			symmetry_append(&text, "%s %s", i ? "," : ", where the hosts beside it use",
+					strays.lacking.at[i]->shown);
+	}
+	add_rail(search, host, strays.cards, strays.count, text);
 	return true;
 }
 
-/*
- * Hosts that share one leaf mostly share the others too. This finds an adapter whose neighbours on
- * its leaf have next to nothing else in common with its host: the right rail, in the wrong unit.
- */
-static void check_units(struct symmetry *symmetry, const struct family *family,
-			const bool *reported)
+/* ---- Cards on each other's leaves */
+
+/* `like` is the host's own unit, or one that has all its leaves and more. */
+static void check_order(struct search *search, const struct host *host, const struct unit *like)
 {
-	ARRAY(const struct adapter *) strays = { 0 };
-	struct map counts = { 0 };
-	size_t pairs = 0, in_step = 0;
+	struct example example = example_of(like, host->naming);
+	size_t own = count_order(host->unit, host), count = 0, place = 0;
+	const struct card *wrong[CARDS_MAX];
 
-	ARRAY_FOREACH(host, family->hosts)
-		pairs += host->count * host->count;
-
-	size_t *store = mem_new(pairs, sizeof(*store)), *spare = store;
-
-	ARRAY_FOREACH(host, family->hosts)
-		for (size_t i = 0; i < host->count; i++)
-			for (size_t k = 0; k < host->count; k++)
-				if (is_first_on_leaf(host, i) && is_first_on_leaf(host, k))
-					++*together(&counts, &host->at[i], &host->at[k], &spare);
-	ARRAY_FOREACH(host, family->hosts) {
-		if (host->count < 3)
-			continue;
-		for (const struct adapter *own = host->at; own < host->at + host->count; own++) {
-			size_t hosts = *together(&counts, own, own, &spare), apart = 0, close = 0;
-
-			for (size_t k = 0; k < host->count; k++) {
-				size_t both = *together(&counts, own, &host->at[k], &spare);
-
-				apart += is_rare(both, hosts);
-				close += 2 * both > hosts;
-			}
-			in_step += close == host->count;
-			if (2 * apart > host->count - 1 && !reported[host - family->hosts.at])
-				*ARRAY_ADD(strays) = own;
-		}
-	}
-	/* Where hosts take whichever leaf has room, there are no units. */
-	if (2 * in_step > family->adapters)
-		ARRAY_FOREACH(stray, strays)
-			symmetry_add(symmetry, ODD_RAIL, (*stray)->host,
-				     mem_format("%s is on %s:%u, among hosts that use other leaves",
-						(*stray)->rail, PORT_WORDS((*stray)->port->peer)));
-	free(strays.at);
-	free(store);
-	map_clear(&counts);
-}
-
-static void check_family(struct symmetry *symmetry, struct family *family)
-{
-	bool *reported = mem_new(family->hosts.count, sizeof(*reported));
-
-	for (size_t count = 1; count <= ADAPTERS_MAX; count++) {
-		if (family->having[count] >= family->usual_hosts) {
-			family->usual = count;
-			family->usual_hosts = family->having[count];
-		}
-	}
-
-	bool has_rails = mark_rails(family);
-
-	for (size_t i = 0; i < family->hosts.count; i++) {
-		/* An adapter that seems to be missing may be on a switch that is out of sight. */
-		if (!symmetry->unseen_switches)
-			check_count(symmetry, family, i);
-		reported[i] = has_rails && check_rails(symmetry, family, &family->hosts.at[i]);
-	}
-	check_units(symmetry, family, reported);
-	free(reported);
-}
-
-/* Takes the adapters, sorted by host, that have the family of the first. Returns the next. */
-static struct adapter *take_family(struct symmetry *symmetry, struct adapter *first,
-				   const struct adapter *end)
-{
-	struct family family = { 0 };
-	struct adapter *next = first;
-
-	while (next < end && !strcmp(next->family, first->family)) {
-		struct host host = { next, 0 };
-
-		for (; next < end && !strcmp(next->host, host.at->host); next++)
-			host.count++;
-		if (host.count > ADAPTERS_MAX)
-			continue;
-		*ARRAY_ADD(family.hosts) = host;
-		family.having[host.count]++;
-		family.adapters += host.count;
-	}
-	symmetry->hosts += family.hosts.count;
-	if (family.hosts.count)
-		check_family(symmetry, &family);
-	free(family.hosts.at);
-	return next;
-}
-
-void symmetry_of_hosts(struct symmetry *symmetry, const struct graph *graph)
-{
-	ARRAY(struct adapter) all = { 0 };
-
-	ARRAY_FOREACH(node, graph->nodes) {
-		if ((*node)->kind != GRAPH_ADAPTER || !*(*node)->host)
-			continue;
-		ARRAY_FOREACH(port, (*node)->ports)
-			if (graph_switch(*port))
-				*ARRAY_ADD(all) = (struct adapter){
-					.port = *port,
-					.leaf = graph_switch(*port),
-					.host = (*node)->host,
-					.family = without_digits((*node)->host),
-					.rail = rail_of(*port),
-				};
-	}
-	if (!all.count)
+	/* Two cards fall in either order by chance too often. */
+	if (!host->naming || example.alike < 2 || 2 * example.alike <= example.named_alike ||
+	    !(host->count > 2 ? 2 * own <= example.alike : is_rare(own, example.named_alike)))
 		return;
-	qsort(all.at, all.count, sizeof(*all.at), by_host);
-	for (struct adapter *next = all.at; next < all.at + all.count;)
-		next = take_family(symmetry, next, all.at + all.count);
-	ARRAY_FOREACH(adapter, all) {
-		free(adapter->family);
-		free(adapter->rail);
+	for (size_t i = 0; i < example.host->count; i++) {
+		const struct graph_node *leaf = example.host->cards[i].leaf;
+
+		if (!card_on(host, leaf))
+			continue;
+		/* It lacks one of several cards on a leaf, and which is not known. */
+		if (place == host->count)
+			return;
+		if (host->cards[place].leaf != leaf)
+			wrong[count++] = &host->cards[place];
+		place++;
 	}
-	free(all.at);
+	if (!count || place < host->count)
+		return;
+
+	char *text = count == 2 ? mem_format("%s and %s are swapped: they are on %s:%u and %s:%u",
+					     wrong[0]->rail, wrong[1]->rail,
+					     PORT_WORDS(wrong[0]->port->peer),
+					     PORT_WORDS(wrong[1]->port->peer))
+				: list_cards(wrong, count);
+
+	if (count != 2)
+		symmetry_append(&text, ": each is on the leaf of another");
+	add_rail(search, host, wrong, count, text);
+}
+
+static void check_unit(struct search *search, const struct units *units, const struct unit *unit)
+{
+	/* A card that seems to be lacking may be on a switch that is out of sight. */
+	bool can_count = !search->symmetry->unseen_switches, is_part = false, has_strays = false;
+	struct leaves foreign;
+
+	if (unit->model) {
+		leaves_subtract(&foreign, &unit->leaves, &unit->model->leaves);
+		is_part = !foreign.count;
+	}
+	ARRAY_FOREACH(host, unit->hosts) {
+		if (check_strays(search, units, *host)) {
+			has_strays = true;
+			continue;
+		}
+		if (can_count && is_part && is_short_of_model(unit))
+			check_lacking(search, *host);
+		if (has_rails(unit))
+			check_order(search, *host,
+				    is_part && unit->hosts.count < 3 ? unit->model : unit);
+	}
+	if (can_count && !is_part && !has_strays)
+		check_whole_unit(search, unit);
+}
+
+void symmetry_of_hosts(struct search *search)
+{
+	struct units units;
+
+	units_find(&units, search);
+	search->symmetry->hosts = units.hosts.count;
+	ARRAY_FOREACH(unit, units.all)
+		check_unit(search, &units, *unit);
+	units_clear(&units);
 }

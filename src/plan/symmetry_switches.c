@@ -1,129 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * Holds each switch's uplinks to those of its fellows: the switches that hang from at least half
- * of the same ones. So the pods of a large tree may differ, and one stray cable joins no two.
- */
+/* Holds each switch's uplinks to those of its fellows. */
 #include <stdlib.h>
-#include <string.h>
 
-#include "plan/symmetry_rules.h"
+#include "plan/symmetry_fellows.h"
 
-#define NAMES_SHOWN 4
-
-/* The parallel cables to one neighbour. */
-struct trunk {
-	const struct graph_node *to;
-	unsigned links;
+/* How a switch differs from its fellows. One cable has two ends, so two of these may be one line.
+ */
+struct departure {
+	const struct shape *shape;
+	unsigned usual; /* uplinks */
+	unsigned lacking, extra; /* cables, trunk by trunk */
+	const struct graph_node *lacks_at, *extra_at; /* the last of each */
+	char *trunks; /* as ": 1 to spine3 (usually 2), 3 to spine4 (usually 2)"; or NULL */
+	bool is_odd;
+	bool stands_alone; /* few of its fellows have cables within their tier */
 };
-
-/* Of one switch. All but `sideways` stay empty unless it is seen whole. */
-struct shape {
-	const struct graph_node *node;
-	ARRAY(struct trunk) up;
-	ARRAY(struct shape *) below;
-	unsigned uplinks, downlinks, sideways;
-	/* Scratch, while another switch is checked: */
-	unsigned shared; /* how many of its upper switches this one hangs from */
-	unsigned own_links; /* its links to this one */
-	ARRAY(unsigned) fellow_links; /* its fellows' links to this one, but for the zeros */
-};
-
-/* The switch that is being checked. It is one of its own fellows. */
-struct circle {
-	ARRAY(struct shape *) fellows;
-	ARRAY(struct shape *) uppers; /* those that any fellow hangs from */
-};
-
-static void add_uplink(struct shape *shape, struct shape *upper)
-{
-	shape->uplinks++;
-	ARRAY_FOREACH(trunk, shape->up) {
-		if (trunk->to == upper->node) {
-			trunk->links++;
-			return;
-		}
-	}
-	*ARRAY_ADD(shape->up) = (struct trunk){ upper->node, 1 };
-	*ARRAY_ADD(upper->below) = shape;
-}
-
-static void measure(struct shape *shapes, const struct graph_node *node)
-{
-	struct shape *shape = &shapes[node->index];
-	bool is_seen = symmetry_is_seen(node);
-
-	ARRAY_FOREACH(port, node->ports) {
-		const struct graph_node *other = graph_neighbour(*port);
-
-		if (!other || other->kind == GRAPH_AGGREGATOR)
-			continue;
-		if (other->tier == node->tier)
-			shape->sideways++;
-		else if (is_seen && other->tier > node->tier)
-			add_uplink(shape, &shapes[other->index]);
-		else if (is_seen)
-			shape->downlinks++;
-	}
-}
-
-static void gather(struct circle *circle, struct shape *shapes, const struct shape *shape)
-{
-	size_t kept = 0;
-
-	circle->fellows.count = circle->uppers.count = 0;
-	ARRAY_FOREACH(trunk, shape->up) {
-		shapes[trunk->to->index].own_links = trunk->links;
-		ARRAY_FOREACH(other, shapes[trunk->to->index].below)
-			if (!(*other)->shared++)
-				*ARRAY_ADD(circle->fellows) = *other;
-	}
-	ARRAY_FOREACH(each, circle->fellows) {
-		struct shape *other = *each;
-
-		if (2 * (size_t)other->shared >= shape->up.count)
-			circle->fellows.at[kept++] = other;
-		other->shared = 0;
-	}
-	circle->fellows.count = kept;
-	ARRAY_FOREACH(fellow, circle->fellows) {
-		ARRAY_FOREACH(trunk, (*fellow)->up) {
-			struct shape *upper = &shapes[trunk->to->index];
-
-			if (!upper->fellow_links.count)
-				*ARRAY_ADD(circle->uppers) = upper;
-			*ARRAY_ADD(upper->fellow_links) = trunk->links;
-		}
-	}
-}
-
-/* The most that at least half of the fellows have. Those past `count` have none. */
-static unsigned median(const unsigned *values, size_t count, size_t fellows)
-{
-	for (unsigned least = 1;; least++) {
-		size_t reaching = 0;
-
-		for (size_t i = 0; i < count; i++)
-			reaching += values[i] >= least;
-		if (!reaching || 2 * reaching < fellows)
-			return least - 1;
-	}
-}
-
-static unsigned usual_links(const struct circle *circle, const struct shape *upper)
-{
-	return median(upper->fellow_links.at, upper->fellow_links.count, circle->fellows.count);
-}
-
-static unsigned usual_total(const struct circle *circle, bool up)
-{
-	unsigned *totals = mem_new(circle->fellows.count, sizeof(*totals)), usual;
-
-	for (size_t i = 0; i < circle->fellows.count; i++)
-		totals[i] = up ? circle->fellows.at[i]->uplinks : circle->fellows.at[i]->downlinks;
-	usual = median(totals, circle->fellows.count, circle->fellows.count);
-	free(totals);
-	return usual;
-}
 
 /*
  * The uplinks of a switch with the usual trunk to each upper one; or 0 if next to none has that
@@ -135,124 +26,224 @@ static unsigned full_total(const struct circle *circle)
 	size_t having = 0;
 
 	ARRAY_FOREACH(upper, circle->uppers)
-		total += usual_links(circle, *upper);
+		total += circle_usual_links(circle, *upper);
 	ARRAY_FOREACH(fellow, circle->fellows)
 		having += (*fellow)->uplinks == total;
 	return 4 * having >= circle->fellows.count ? total : 0;
 }
 
-static int by_name(const void *a, const void *b)
+static void compare_trunks(struct departure *own, const struct circle *circle)
 {
-	return strverscmp((*(struct shape *const *)a)->node->shown,
-			  (*(struct shape *const *)b)->node->shown);
-}
-
-/* As ": 1 to spine3 (usually 2), 3 to spine4 (usually 2)", or NULL if every trunk is as usual. */
-static char *list_trunks(struct circle *circle)
-{
-	char *list = NULL, *longer;
 	size_t count = 0;
 
-	qsort(circle->uppers.at, circle->uppers.count, sizeof(struct shape *), by_name);
 	ARRAY_FOREACH(upper, circle->uppers) {
-		unsigned usual = usual_links(circle, *upper);
+		unsigned usual = circle_usual_links(circle, *upper), links = (*upper)->own_links;
 
-		if ((*upper)->own_links == usual || ++count > NAMES_SHOWN)
+		if (links == usual)
 			continue;
-		longer =
-			mem_format("%s%s %u to %s (usually %u)", list ? list : "", list ? "," : ":",
-				   (*upper)->own_links, (*upper)->node->shown, usual);
-		free(list);
-		list = longer;
+		if (links < usual) {
+			own->lacking += usual - links;
+			own->lacks_at = (*upper)->node;
+		} else {
+			own->extra += links - usual;
+			own->extra_at = (*upper)->node;
+		}
+		if (++count <= NAMES_SHOWN)
+			symmetry_append(&own->trunks, "%s %u to %s (usually %u)",
+					own->trunks ? "," : ":", links, (*upper)->node->shown,
+					usual);
 	}
-	if (count <= NAMES_SHOWN)
-		return list;
-	longer = mem_format("%s, and %zu more", list, count - NAMES_SHOWN);
-	free(list);
-	return longer;
+	if (count > NAMES_SHOWN)
+		symmetry_append(&own->trunks, ", and %zu more", count - NAMES_SHOWN);
 }
 
-/* Equal trunks spread the traffic evenly, even if they are thicker or fewer than the fellows'. */
-static bool is_even(const struct shape *shape)
+static bool has_one_moved(const struct departure *own)
 {
-	ARRAY_FOREACH(trunk, shape->up)
-		if (trunk->links != shape->up.at[0].links)
-			return false;
-	return true;
+	return own->lacking == 1 && own->extra == 1;
 }
 
-static void check_uplinks(struct symmetry *symmetry, struct circle *circle,
-			  const struct shape *shape)
+/* Whether most of its fellows have the usual trunks, and no others. */
+static bool is_strict(const struct circle *circle)
 {
-	unsigned full = full_total(circle), usual = full ? full : usual_total(circle, true);
+	size_t exact = 0;
 
+	ARRAY_FOREACH(fellow, circle->fellows) {
+		bool is_exact = true;
+
+		ARRAY_FOREACH(trunk, (*fellow)->up)
+			is_exact &= trunk->links == circle_usual_links(circle, trunk->to);
+		exact += is_exact;
+	}
+	return exact > 1 && 2 * exact >= circle->fellows.count;
+}
+
+static void compare(struct departure *own, const struct circle *circle)
+{
+	const struct shape *shape = own->shape;
+	unsigned full = full_total(circle);
+
+	own->usual = full ? full : circle_usual_total(circle, true);
+	if (circle->fellows.count == 1 && shape->in_pod > 2)
+		own->usual = shape->pod_uplinks;
 	/* A small switch for a few service hosts needs no more. */
-	if (2 * shape->uplinks < usual && 2 * shape->downlinks < usual_total(circle, false))
+	if (2 * shape->uplinks < own->usual &&
+	    2 * shape->downlinks < circle_usual_total(circle, false))
 		return;
-	if (shape->uplinks >= usual && (!full || is_even(shape)))
-		return;
-
-	char *trunks = full ? list_trunks(circle) : NULL;
-
-	if (shape->uplinks < usual)
-		symmetry_add(symmetry, ODD_UPLINKS, shape->node->shown,
-			     mem_format("%u uplink%s, where its fellows have %u%s", shape->uplinks,
-					shape->uplinks == 1 ? "" : "s", usual,
-					trunks ? trunks : ""));
-	else if (trunks)
-		symmetry_add(
-			symmetry, ODD_UNEVEN, shape->node->shown,
-			mem_format("its %u uplinks are spread unevenly%s", shape->uplinks, trunks));
-	free(trunks);
+	if (full)
+		compare_trunks(own, circle);
+	/* Equal trunks spread the traffic evenly, even if they are not those of the fellows. */
+	own->is_odd = shape->uplinks < own->usual ||
+		      (own->trunks &&
+		       (!shape_is_even(shape) || (has_one_moved(own) && is_strict(circle))));
 }
 
-/* In a tree, no cable joins two switches of a tier. In a mesh or a dragonfly, most have such. */
-static void check_sideways(struct symmetry *symmetry, const struct circle *circle,
-			   const struct shape *shape)
+static bool stands_alone(const struct circle *circle)
 {
 	size_t alike = 0;
 
 	ARRAY_FOREACH(fellow, circle->fellows)
 		alike += (*fellow)->sideways > 0;
-	ARRAY_FOREACH(port, shape->node->ports) {
+	return is_rare(alike / 2, circle->fellows.count);
+}
+
+/* If the switch lacks just one uplink, the stray cable is taken for that. */
+static void explain_stray(char **text, struct departure *own)
+{
+	if (!own->is_odd || own->shape->uplinks + 1 != own->usual || own->extra)
+		return;
+	own->is_odd = false;
+	symmetry_append(text, "; %s lacks an uplink", own->shape->node->shown);
+	if (own->lacks_at)
+		symmetry_append(text, " to %s", own->lacks_at->shown);
+}
+
+/* In a tree, no cable joins two switches of a tier. In a mesh or a dragonfly, most have such. */
+static void check_sideways(struct search *search, struct departure *all, struct departure *own)
+{
+	const struct graph_node *node = own->shape->node;
+
+	ARRAY_FOREACH(port, node->ports) {
 		const struct graph_node *other = graph_switch(*port);
 
-		if (other == shape->node && (*port)->number < (*port)->peer->number)
-			symmetry_add_link(symmetry, ODD_STRAY, *port,
-					  mem_string("joins a switch to itself"));
-		else if (other && other->tier == shape->node->tier &&
-			 shape->node->index < other->index &&
-			 is_rare(alike / 2, circle->fellows.count))
-			symmetry_add_link(symmetry, ODD_STRAY, *port,
-					  mem_string("joins two switches of one tier"));
+		if (!other || other->tier != node->tier || other->index < node->index ||
+		    graph_joins_planes(search->graph, *port) ||
+		    (*port)->standing == STANDING_UNUSED)
+			continue;
+		if (other == node ? (*port)->number > (*port)->peer->number
+				  : !own->stands_alone && !all[other->index].stands_alone)
+			continue;
+
+		char *text = mem_string(other == node ? "joins a switch to itself"
+						      : "joins two switches of one tier");
+
+		explain_stray(&text, own);
+		explain_stray(&text, &all[other->index]);
+		symmetry_tell(search, *port);
+		symmetry_tell(search, (*port)->peer);
+		symmetry_add_link(search->symmetry, ODD_STRAY, *port, text);
 	}
 }
 
-void symmetry_of_switches(struct symmetry *symmetry, const struct graph *graph)
+/* The switch that has the cable that this one lacks, and lacks the one that it has; or NULL. */
+static struct departure *find_partner(struct departure *all, const struct departure *own)
 {
-	struct shape *shapes = mem_new(graph->nodes.count, sizeof(*shapes));
+	if (!has_one_moved(own))
+		return NULL;
+	ARRAY_FOREACH(port, own->lacks_at->ports) {
+		struct departure *other =
+			graph_switch(*port) ? &all[graph_switch(*port)->index] : NULL;
+
+		if (other && other->is_odd && has_one_moved(other) &&
+		    other->extra_at == own->lacks_at && other->lacks_at == own->extra_at)
+			return other;
+	}
+	return NULL;
+}
+
+/* Whether a port is meant to be empty for each uplink that it lacks. */
+static bool is_meant_short(struct search *search, const struct departure *own)
+{
+	for (unsigned links = own->shape->uplinks; links < own->usual; links++)
+		if (!symmetry_take_any_vacancy(search, own->shape->node) &&
+		    !(own->lacks_at && symmetry_take_any_vacancy(search, own->lacks_at)))
+			return false;
+	return true;
+}
+
+static void report(struct search *search, struct departure *all, struct departure *own)
+{
+	const struct shape *shape = own->shape;
+	struct departure *partner = find_partner(all, own);
+	bool is_short = shape->uplinks < own->usual;
+	char *text;
+
+	own->is_odd = false;
+	if (is_short && is_meant_short(search, own))
+		return;
+	if (is_short) {
+		text = mem_format("%s, where its fellows have %u%s",
+				  words_count(shape->uplinks, "uplink").text, own->usual,
+				  own->trunks ? own->trunks : "");
+	} else if (partner) {
+		partner->is_odd = false;
+		text = mem_format("an uplink to %s is swapped with one from %s to %s",
+				  own->extra_at->shown, partner->shape->node->shown,
+				  own->lacks_at->shown);
+	} else {
+		text = mem_format("its %u uplinks are spread unevenly%s", shape->uplinks,
+				  own->trunks);
+	}
+	symmetry_add(search->symmetry, is_short ? ODD_UPLINKS : ODD_UNEVEN, shape->node->shown,
+		     text)
+		->acknowledged =
+		symmetry_covers_node(search->symmetry, shape->node) ||
+		(own->lacking == 1 && symmetry_covers_node(search->symmetry, own->lacks_at));
+}
+
+/* A switch to which no link is up is reported as down, and is not out of sight. */
+static bool is_out_of_sight(const struct graph_node *node)
+{
+	size_t down = 0;
+
+	if (symmetry_is_seen(node))
+		return false;
+	ARRAY_FOREACH(port, node->ports) {
+		if (!graph_neighbour(*port) || !graph_is_cable(*port))
+			continue;
+		if ((*port)->state == GRAPH_UP || (*port)->peer->state == GRAPH_UP)
+			return true;
+		down += (*port)->peer->state == GRAPH_DOWN && (*port)->standing != STANDING_UNUSED;
+	}
+	return down < 2;
+}
+
+void symmetry_of_switches(struct search *search)
+{
+	size_t count = search->graph->nodes.count;
+	struct shape *shapes = shapes_measure(search->graph);
+	struct departure *all = mem_new(count, sizeof(*all));
 	struct circle circle = { 0 };
 
-	ARRAY_FOREACH(node, graph->nodes)
-		shapes[(*node)->index].node = *node;
-	ARRAY_FOREACH(node, graph->nodes)
-		if ((*node)->kind == GRAPH_SWITCH)
-			measure(shapes, *node);
-	for (struct shape *shape = shapes; shape < shapes + graph->nodes.count; shape++) {
-		gather(&circle, shapes, shape);
-		if (shape->uplinks)
-			check_uplinks(symmetry, &circle, shape);
-		if (shape->sideways)
-			check_sideways(symmetry, &circle, shape);
-		ARRAY_FOREACH(upper, circle.uppers)
-			(*upper)->fellow_links.count = (*upper)->own_links = 0;
+	for (size_t i = 0; i < count; i++) {
+		all[i].shape = &shapes[i];
+		if (shapes[i].node->kind != GRAPH_SWITCH)
+			continue;
+		search->symmetry->switches++;
+		search->symmetry->unseen_switches += is_out_of_sight(shapes[i].node);
+		circle_gather(&circle, &shapes[i]);
+		if (shapes[i].uplinks)
+			compare(&all[i], &circle);
+		all[i].stands_alone = stands_alone(&circle);
 	}
-	for (size_t i = 0; i < graph->nodes.count; i++) {
-		free(shapes[i].up.at);
-		free(shapes[i].below.at);
-		free(shapes[i].fellow_links.at);
+	for (size_t i = 0; i < count; i++)
+		if (shapes[i].sideways)
+			check_sideways(search, all, &all[i]);
+	for (size_t i = 0; i < count; i++) {
+		if (all[i].is_odd)
+			report(search, all, &all[i]);
+		free(all[i].trunks);
 	}
-	free(circle.fellows.at);
-	free(circle.uppers.at);
-	free(shapes);
+	circle_clear(&circle);
+	shapes_free(shapes, count);
+	free(all);
 }

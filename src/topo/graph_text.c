@@ -14,7 +14,15 @@
 static const char *const kinds[] = { "adapter", "switch", "router", "aggregator" };
 
 /* The letters in a port's FLAGS. */
-enum { UP = 'u', DOWN = 'd', DEGRADED = 's', MONITORED = 'm', PEER_UNSURE = '?', HIDES_WAIT = 'w' };
+enum {
+	UP = 'u',
+	DOWN = 'd',
+	DEGRADED = 's',
+	MONITORED = 'm',
+	PEER_UNSURE = '?',
+	HIDES_WAIT = 'w',
+	MEANT = 'e'
+};
 /* And one of these, by its standing. */
 static const char standings[] = { 0, 'V', 'S', 'N', 'X' };
 
@@ -31,10 +39,10 @@ static void print_port(FILE *out, const struct graph_port *port)
 {
 	const struct graph_port *peer = port->peer;
 	const char flags[] = {
-		port->state == GRAPH_UP ? UP : 0, port->state == GRAPH_DOWN ? DOWN : 0,
-		port->degraded ? DEGRADED : 0,	  port->monitored ? MONITORED : 0,
-		standings[port->standing],	  port->peer_unsure ? PEER_UNSURE : 0,
-		port->hides_wait ? HIDES_WAIT : 0
+		port->state == GRAPH_UP ? UP : 0,  port->state == GRAPH_DOWN ? DOWN : 0,
+		port->degraded ? DEGRADED : 0,	   port->monitored ? MONITORED : 0,
+		standings[port->standing],	   port->peer_unsure ? PEER_UNSURE : 0,
+		port->hides_wait ? HIDES_WAIT : 0, port->is_meant ? MEANT : 0
 	};
 
 	fprintf(out, "P\t%u\t%" PRIx64 "\t%u\t", port->number, peer ? peer->node->guid : 0,
@@ -139,6 +147,7 @@ static void parse_port(struct graph_node *node, struct fields *fields, struct ca
 		      : strchr(flags, DOWN) ? GRAPH_DOWN
 					    : GRAPH_UNKNOWN;
 	port->degraded = strchr(flags, DEGRADED);
+	port->is_meant = strchr(flags, MEANT);
 	port->hides_wait = strchr(flags, HIDES_WAIT);
 	port->monitored = strchr(flags, MONITORED);
 	for (enum standing standing = STANDING_UNUSED; standing <= STANDING_SICK; standing++)

@@ -32,6 +32,21 @@ const char *name_of_node(const struct graph_port *port)
 		       : node->label;
 }
 
+struct words name_of_rail(const struct graph_port *port)
+{
+	const struct graph_node *node = port->node;
+	const char *rest = node->name + strspn(node->name, " ");
+	struct words rail;
+
+	rest += strcspn(rest, " ");
+	rest += strspn(rest, " ");
+	text_printable(rail.text, WORDS_SIZE / 2, *rest ? rest : node->device);
+	for (size_t length = strlen(rail.text); length && rail.text[length - 1] == ' ';)
+		rail.text[--length] = '\0';
+	return port->number > 1 || !*rail.text ? words_format("%s:%u", rail.text, port->number)
+					       : rail;
+}
+
 struct words name_without_domain(const char *host)
 {
 	return words_format("%.*s", (int)strcspn(host, "."), host);

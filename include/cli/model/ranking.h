@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Links in the order of their drops, and then of their errors. */
+/* Links in the order of the harm that their drops and errors have done. */
 #pragma once
 
 #include "cli/model/snapshot.h"
@@ -26,6 +26,8 @@ void ranking_add_totals(struct ranking *ranking, const struct graph_port *port, 
 			double errors);
 /* Gives those that have totals their events, since counters do not say when they rose. */
 void ranking_date_totals(struct ranking *ranking, const struct snapshot *snapshot);
+/* Its drops and errors together, in drops. */
+double ranking_harm(const struct ranked_link *link);
 void ranking_sort(struct ranking *ranking);
 /* The time of its latest event, or NaN. */
 double ranking_last(const struct ranked_link *link);

@@ -3,11 +3,11 @@
 #pragma once
 
 #include "base/json.h"
+#include "cli/model/snapshot.h"
 #include "cli/pmapi/source.h"
-#include "topo/graph.h"
 
 /*
  * Prints the report, below the caller's heading. Given a JSON object that is open, it adds the
  * members `odd` and `unseen` to that instead. Returns the exit status.
  */
-int verify_symmetry(const struct graph *graph, struct source *source, struct json *json);
+int verify_symmetry(struct snapshot *snapshot, struct source *source, struct json *json);

@@ -29,19 +29,6 @@ struct host_ports {
 	ARRAY(struct host_port) all;
 };
 
-/* The hosts of a cluster name the adapters of one rail alike: "gpu017 mlx5_3". */
-static struct words rail_of(const struct graph_port *port)
-{
-	const struct graph_node *node = port->node;
-	const char *rest = node->name + strcspn(node->name, " ");
-	struct words rail;
-
-	rest += strspn(rest, " ");
-	text_printable(rail.text, WORDS_SIZE / 2, *rest ? rest : node->device);
-	return port->number > 1 || !*rail.text ? words_format("%s:%u", rail.text, port->number)
-					       : rail;
-}
-
 /* Either end can tell of the traffic, and only one of them may be monitored. */
 static double either_rate(const struct row *row, size_t column, const struct row *far,
 			  size_t far_column)
@@ -67,7 +54,7 @@ static void add_port(struct host_ports *ports, const struct window *window,
 	if (own || far)
 		*ARRAY_ADD(ports->all) = (struct host_port){
 			.port = port,
-			.rail = rail_of(port),
+			.rail = name_of_rail(port),
 			.sent = either_rate(own, COLUMN_OUT_BYTES, far, COLUMN_IN_BYTES),
 			.received = either_rate(own, COLUMN_IN_BYTES, far, COLUMN_OUT_BYTES),
 			.waits = wait_of(window, port, own),

@@ -8,6 +8,7 @@
 #include "cli/out/format.h"
 #include "cli/out/verify_findings.h"
 #include "cli/out/verify_symmetry.h"
+#include "cli/pmapi/reported.h"
 #include "plan/compare.h"
 #include "plan/compare_match.h"
 
@@ -321,7 +322,7 @@ static int verify_plan(struct verification *all, struct graph *graph, struct jso
 	return status_of(all);
 }
 
-static int verify_alone(const struct verification *all, const struct graph *graph,
+static int verify_alone(const struct verification *all, struct snapshot *snapshot,
 			struct json *json)
 {
 	if (!json) {
@@ -329,7 +330,7 @@ static int verify_alone(const struct verification *all, const struct graph *grap
 		print_span(all->source, all->time, all->time);
 		puts(")");
 	}
-	return verify_symmetry(graph, all->source, json);
+	return verify_symmetry(snapshot, all->source, json);
 }
 
 int verify_run(const struct options *options, struct source *source)
@@ -340,14 +341,19 @@ int verify_run(const struct options *options, struct source *source)
 
 	for (size_t i = 0; i < options->argument_count; i++)
 		read_plan(&all, options->arguments[i]);
-	snapshot_take(&snapshot, options, source, PART_GRAPH, 0);
+
+	/* The pattern goes by what has been acknowledged, cleared and forgotten, too. */
+	bool needs_history = !options->argument_count && reported_exists(source);
+
+	snapshot_take(&snapshot, options, source,
+		      PART_GRAPH | (needs_history ? PART_EVENTS | PART_EVEN_UNJUDGED : 0), 0);
 	graph_find_tiers(&snapshot.graph);
 	all.time = snapshot.ended;
 	if (json)
 		report_begin(json, source, all.time, all.time);
 
 	int status = options->argument_count ? verify_plan(&all, &snapshot.graph, json)
-					     : verify_alone(&all, &snapshot.graph, json);
+					     : verify_alone(&all, &snapshot, json);
 
 	status = verify_findings(options, source, json, status);
 	if (json)

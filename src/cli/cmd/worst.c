@@ -1,13 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* worst: links ranked by their drops and errors, from the history or from the ports' totals. */
-#include <math.h>
-
 #include "cli/cmd/command.h"
-#include "cli/model/merge.h"
 #include "cli/model/ranking.h"
 #include "cli/out/format.h"
-#include "cli/pmapi/columns.h"
 #include "cli/pmapi/reported.h"
+#include "cli/pmapi/totals_read.h"
 
 #define DEFAULT_LINES 20
 
@@ -17,47 +14,19 @@ struct worst {
 	char *left_out; /* which counts, or NULL */
 	bool lifetime;
 	double began, ended;
-	size_t ports, read; /* how many there are, and how many gave their totals */
 	size_t shown;
 };
 
-static void add_totals(struct worst *worst, struct source *source, size_t shard)
-{
-	struct window window;
-
-	columns_open(&window, source, COLUMNS_OF_ERRORS);
-	window_read(&window, 1);
-	ARRAY_FOREACH(row, window.rows) {
-		const struct graph_port *port =
-			snapshot_port_from(&worst->snapshot, shard, (*row)->name);
-		double drops = fmax(cell_number(&window, *row, COLUMN_DOWNED), 0), errors = 0;
-
-		if (!port || !snapshot_covers(&worst->snapshot, port->name))
-			continue;
-		worst->ports++;
-		worst->read += cell_of(&window, *row, COLUMN_SYMBOL) != NULL;
-		for (size_t column = COLUMN_SYMBOL; column <= COLUMN_UNCORRECTABLE; column++)
-			errors += fmax(cell_number(&window, *row, column), 0);
-		if (drops + errors > 0 && graph_is_cable(port))
-			ranking_add_totals(&worst->ranking, port, drops, errors);
-	}
-	worst->began = worst->ended = fmax(worst->ended, window.ended);
-	window_close(&window);
-}
-
 static void rank_totals(struct worst *worst, struct source *source)
 {
-	for (size_t shard = 0; shard < source_count(source); shard++) {
-		struct source *part = source_part(source, shard);
+	struct totals_read totals = totals_read(&worst->ranking, &worst->snapshot, source);
 
-		if (part)
-			add_totals(worst, part, shard);
-	}
-	if (!worst->read)
+	if (!totals.read)
 		die("%s has no error counters of any port; try --since", source_name(source));
-	if (worst->read < worst->ports && !source_is_archive(source))
+	if (totals.read < totals.ports && !source_is_archive(source))
 		print_warning("%zu of %zu ports give no error counters now, and are left out",
-			      worst->ports - worst->read, worst->ports);
+			      totals.ports - totals.read, totals.ports);
+	worst->began = worst->ended = totals.time;
 	ranking_date_totals(&worst->ranking, &worst->snapshot);
 }
 
@@ -65,9 +34,7 @@ static void rank(struct worst *worst, const struct options *options, struct sour
 {
 	struct snapshot *snapshot = &worst->snapshot;
 
-	/* The default logging of a large fabric has the history, but no metric of ports. */
-	worst->lifetime = options->since == 0 && !source_has_start(source) &&
-			  source_has(source, PORT_PREFIX "total.errors.symbol");
+	worst->lifetime = options->since == 0 && !source_has_start(source) && totals_exist(source);
 	if (worst->lifetime) {
 		snapshot_take(snapshot, options, source,
 			      PART_GRAPH | (reported_exists(source) ? PART_EVENTS : 0), 0);

@@ -87,6 +87,7 @@ static void add_port(struct merge *merge, struct merging_shard *shard,
 	merged->state = port->state;
 	merged->megabits = port->megabits;
 	merged->degraded = port->degraded;
+	merged->is_meant = port->is_meant;
 	merged->hides_wait = port->hides_wait;
 	merged->peer_unsure = port->peer_unsure;
 	if (port->monitored)

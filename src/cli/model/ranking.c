@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* An error costs a packet, and a drop all that is sent until the link is routed again. */
+#define ERRORS_PER_DROP 1000
+
 static struct ranked_link *link_for(struct ranking *ranking, const char *port, const char *peer,
 				    const char *where)
 {
@@ -64,14 +67,17 @@ void ranking_date_totals(struct ranking *ranking, const struct snapshot *snapsho
 	}
 }
 
+double ranking_harm(const struct ranked_link *link)
+{
+	return link->drops + link->errors / ERRORS_PER_DROP;
+}
+
 static int by_harm(const void *left, const void *right)
 {
 	const struct ranked_link *a = *(void *const *)left, *b = *(void *const *)right;
 
-	if (a->drops != b->drops)
-		return a->drops > b->drops ? -1 : 1;
-	if (a->errors != b->errors)
-		return a->errors > b->errors ? -1 : 1;
+	if (ranking_harm(a) != ranking_harm(b))
+		return ranking_harm(a) > ranking_harm(b) ? -1 : 1;
 	return strverscmp(a->port, b->port);
 }
 

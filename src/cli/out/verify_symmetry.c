@@ -5,16 +5,18 @@
 #include <stdlib.h>
 
 #include "cli/message.h"
+#include "cli/model/acceptance.h"
 #include "cli/out/format.h"
 #include "cli/pmapi/inventory_read.h"
-#include "plan/symmetry.h"
+#include "cli/pmapi/totals_read.h"
 
 #define INDENT 10
 
 static const char *const kind_words[] = {
 	[ODD_DOWN] = "down",	   [ODD_RAIL] = "rail",		[ODD_ADAPTERS] = "adapters",
 	[ODD_UPLINKS] = "uplinks", [ODD_UNEVEN] = "uneven",	[ODD_STRAY] = "stray",
-	[ODD_SLOW] = "slow",	   [ODD_FIRMWARE] = "firmware",
+	[ODD_SLOW] = "slow",	   [ODD_FIRMWARE] = "firmware", [ODD_NAME] = "name",
+	[ODD_WORN] = "worn",
 };
 
 static void add_json(struct json *json, const struct symmetry *symmetry)
@@ -25,6 +27,7 @@ static void add_json(struct json *json, const struct symmetry *symmetry)
 		json_text(json, "kind", kind_words[odd->kind]);
 		json_text(json, "where", odd->where);
 		json_text(json, "text", odd->text);
+		json_bool(json, "acknowledged", odd->acknowledged);
 		json_close(json, '}');
 	}
 	json_close(json, ']');
@@ -32,10 +35,20 @@ static void add_json(struct json *json, const struct symmetry *symmetry)
 	json_unsigned(json, "unseen_switches", symmetry->unseen_switches);
 }
 
+static size_t count_open(const struct symmetry *symmetry)
+{
+	size_t count = 0;
+
+	ARRAY_FOREACH(odd, symmetry->odd)
+		count += !odd->acknowledged;
+	return count;
+}
+
 static void print_symmetry(const struct symmetry *symmetry, int status)
 {
 	ARRAY_FOREACH(odd, symmetry->odd)
-		print_field(kind_words[odd->kind], INDENT, PLAIN, "%s: %s", odd->where, odd->text);
+		print_field(kind_words[odd->kind], INDENT, PLAIN, "%s: %s%s", odd->where, odd->text,
+			    odd->acknowledged ? " (acknowledged)" : "");
 	if (symmetry->unseen_links)
 		print_field("unseen", INDENT, WARNING,
 			    "%s with no current state, or no known far end",
@@ -52,7 +65,7 @@ static void print_symmetry(const struct symmetry *symmetry, int status)
 	else
 		print_field("", 0, status ? BAD : GOOD,
 			    "%s in the pattern of %zu switch%s, %s and %s.",
-			    words_count(symmetry->odd.count, "break").text, symmetry->switches,
+			    words_count(count_open(symmetry), "break").text, symmetry->switches,
 			    symmetry->switches == 1 ? "" : "es",
 			    words_count(symmetry->hosts, "named host").text,
 			    words_count(symmetry->links, "link").text);
@@ -77,23 +90,28 @@ static void add_odd_firmware(struct symmetry *symmetry, struct source *source)
 	ARRAY_FOREACH(group, nodes.groups)
 		for (size_t i = 0; group->odd && i < group->item_count; i++)
 			if (!is_listed(symmetry, earlier, group->items[i].name))
-				*ARRAY_ADD(symmetry->odd) =
-					(struct oddity){ .kind = ODD_FIRMWARE,
-							 .where = mem_string(group->items[i].name),
-							 .text = odd_firmware_text(group) };
+				symmetry_add(symmetry, ODD_FIRMWARE, group->items[i].name,
+					     odd_firmware_text(group))
+					->acknowledged =
+					map_get_name(&symmetry->acknowledged, group->items[i].name);
 	inventory_clear(&nodes);
 }
 
-int verify_symmetry(const struct graph *graph, struct source *source, struct json *json)
+int verify_symmetry(struct snapshot *snapshot, struct source *source, struct json *json)
 {
 	struct symmetry symmetry = { 0 };
+	struct ranking totals = { 0 };
 	int status = 0;
 
-	symmetry_find(&symmetry, graph);
+	if (totals_exist(source))
+		totals_read(&totals, snapshot, source);
+	ranking_sort(&totals);
+	acceptance_find(&symmetry, snapshot, &totals);
+	ranking_clear(&totals);
 	for (size_t i = 0; i < source_count(source); i++)
 		if (source_part(source, i))
 			add_odd_firmware(&symmetry, source_part(source, i));
-	if (symmetry.odd.count)
+	if (count_open(&symmetry))
 		status = 1;
 	else if (!symmetry.links || symmetry.unseen_links || symmetry.unseen_switches)
 		status = EXIT_UNKNOWN;
