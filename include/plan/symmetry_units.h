@@ -21,6 +21,7 @@ struct host {
 	const char *name;
 	const struct card *cards; /* by rail */
 	size_t count;
+	size_t place; /* in its family */
 	struct unit *unit;
 	/* The first letter of its rails, as of "mlx5_0" or "HCA-1"; 0 if they differ in it. */
 	char naming;

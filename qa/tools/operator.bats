@@ -100,6 +100,15 @@ acks() { same "$(pcp-infiniband ack --json | json '[(a["name"], a["note"]) for a
 	says 'the link is down (acknowledged)' verify
 }
 
+@test "an uplink that was forgotten is not lacking" {
+	start_sound
+	sim 'Unlink "leaf0"[4]'
+	eventually finds 1
+	run -1 pcp-infiniband verify
+	pcp-infiniband forget leaf0:4
+	eventually pcp-infiniband verify
+}
+
 @test "verify names a link with many old drops and errors, until it is cleared" {
 	fabric 2 2 3
 	inject leaf0:3 LinkDownedCounter=40 SymbolErrorCounter=5900

@@ -59,19 +59,19 @@ static bool has_rails(const struct unit *unit)
 
 /* ---- Cards that are lacking */
 
-/* The leaf's port with the number that all the host's cables have on theirs, if it could be its. */
-static const struct graph_port *port_for(const struct host *host, const struct graph_node *leaf)
+/* The port that all the host's cables have on their leaves, if it could have it on this; or 0. */
+static uint8_t number_on(const struct host *host, const struct graph_node *leaf)
 {
 	uint8_t number = host->cards->port->peer->number;
 
 	for (size_t i = 0; i < host->count; i++)
 		if (host->cards[i].port->peer->number != number)
-			return NULL;
+			return 0;
 
-	const struct graph_port *port = number < leaf->ports.count ? leaf->ports.at[number] : NULL;
-	const struct graph_node *there = graph_neighbour(port);
+	const struct graph_node *there =
+		number < leaf->ports.count ? graph_neighbour(leaf->ports.at[number]) : NULL;
 
-	return !there || (there->kind == GRAPH_ADAPTER && !*there->host) ? port : NULL;
+	return !there || (there->kind == GRAPH_ADAPTER && !*there->host) ? number : 0;
 }
 
 /*
@@ -104,16 +104,17 @@ static void check_lacking(struct search *search, const struct host *host)
 	leaves_subtract(&lacking, &model->leaves, &host->unit->leaves);
 	for (size_t i = 0; i < lacking.count; i++) {
 		const struct graph_node *leaf = lacking.at[i];
-		const struct graph_port *port = port_for(host, leaf);
+		uint8_t number = number_on(host, leaf);
+		const struct graph_port *port = graph_find(search->graph, leaf->guid, number);
 
 		/* A card that has no name yet is reported as that. */
-		if (port ? port->peer || symmetry_take_vacancy(search, port)
-			 : symmetry_take_any_vacancy(search, leaf))
+		if (number ? graph_neighbour(port) || symmetry_take_vacancy(search, port)
+			   : symmetry_take_any_vacancy(search, leaf))
 			continue;
 		acknowledged &= symmetry_covers_node(search->symmetry, leaf);
 		symmetry_append(&list, "%s%s", list ? ", " : "", leaf->shown);
-		if (port)
-			symmetry_append(&list, ":%u", port->number);
+		if (number)
+			symmetry_append(&list, ":%u", number);
 		if (leaves_count(&model->leaves, leaf) == 1)
 			symmetry_append(&list, " (their %s)",
 					card_on(example_of(model, host->naming).host, leaf)->rail);

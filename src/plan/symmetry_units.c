@@ -96,6 +96,7 @@ static struct host *add_host(struct units *units, const struct card *cards, size
 
 	struct family *family = units->families.at[units->families.count - 1];
 
+	host->place = family->hosts.count;
 	*ARRAY_ADD(family->hosts) = host;
 	family->hosts_with[count]++;
 	if (family->hosts_with[count] + (count > family->usual) > family->hosts_with[family->usual])
@@ -116,6 +117,24 @@ static size_t likeness(const struct unit *unit, const struct unit *other)
 	return 2 * foreign.count < count || other->leaves.count == 2 ? count - foreign.count : 0;
 }
 
+/* A host with one card in each of two units belongs where its speed, and then its name, fits. */
+static unsigned kinship(const struct unit *unit, const struct unit *other)
+{
+	const struct host *host = unit->hosts.at[0], *first = other->hosts.at[0],
+			  *last = other->hosts.at[other->hosts.count - 1];
+
+	return 2 * (host->cards->port->peer->megabits == first->cards->port->peer->megabits) +
+	       (first->place <= host->place + 1 && host->place <= last->place + 1);
+}
+
+/* Of two that have as many of its leaves. */
+static bool is_better_model(const struct unit *unit, const struct unit *a, const struct unit *b)
+{
+	if (a->leaves.count == b->leaves.count && kinship(unit, a) != kinship(unit, b))
+		return kinship(unit, a) > kinship(unit, b);
+	return a->hosts.count > b->hosts.count;
+}
+
 static void find_model(const struct units *units, struct unit *unit)
 {
 	const struct unit *last = NULL;
@@ -132,7 +151,7 @@ static void find_model(const struct units *units, struct unit *unit)
 			size_t shared = likeness(unit, last);
 
 			if (shared > most || (unit->model && shared == most &&
-					      last->hosts.count > unit->model->hosts.count)) {
+					      is_better_model(unit, last, unit->model))) {
 				most = shared;
 				unit->model = last;
 			}

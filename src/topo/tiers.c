@@ -141,7 +141,8 @@ static void find_cores(struct tiering *all)
 
 		facts->is_core =
 			(*node)->tier == 3 &&
-			(facts->hosts <= STRAY_HOSTS || 4 * facts->hosts <= facts->links) &&
+			(facts->hosts <= STRAY_HOSTS || (4 * facts->hosts <= facts->links &&
+							 !count_neighbours(all, *node, 4, NULL))) &&
 			joins_pods(all, *node);
 	}
 }
@@ -162,7 +163,7 @@ static bool is_above_leaves(struct tiering *all, const struct graph_node *node)
 		to_leaves += next_switch(all->graph, *port) && graph_switch(*port)->tier == 1;
 	if (has_strays && facts->hosts < facts->links && count_neighbours(all, node, 3, NULL))
 		return true;
-	return to_leaves > facts->hosts && count_neighbours(all, node, 1, NULL) > 1;
+	return (has_strays || to_leaves > facts->hosts) && count_neighbours(all, node, 1, NULL) > 1;
 }
 
 /*

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
+
 /* The harm, in drops, by which a link must stand out. Restarts and reseating explain less. */
 #define WORN_HARM 10
 
@@ -31,17 +33,30 @@ static void take_acks(struct symmetry *symmetry, struct snapshot *snapshot)
 	free(names.at);
 }
 
-/* A port whose cable was forgotten is meant to be empty. */
+/* A switch's port whose cable was forgotten is meant to be empty. It may have left the graph. */
 static void take_forgotten_ports(struct snapshot *snapshot)
 {
-	struct map forgotten = { 0 };
+	struct map switches = { 0 };
 
-	ARRAY_FOREACH(event, snapshot->events)
-		if (event->kind == EVENT_FORGOTTEN)
-			map_put_name(&forgotten, event->text[EVENT_SUBJECT], event);
-	GRAPH_FOREACH_PORT(port, &snapshot->graph)
-		port->is_meant |= !port->peer && map_get_name(&forgotten, port->name);
-	map_clear(&forgotten);
+	ARRAY_FOREACH(node, snapshot->graph.nodes)
+		if ((*node)->kind == GRAPH_SWITCH)
+			map_put_name(&switches, (*node)->label, *node);
+	ARRAY_FOREACH(event, snapshot->events) {
+		const char *name = event->text[EVENT_SUBJECT];
+		struct graph_node *node =
+			event->kind == EVENT_FORGOTTEN
+				? map_get_name(&switches, name_node_part(name).text)
+				: NULL;
+		uint64_t number;
+
+		if (node && text_to_number(strrchr(name, ':') + 1, &number) &&
+		    number <= UINT8_MAX) {
+			struct graph_port *port = graph_add_port(node, (uint8_t)number, NULL);
+
+			port->is_meant |= !port->peer;
+		}
+	}
+	map_clear(&switches);
 }
 
 /* An adapter that was forgotten has left only its name, which begins with its host's. */
