@@ -110,6 +110,7 @@ acks() { same "$(pcp-infiniband ack --json | json '[(a["name"], a["note"]) for a
 }
 
 @test "verify names a link with many old drops and errors, until it is cleared" {
+	lab_init
 	fabric 2 2 3
 	inject leaf0:3 LinkDownedCounter=40 SymbolErrorCounter=5900
 	discover 'interval 500ms'

@@ -123,7 +123,7 @@ static unsigned kinship(const struct unit *unit, const struct unit *other)
 	const struct host *host = unit->hosts.at[0], *first = other->hosts.at[0],
 			  *last = other->hosts.at[other->hosts.count - 1];
 
-	return 2 * (host->cards->port->peer->megabits == first->cards->port->peer->megabits) +
+	return 2U * (host->cards->port->peer->megabits == first->cards->port->peer->megabits) +
 	       (first->place <= host->place + 1 && host->place <= last->place + 1);
 }
 
