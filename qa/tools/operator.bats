@@ -103,7 +103,7 @@ acks() { same "$(pcp-infiniband ack --json | json '[(a["name"], a["note"]) for a
 @test "an uplink that was forgotten is not lacking" {
 	start_sound
 	sim 'Unlink "leaf0"[4]'
-	eventually finds 1
+	eventually finds 1 'down leaf0:4 spine0:1'
 	run -1 pcp-infiniband verify
 	pcp-infiniband forget leaf0:4
 	eventually pcp-infiniband verify
