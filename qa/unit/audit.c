@@ -195,6 +195,47 @@ static void a_manager_that_never_stops_sweeping_costs_two_looks_an_interval(void
 	assert_in_range(mads[1] - mads[0], 14 * sim->switches, (14 + 5) * sim->switches);
 }
 
+/* Returns how many SMPs that took. */
+static uint64_t flap_for(const struct tree *tree, usec_t time)
+{
+	uint64_t smps = 0;
+
+	for (usec_t end = tree->sim->now + time; tree->sim->now < end;) {
+		sim_hold(uplink(tree, 1));
+		smps += smps_in(tree->sim, 5 * SEC);
+		sim_release(uplink(tree, 1));
+		smps += smps_in(tree->sim, 25 * SEC);
+	}
+	return smps;
+}
+
+static void a_link_that_flaps_for_ever_costs_no_more_than_rest(UNUSED void **state)
+{
+	struct tree tree = plant(64, 4, 40);
+	struct sim *sim = tree.sim;
+
+	sim->hides_sweeps = false;
+	flap_for(&tree, 21 * MINUTE);
+	assert_in_range(flap_for(&tree, 30 * INTERVAL), 1, sim->nodes.count * 30 * 2);
+	sim_pull(uplink(&tree, 2));
+	sim_run(sim, INTERVAL);
+	assert_true(sim_is_open(sim, CAUSE_DOWN, uplink(&tree, 2)));
+	SIM_FOREACH_PORT(port, leaf_port(&tree, 3, 0)->node)
+		sim_hold(port);
+	flap_for(&tree, 3 * INTERVAL);
+	assert_true(sim_is_open(sim, CAUSE_SWITCH_DOWN, leaf_port(&tree, 3, 0)));
+
+	/* Once an audit has met no sign, the next one hurries discovery again. */
+	for (unsigned rounds = 0; rounds < 2; rounds++)
+		finish_round(&tree);
+
+	struct sim_port *port = add_host(&tree, 0);
+
+	sim_run(sim, INTERVAL + 2 * HURRIED_WALK);
+	assert_true(is_monitored(port));
+	sim_destroy(sim);
+}
+
 static void so_it_is_if_link_downed_has_stopped_at_its_maximum(void **state)
 {
 	struct tree *tree = *state;
@@ -402,6 +443,7 @@ int main(void)
 		cmocka_unit_test(with_a_heavy_sweep_it_takes_3_s_at_10000_ports),
 		TREE_TEST(so_it_does_where_switches_have_no_usable_sum),
 		TREE_TEST(a_manager_that_never_stops_sweeping_costs_two_looks_an_interval),
+		cmocka_unit_test(a_link_that_flaps_for_ever_costs_no_more_than_rest),
 		TREE_TEST(so_it_is_if_link_downed_has_stopped_at_its_maximum),
 		TREE_TEST(a_rise_of_link_downed_shows_swapped_cables),
 		TREE_TEST(a_sign_is_followed_up_on_the_spot_ahead_of_the_walk),

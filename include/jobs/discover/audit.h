@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * How fast discovery goes. While nothing hints at a change, a round is an audit, which keeps to a
- * budget of SMPs. After a sign of change, it goes as fast as background SMPs may.
+ * budget of SMPs. After a sign of change, it goes as fast as background SMPs may. Signs that never
+ * cease, as from a link that flaps, lose that power, and are followed up by spot checks alone.
  */
 #pragma once
 
@@ -14,6 +15,8 @@ struct audit {
 	bool held; /* this round has had to wait for its budget */
 	usec_t paid_at; /* when the budget will have covered the SMPs sent so far */
 	usec_t resume_at;
+	usec_t first_sign_at; /* since the last audit that met none; or 0 */
+	bool met_sign; /* in this round */
 	unsigned nodes, switches; /* as the last round left them */
 	unsigned smps_min; /* if not 0, replaces the least budget: tests audit small fabrics so */
 	unsigned sent; /* SMPs, in this round */
@@ -27,6 +30,6 @@ void audit_end_round(struct audit *audit, const struct fabric *fabric);
 void audit_charge(struct audit *audit, const struct fabric *fabric);
 /* Whether the round may survey another node now. If not, it may at resume_at. */
 bool audit_admits(struct audit *audit, usec_t now);
-/* Returns whether the change is a sign, and if so sets `due`. */
+/* Returns whether the change is a sign, and if that calls for haste sets `due`. */
 bool audit_changed(struct audit *audit, const struct fabric *fabric, const struct change *change);
 void audit_clear(struct audit *audit);

@@ -12,6 +12,8 @@
 #define SMPS_MIN 1000
 /* An audit that has to wait waits this much longer, so that it wakes the agent seldom. */
 #define BATCH_TIME (100 * MSEC)
+/* Signs hurry discovery for so long, and then no more until a whole audit has met none. */
+#define HASTE_MAX (20 * MINUTE)
 /* By default OpenSM asks each switch this often whether a port has changed. To leave room, such a
  * light sweep is taken to cost one more SMP for each node. */
 #define LIGHT_SWEEP_PERIOD (10 * SEC)
@@ -33,7 +35,7 @@ static unsigned smps_min(const struct audit *audit)
 void audit_begin_round(struct audit *audit, usec_t now)
 {
 	audit->hurried = audit->due || !audit->nodes;
-	audit->due = audit->held = false;
+	audit->due = audit->held = audit->met_sign = false;
 	/* Forget the budget that spot checks have used, or it would delay the next audit. */
 	if (audit->hurried) {
 		audit->paid_at = usec_min(audit->paid_at, now);
@@ -48,6 +50,8 @@ void audit_end_round(struct audit *audit, const struct fabric *fabric)
 		audit->nodes += (*target)->subnet != NULL;
 		audit->switches += (*target)->subnet && (*target)->node.type == NODE_SWITCH;
 	}
+	if (!audit->hurried && !audit->met_sign)
+		audit->first_sign_at = 0;
 	audit->held = false;
 	audit->is_large = audit->sent > smps_min(audit);
 	audit->sent = 0;
@@ -150,10 +154,16 @@ static bool is_sign(struct audit *audit, const struct fabric *fabric, const stru
 
 bool audit_changed(struct audit *audit, const struct fabric *fabric, const struct change *change)
 {
-	bool sign = is_sign(audit, fabric, change);
+	/* A new cable or config is news that no flapping link can bring. */
+	bool is_news = change->kind == CHANGE_PEER || change->kind == CHANGE_ROLES;
 
-	audit->due |= sign;
-	return sign;
+	if (!is_sign(audit, fabric, change))
+		return false;
+	if (!audit->first_sign_at)
+		audit->first_sign_at = fabric->now;
+	audit->met_sign = true;
+	audit->due |= is_news || !audit->is_large || fabric->now - audit->first_sign_at < HASTE_MAX;
+	return true;
 }
 
 void audit_clear(struct audit *audit)
