@@ -41,6 +41,7 @@ install: need-pcp all
 	install -D -m 755 -t $(DESTDIR)$(BIN_DIR) $(BUILD)/pcp-infiniband
 	install -D -m 644 -t $(DESTDIR)$(MAN_DIR) man/*
 	install -D -m 644 -t $(DESTDIR)$(DATA_DIR) share/prometheus/*
+	install -D -m 644 -t $(DESTDIR)$(DATA_DIR)/grafana share/grafana/*
 	install -m 755 share/slurm/check-infiniband $(DESTDIR)$(DATA_DIR)
 	$(foreach tool,$(LINKED_TOOLS) pmrep,$(call install_tool,$(tool)))
 	$(foreach file,$(LINKED_FILES),$(call link_file,$(file)))
@@ -48,8 +49,9 @@ install: need-pcp all
 INSTALLED = $(foreach dir,$(FILES_DIR) $(HOME_DIR),$(addprefix $(dir)/,$(AGENT_FILES))) \
 	$(BIN_DIR)/pcp-infiniband $(patsubst man/%,$(MAN_DIR)/%,$(wildcard man/*)) \
 	$(patsubst share/prometheus/%,$(DATA_DIR)/%,$(wildcard share/prometheus/*)) $(DATA_DIR)/check-infiniband \
+	$(patsubst share/%,$(DATA_DIR)/%,$(wildcard share/grafana/*)) \
 	$(addprefix $(ETC_DIR)/,$(LINKED_FILES) $(call tool_files,pmrep)) $(addprefix $(VAR_DIR)/,$(LINKED_FILES))
-OWN_DIRS = $(FILES_DIR) $(HOME_DIR) $(DATA_DIR) \
+OWN_DIRS = $(FILES_DIR) $(HOME_DIR) $(DATA_DIR)/grafana $(DATA_DIR) \
 	$(foreach tool,$(GROUPED),$(ETC_DIR)/$(tool)/infiniband $(VAR_DIR)/$(tool)/infiniband)
 
 uninstall: need-pcp

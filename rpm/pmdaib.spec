@@ -46,7 +46,7 @@ mv %{buildroot}%{_mandir}/man1/pmdaib.1 %{buildroot}%{_mandir}/man1/pmdaib.1ib
 
 # The site's config is not listed, even as a ghost, so that rpm never replaces or removes it.
 find %{buildroot} -mindepth 1 \
-	-type d \( -name infiniband -o -name pmdaib \) -printf '%%%%dir /%%P\n' -o \
+	-type d \( -name infiniband -o -name pmdaib -o -name grafana \) -printf '%%%%dir /%%P\n' -o \
 	-type d -o \
 	-path '%{buildroot}%{_mandir}/*' -printf '/%%P*\n' -o \
 	-path '%{buildroot}/etc/*' -printf '%%%%config(noreplace) /%%P\n' -o \

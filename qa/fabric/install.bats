@@ -31,6 +31,7 @@ pcp_conf() { sed -n "s/^$1=//p" /etc/pcp.conf; }
 		same "$(stat -c %a "$stage$files/$file")" 755
 	done
 	[ -x "$stage$(dirname "$(pcp_conf PCP_SHARE_DIR)")/pmdaib/check-infiniband" ]
+	diff -r "$ROOT/share/grafana" "$stage$(dirname "$(pcp_conf PCP_SHARE_DIR)")/pmdaib/grafana"
 	for file in pmdaib Install Remove pmns help root domain.h config.default; do
 		[ -s "$stage$files/$file" ]
 		[ "$home" = "$files" ] || same "$(readlink "$stage$home/$file")" "$files/$file"

@@ -50,17 +50,17 @@ drop_link() {
 	wait_for have 48 port.link.state 4
 }
 
-scene_start() {
-	# A second Ctrl-C must not cut the clean-up short.
-	trap 'trap "" INT TERM HUP PIPE; lab_end' EXIT
-	trap 'exit 130' INT TERM HUP PIPE
-	echo "Starting a simulated fabric, OpenSM and a private pmcd."
+# scene_fabric [TOPOLOGY-OPTION...]
+scene_fabric() {
 	lab_init
-	fabric 4 2 4 --cable host5:1 leaf1:2 1xHDR
+	fabric 4 2 4 --cable host5:1 leaf1:2 1xHDR "$@"
 	configure discover 'interval 1s'
 	agent_start
 	wait_for have 48 port.judged 1
-	echo "Breaking some of it. Congestion must last a minute to count."
+}
+
+# Returns once all are findings, but for the congestion.
+scene_faults() {
 	spawn play bash -c "$(declare -f play); play"
 	pcp infiniband ack host5 --for 3d --note 'new cable ordered' >/dev/null
 	drop_link
@@ -69,6 +69,17 @@ scene_start() {
 	sim 'Unlink "leaf3"'
 	wait_for found leaf3::switch_down
 	wait_for found leaf2:2::errors
+}
+
+scene_start() {
+	# A second Ctrl-C must not cut the clean-up short.
+	trap 'trap "" INT TERM HUP PIPE; lab_end' EXIT
+	trap 'exit 130' INT TERM HUP PIPE
+	echo "Starting a simulated fabric, OpenSM and a private pmcd."
+	# shellcheck disable=SC2119 # no options
+	scene_fabric
+	echo "Breaking some of it. Congestion must last a minute to count."
+	scene_faults
 	PATIENCE=200 wait_for found leaf0:4::congested
 	wait_for have 1 health.unjudged 0
 }
