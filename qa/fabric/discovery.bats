@@ -99,6 +99,7 @@ all_sound() {
 	becomes port.peer.instance host4_mlx5_0:1 leaf2:6
 	becomes port.peer.guid leaf2:6 "$(guid_of host4:1)"
 	contains "$(pminfo -l infiniband.port.number | grep -F '"host4_mlx5_0:1"')" '"peer_node":"leaf2","peer_port":6'
+	contains "$(pminfo -l infiniband.port.number | grep -F '"host4_mlx5_0:1"')" '"host":"host4"'
 	becomes port.link.up leaf1:2 0
 	has port.peer.node_name leaf1:2 'host4 mlx5_0'
 	eventually only port.link.lost 1

@@ -249,10 +249,11 @@ static int by_id(const void *left, const void *right)
 
 static uint64_t digest_end(const struct fabric *fabric, const struct port *port)
 {
-	const char *name = naming_node(fabric, port->target);
+	const char *name = naming_node(fabric, port->target), *host = port->target->host;
 
 	return hash_number(port->target->guid + port->number) + port->target->node.type +
-	       (name ? hash_bytes(name, strlen(name)) : 0);
+	       (name ? hash_bytes(name, strlen(name)) : 0) +
+	       (host ? hash_bytes(host, strlen(host)) : 0);
 }
 
 /* A label change makes every client ask again, so it is announced only if there is one. */

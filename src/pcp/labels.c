@@ -47,6 +47,7 @@ static void describe(struct json *json, const struct fabric *fabric, enum indom 
 
 	add_end(json, false, fabric, port);
 	add_text(json, "node_type", type ? node_type_text(type) : NULL);
+	add_text(json, "host", port->target->host);
 	if (port->peer)
 		add_end(json, true, fabric, port->peer);
 	if (indom == VLS_OF_PORTS)
