@@ -8,6 +8,9 @@ ETC_DIR = $(call pcp_conf,PCP_SYSCONF_DIR)
 VAR_DIR = $(call pcp_conf,PCP_VAR_DIR)/config
 MAN_DIR = $(call pcp_conf,PCP_MAN_DIR)/man1
 DATA_DIR = $(dir $(call pcp_conf,PCP_SHARE_DIR))pmdaib
+UNIT_DIR = $(call pcp_conf,PCP_SYSTEMDUNIT_DIR)
+# None where PCP was built without systemd.
+UNIT = $(if $(UNIT_DIR),$(UNIT_DIR)/pmdaib-events.service)
 
 AGENT_FILES = pmdaib Install Remove limit-atop-logging pmns help root domain.h config.default
 # A tool's files from share/, as they are named under ETC_DIR and VAR_DIR.
@@ -43,11 +46,13 @@ install: need-pcp all
 	install -D -m 644 -t $(DESTDIR)$(DATA_DIR) share/prometheus/*
 	install -D -m 644 -t $(DESTDIR)$(DATA_DIR)/grafana share/grafana/*
 	install -m 755 share/slurm/check-infiniband $(DESTDIR)$(DATA_DIR)
+	$(if $(UNIT),sed 's|@BIN_DIR@|$(BIN_DIR)|' share/systemd/$(notdir $(UNIT)).in | \
+		install -D -m 644 /dev/stdin $(DESTDIR)$(UNIT))
 	$(foreach tool,$(LINKED_TOOLS) pmrep,$(call install_tool,$(tool)))
 	$(foreach file,$(LINKED_FILES),$(call link_file,$(file)))
 
 INSTALLED = $(foreach dir,$(FILES_DIR) $(HOME_DIR),$(addprefix $(dir)/,$(AGENT_FILES))) \
-	$(BIN_DIR)/pcp-infiniband $(patsubst man/%,$(MAN_DIR)/%,$(wildcard man/*)) \
+	$(BIN_DIR)/pcp-infiniband $(UNIT) $(patsubst man/%,$(MAN_DIR)/%,$(wildcard man/*)) \
 	$(patsubst share/prometheus/%,$(DATA_DIR)/%,$(wildcard share/prometheus/*)) $(DATA_DIR)/check-infiniband \
 	$(patsubst share/%,$(DATA_DIR)/%,$(wildcard share/grafana/*)) \
 	$(addprefix $(ETC_DIR)/,$(LINKED_FILES) $(call tool_files,pmrep)) $(addprefix $(VAR_DIR)/,$(LINKED_FILES))

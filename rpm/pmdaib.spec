@@ -83,6 +83,7 @@ fi
 # Leaves pmcd with no agent that it cannot start. The config and the saved totals stay.
 %preun
 [ "$1" = 0 ] || exit 0
+systemctl --quiet disable --now pmdaib-events.service 2>/dev/null || :
 . /etc/pcp.env
 cd "$PCP_PMDAS_DIR/infiniband" || exit 0
 if grep -qs '^infiniband[[:space:]]' "$PCP_PMCDCONF_PATH"; then
@@ -96,6 +97,10 @@ fi
 rm -f .NeedInstall .WasRegistered help.dir help.pag
 
 %postun
+if [ -d /run/systemd/system ]; then
+	systemctl daemon-reload || :
+	[ "$1" = 0 ] || systemctl try-restart pmdaib-events.service || :
+fi
 if [ "$1" = 0 ] && [ -e /etc/selinux/config ] && command -v semodule >/dev/null; then
 	semodule -X 200 -r pmdaib || :
 fi

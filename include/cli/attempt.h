@@ -4,7 +4,7 @@
  * may die() anywhere, and whatever it has allocated or opened goes with it.
  *
  * The work opens its own source: the caller must have none open, or the two would share a socket.
- * It has the caller's standard output, and is killed if the caller ends.
+ * It has the caller's standard output, and gets SIGTERM if the caller ends.
  */
 #pragma once
 

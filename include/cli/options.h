@@ -22,6 +22,9 @@ enum option_id {
 	OPTION_NOTES,
 	OPTION_SINCE,
 	OPTION_HOSTS,
+	OPTION_FOLLOW,
+	OPTION_CURSOR,
+	OPTION_PRIORITY,
 	OPTION_BY,
 	OPTION_PORTS,
 	OPTION_RATE,
@@ -57,6 +60,7 @@ _Static_assert(OPTION_COUNT <= 8 * sizeof(option_set), "every option needs a bit
 #define TAKES_TIME (TAKES(ARCHIVE) | TAKES(START) | TAKES(FINISH) | TAKES(ORIGIN) | TAKES(ALIGN))
 /* How a host is sampled. These mean nothing for an archive, of which every sample is read. */
 #define TAKES_SAMPLING (TAKES(INTERVAL) | TAKES(SAMPLES))
+#define TAKES_FOLLOWING (TAKES(FOLLOW) | TAKES(CURSOR) | TAKES(PRIORITY))
 
 struct options {
 	pmOptions pcp; /* PCP's standard options, which choose the source and the time */
@@ -66,10 +70,12 @@ struct options {
 	size_t fold;
 	enum { FORMAT_DOT, FORMAT_CSV, FORMAT_SLURM } format;
 	bool by_host;
+	bool priority;
 	bool notes; /* each on its own */
 	/* The rest of these are 0 or NULL if not given. */
 	double since, duration; /* seconds */
 	struct hostlist hosts;
+	const char *cursor;
 	size_t ports;
 	double rate; /* Gb/s */
 	enum link_layer { LAYER_UNSET, LAYER_INFINIBAND, LAYER_ETHERNET, LAYER_ANY } layer;

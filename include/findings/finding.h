@@ -117,6 +117,7 @@ enum event_text {
 	EVENT_WHERE,
 	/* What happened. "" if it only carries counts that another event has put in words. */
 	EVENT_WHAT,
+	EVENT_ADVICE, /* only if it is not the usual one for the cause: see event_advice() */
 	EVENT_TEXTS
 };
 
@@ -138,6 +139,8 @@ struct event {
 
 /* Its counts came between this wall time and its own. Without counts, the two are the same. */
 usec_t event_first_time(const struct event *event);
+/* What to do about a finding that began or changed; else "". */
+const char *event_advice(const struct event *event);
 /* Words it anew, as the sum of several. */
 void event_word_sum(struct event *event);
 bool event_is_sum(const struct event *event);

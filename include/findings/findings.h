@@ -26,6 +26,8 @@ struct findings;
 const struct finding *findings_at(const struct findings *findings, size_t index);
 /* By rising serial. NULL after the last. */
 const struct event *findings_event_at(const struct findings *findings, size_t index);
+/* That of the latest event, even if it is no longer kept. */
+uint64_t findings_serial(const struct findings *findings);
 const struct ack *findings_ack_at(const struct findings *findings, size_t index);
 /* Rises when a finding opens, closes or is named anew, and when an acknowledgement comes or goes.
  */

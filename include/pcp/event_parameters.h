@@ -4,7 +4,8 @@
 
 #define CLUSTER_HISTORY 22
 
-/* Their item numbers, which are public. The texts follow in the order of enum event_text. */
+/* Their item numbers, which are public. The first five texts follow in the order of enum
+ * event_text. */
 enum event_parameter {
 	PARAMETER_SERIAL = 2,
 	PARAMETER_KIND,
@@ -15,5 +16,6 @@ enum event_parameter {
 	PARAMETER_DROPS,
 	PARAMETER_ERRORS,
 	PARAMETER_TEXTS,
-	PARAMETER_KEY = PARAMETER_TEXTS + 5
+	PARAMETER_KEY = PARAMETER_TEXTS + 5,
+	PARAMETER_ADVICE
 };

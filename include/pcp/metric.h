@@ -83,7 +83,7 @@ struct fetch {
 	char *topology, *topology_changes, *troubled; /* only for a row that needs it; else NULL */
 	char *finding_changes, *ack_changes; /* likewise */
 	unsigned domain;
-	bool config_loaded;
+	bool config_loaded, history_restored;
 	unsigned config_errors;
 	usec_t now, answered_at; /* when the fetch began, and when its waiting ended */
 	usec_t wall; /* the time of day */

@@ -102,10 +102,10 @@ sick_tenth() {
 	note_memory sick-memory
 }
 
-has_links_down() { (($(pmprobe -I infiniband.finding.severity | grep -o '::down"' | wc -l) >= $1)); }
+has_links_down() { (($(grep -c ' critical  *down: ' "$LAB/follow.out") >= $1)); }
 
 # The time depends on where the sweep is, so this pulls four that are far apart, and waits for the
-# last. ibsim does not count a drop by itself.
+# last one's line of "events --follow". ibsim does not count a drop by itself.
 pull_uplinks() {
 	local spine leaf commands=() began
 
@@ -115,10 +115,13 @@ pull_uplinks() {
 			"PerformanceSet \"leaf$leaf\"[$((HOSTS + spine + 1))] PortCounters.LinkDownedCounter=1"
 			"PerformanceSet \"spine$spine\"[$((leaf + 1))] PortCounters.LinkDownedCounter=1")
 	done
+	spawn follow pcp-infiniband events --follow
+	wait_for grep -qs ' following ' "$LAB/follow.out"
 	began=$EPOCHREALTIME
 	sim "${commands[@]}"
 	wait_for has_links_down 4
 	note uplink "$(since "$began")"
+	stop follow
 }
 
 # --- Clients

@@ -32,6 +32,8 @@ pcp_conf() { sed -n "s/^$1=//p" /etc/pcp.conf; }
 	done
 	[ -x "$stage$(dirname "$(pcp_conf PCP_SHARE_DIR)")/pmdaib/check-infiniband" ]
 	diff -r "$ROOT/share/grafana" "$stage$(dirname "$(pcp_conf PCP_SHARE_DIR)")/pmdaib/grafana"
+	[ -s "$stage$(dirname "$(pcp_conf PCP_SHARE_DIR)")/pmdaib/alertmanager.example.yml" ]
+	grep -q "^ExecStart=$(pcp_conf PCP_BINADM_DIR)/pcp-infiniband " "$stage$(pcp_conf PCP_SYSTEMDUNIT_DIR)/pmdaib-events.service"
 	for file in pmdaib Install Remove pmns help root domain.h config.default; do
 		[ -s "$stage$files/$file" ]
 		[ "$home" = "$files" ] || same "$(readlink "$stage$home/$file")" "$files/$file"

@@ -41,7 +41,7 @@ has_rounds() { (($(round_count) >= $1)); }
 pmie_rounds() { wait_for has_rounds $(($(round_count) + $1)); }
 
 # Each alert so far, on one line.
-alerts() { sed -n 's/@[^ []*//g; s/ *$//; s/.*: InfiniBand //p' "$LAB/pmie.out" | LC_ALL=C sort | paste -sd ';'; }
+alerts() { sed -n 's/@[^ []*//g; s/ "[^"]*" *//g; s/ *$//; s/.*: InfiniBand //p' "$LAB/pmie.out" | LC_ALL=C sort | paste -sd ';'; }
 has_alerts() { same "[$(alerts)]" "[$1]" "alerts, with $(grep -v 'InfiniBand\|round$' "$LAB/pmie.out")"; }
 
 # alerts_are TEXT: since the last call, once pmie has had its turns.
@@ -84,6 +84,7 @@ fires() {
 	wait_for has_finding leaf1::switch_down
 	# Long enough for the rule on unjudged links to have its two samples.
 	pmie_rounds 14
+	grep -q 'leaf1::switch_down]@[^ ]* "check its power' "$LAB/pmie.out"
 	alerts_are 'link down [leaf1::switch_down]'
 	control ack leaf1
 	alerts_are ''
@@ -143,6 +144,7 @@ lacks_finding() { ! has_finding "$1"; }
 	pmie_run
 	fires errors "$finding" inject leaf0:3 PortRcvErrors=900
 	contains "$(cat "$LAB/said")" "[$finding]@"
+	contains "$(cat "$LAB/said")" ' clean and reseat the cable, then replace it'
 	[ ! -e "$LAB/ran" ]
 	same "$(pcp-infiniband --since 1h --json | json '[f["subject"] for f in r["findings"]] == [r["findings"][0]["port"]]')" True
 	control ack "$finding"
@@ -231,12 +233,12 @@ END
 
 prometheus_has() { [ -n "$(prometheus_gives "$1")" ]; }
 
-# With the scrape config of the docs.
+# prometheus_start [CONFIG-LINE...]: with the scrape config of the docs, and the rules in $RULES if that is set.
 prometheus_start() {
 	pmproxy_start
 	PROMETHEUS=127.0.0.1:$(free_port)
 	{
-		echo "rule_files: ['$ROOT/share/prometheus/infiniband.rules.yml']"
+		printf '%s\n' "rule_files: ['${RULES:-$ROOT/share/prometheus/infiniband.rules.yml}']" "$@"
 		echo 'global: {scrape_interval: 3s, evaluation_interval: 1s}'
 		sed -n "/^    scrape_configs:/,/^\$/ { s/^    //; s/COLLECTOR:44322/$PMPROXY/; /^    scrape_[it]/d; p }" \
 			"$ROOT/docs/guide/alerts.md"
@@ -265,6 +267,50 @@ prometheus_start() {
 	inject leaf0:3 PortRcvErrors=900
 	eventually prometheus_has 'ALERTS{alertname="InfiniBandLinkErrors", severity="warning", instname="leaf0:3", port="3",
 		peer_node="host2 mlx5_0", peer_port="1"}'
+}
+
+# Debian's build looks for its templates in /usr/share, so it gets a mount namespace that has them there.
+alertmanager_start() {
+	local unpacked=$TOOLS/prometheus-alertmanager unshare=(unshare -m) hook
+
+	[ "$(id -u)" = 0 ] || unshare+=(-r)
+	unshare+=(sh -c "mount -t overlay -o 'lowerdir=$unpacked/usr/share:/usr/share' none /usr/share && exec \"\$@\"" -)
+	"${unshare[@]}" true || skip 'needs an overlay in a mount namespace'
+	hook=$(free_port)
+	spawn webhook python3 -u "$BATS_TEST_DIRNAME/webhook" "$hook"
+	ALERTMANAGER=127.0.0.1:$(free_port)
+	sed -E "s/:5001/:$hook/; s/(group_wait|group_interval): .*/\1: 1s/" \
+		"$ROOT/share/prometheus/alertmanager.example.yml" >"$LAB/alertmanager.yml"
+	spawn alertmanager "${unshare[@]}" "$unpacked/usr/bin/prometheus-alertmanager" --config.file alertmanager.yml \
+		--storage.path alertmanager --cluster.listen-address= --web.listen-address "$ALERTMANAGER"
+}
+
+amtool() { "$TOOLS/prometheus-alertmanager/usr/bin/amtool" --alertmanager.url "http://$ALERTMANAGER" "$@"; }
+was_sent() { same "$(LC_ALL=C sort "$LAB/webhook.out")" "$(printf '%s\n' "$@")" "$(tail -n 5 "$LAB/alertmanager.out")"; }
+
+@test "Alertmanager sends one alert for a dead leaf, with its advice, and its end" {
+	local leaf='InfiniBandLinkDown leaf1 check its power'
+
+	start
+	all_judged
+	alertmanager_start
+	sed 's/for: 2m/for: 0s/' "$ROOT/share/prometheus/infiniband.rules.yml" >"$LAB/rules.yml"
+	RULES=$LAB/rules.yml prometheus_start "alerting: {alertmanagers: [{static_configs: [{targets: ['$ALERTMANAGER']}]}]}"
+	sim 'Unlink "leaf1"'
+	PATIENCE=120 eventually was_sent "/page firing $leaf"
+	sim 'ReLink "leaf1"'
+	eventually was_sent "/page firing $leaf" "/page resolved $leaf"
+
+	stop prometheus KILL
+	: >"$LAB/webhook.out"
+	amtool alert add InfiniBandLinkFlapping instance=a subject=x severity=critical cause=flapping
+	amtool alert add InfiniBandLinkErrors instance=a subject=x severity=warning cause=errors
+	amtool alert add InfiniBandLinkErrors instance=a subject=y severity=warning cause=errors
+	amtool alert add InfiniBandAgentGone instance=a severity=critical
+	amtool alert add InfiniBandDataStale instance=a severity=warning cause=unjudged
+	amtool alert add InfiniBandVerdictInDoubt instance=b severity=warning cause=unjudged
+	eventually was_sent '/page firing InfiniBandAgentGone' '/page firing InfiniBandLinkFlapping x' \
+		'/ticket firing InfiniBandLinkErrors y' '/ticket firing InfiniBandVerdictInDoubt'
 }
 
 @test "promtool's tests of the rules pass" {

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 rule_files:
   - ../../share/prometheus/infiniband.rules.yml
+# Otherwise promtool chooses an order by chance.
+group_eval_order: [infiniband, infiniband-silence]
 tests:
   # Each finding is one alert. A note, an acknowledged finding and the counters behind them are none.
   - interval: 1m
@@ -51,17 +53,17 @@ tests:
   # A link's alert has its port's labels, and outlasts a change of words.
   - interval: 1m
     input_series:
-      - {series: 'infiniband_finding_severity{instname="a:1::down",instid="4",subject="a:1",port="a:1",cause="down",text="old"}', values: '2x9 stale'}
-      - {series: 'infiniband_finding_acknowledged{instname="a:1::down",instid="4",subject="a:1",port="a:1",cause="down",text="old"}', values: '0x9 stale'}
-      - {series: 'infiniband_finding_severity{instname="a:1::down",instid="5",subject="a:1",port="a:1",cause="down",text="new"}', values: '_x10 2'}
-      - {series: 'infiniband_finding_acknowledged{instname="a:1::down",instid="5",subject="a:1",port="a:1",cause="down",text="new"}', values: '_x10 0'}
+      - {series: 'infiniband_finding_severity{instname="a:1::down",instid="4",subject="a:1",port="a:1",cause="down",text="old",advice="wait"}', values: '2x9 stale'}
+      - {series: 'infiniband_finding_acknowledged{instname="a:1::down",instid="4",subject="a:1",port="a:1",cause="down",text="old",advice="wait"}', values: '0x9 stale'}
+      - {series: 'infiniband_finding_severity{instname="a:1::down",instid="5",subject="a:1",port="a:1",cause="down",text="new",advice="act"}', values: '_x10 2'}
+      - {series: 'infiniband_finding_acknowledged{instname="a:1::down",instid="5",subject="a:1",port="a:1",cause="down",text="new",advice="act"}', values: '_x10 0'}
       - {series: 'infiniband_port_link_changes{instname="a:1",node="a",port="1",peer_node="gpu7",peer_port="2"}', values: '7x10'}
     alert_rule_test:
       - alertname: InfiniBandLinkDown
         eval_time: 10m
         exp_alerts:
           - exp_labels: {severity: critical, cause: down, subject: 'a:1', instname: 'a:1', node: a, port: '1', peer_node: gpu7, peer_port: '2'}
-            exp_annotations: {summary: new}
+            exp_annotations: {summary: new, advice: act}
   - interval: 1m
     input_series:
       - {series: 'infiniband_health_unread{hostname="blind"}', values: '0x10 12x10'}

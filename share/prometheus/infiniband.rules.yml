@@ -42,8 +42,10 @@ groups:
           severity: '{{ if ge $value 2.0 }}critical{{ else }}warning{{ end }}'
           # An empty label is dropped. New words must not make a new alert.
           text: ''
+          advice: ''
         annotations: &finding_annotations
           summary: '{{ $labels.text }}'
+          advice: '{{ $labels.advice }}'
       - alert: InfiniBandLinkFlapping
         expr: infiniband:finding:severity{cause="flapping"}
         labels: *finding_labels

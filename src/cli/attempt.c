@@ -22,7 +22,8 @@ static _Noreturn void be_child(attempt_work *work, void *context, pid_t parent, 
 {
 	FILE *file = fdopen(result, "w");
 
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	signal(SIGTERM, SIG_DFL);
+	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	if (getppid() != parent || !file || dup2(messages, STDERR_FILENO) < 0)
 		_exit(EXIT_UNKNOWN);
 

@@ -85,6 +85,21 @@ static void take_hosts(struct options *options, const char *value)
 		die("--hosts cannot take \"%.60s\": %s", value, error);
 }
 
+/* That it was given says all. */
+static void take_follow(UNUSED struct options *options, UNUSED const char *value)
+{
+}
+
+static void take_cursor(struct options *options, const char *value)
+{
+	options->cursor = value;
+}
+
+static void take_priority(struct options *options, UNUSED const char *value)
+{
+	options->priority = true;
+}
+
 static void take_by(struct options *options, const char *value)
 {
 	options->by_host = !strcmp(value, "host");
@@ -155,6 +170,12 @@ static const struct option_row rows[] = {
 		"look back this far, such as 30m, 24h or 7d" }, take_since },
 	[OPTION_HOSTS] = { { "hosts", 1, 0, "LIST",
 		"only these hosts, such as gpu[001-016], and the paths between them" }, take_hosts },
+	[OPTION_FOLLOW] = { { "follow", 0, 0, NULL,
+		"print each event as it happens, a line each, for ever" }, take_follow },
+	[OPTION_CURSOR] = { { "cursor", 1, 0, "FILE",
+		"with --follow, go on where the last run with this file ended" }, take_cursor },
+	[OPTION_PRIORITY] = { { "priority", 0, 0, NULL,
+		"with --follow, begin each line with its syslog priority, such as <2>" }, take_priority },
 	[OPTION_BY] = { { "by", 1, 0, "WHAT",
 		"a line for each link, or for each host and rail with the outliers first [link]" }, take_by },
 	[OPTION_PORTS] = { { "ports", 1, 0, "N",

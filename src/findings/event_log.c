@@ -13,6 +13,11 @@ const struct event *findings_event_at(const struct findings *findings, size_t in
 	return index < findings->events.count ? &findings->events.at[index].event : NULL;
 }
 
+uint64_t findings_serial(const struct findings *findings)
+{
+	return findings->serial;
+}
+
 static void forget(struct findings *findings, struct event *event)
 {
 	bool is_of_fault = event->cause < CAUSE_NONE && event->severity > SEVERITY_NOTE;

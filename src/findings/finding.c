@@ -136,6 +136,13 @@ usec_t event_first_time(const struct event *event)
 	return (event->drops || event->errors) && event->since ? event->since : event->time;
 }
 
+const char *event_advice(const struct event *event)
+{
+	if (event->cause == CAUSE_NONE || event->kind == EVENT_ENDED)
+		return "";
+	return *event->text[EVENT_ADVICE] ? event->text[EVENT_ADVICE] : causes[event->cause].remedy;
+}
+
 void event_word_sum(struct event *event)
 {
 	free(event->text[EVENT_WHAT]);

@@ -130,6 +130,9 @@ static void tell(struct findings *findings, const struct finding *finding, enum 
 			  [EVENT_WHAT] = (char *)what },
 	};
 
+	if (kind != EVENT_ENDED &&
+	    strcmp(finding->text[FINDING_ADVICE], causes[finding->cause].remedy) != 0)
+		event.text[EVENT_ADVICE] = finding->text[FINDING_ADVICE];
 	findings_add_event(findings, event, at);
 }
 

@@ -138,11 +138,13 @@ static void read_event(struct reader *reader)
 	event.since = take_time(reader);
 	event.drops = take_count(reader, HISTORY_NUMBER_MAX);
 	event.errors = take_count(reader, HISTORY_NUMBER_MAX);
-	for (enum event_text text = 0; text < EVENT_TEXTS; text++)
+	for (enum event_text text = 0; text < EVENT_ADVICE; text++)
 		event.text[text] = take_text(reader);
 	/* The first release did not save this. */
 	if (reader->rest)
 		event.subject = subject_parse(take_text(reader));
+	if (reader->rest)
+		event.text[EVENT_ADVICE] = take_text(reader);
 	if (!reader->bad && event.kind < EVENT_KINDS &&
 	    event.serial > reader->judge->findings.serial)
 		findings_put_event(&reader->judge->findings, &event, at);

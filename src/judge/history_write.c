@@ -47,8 +47,11 @@ static void put_event(FILE *out, const struct kept_event *kept)
 		event->cause < CAUSE_NONE ? causes[event->cause].name : "", event->serial,
 		event->time, kept->at, event->severity, event->episodes, event->since, event->drops,
 		event->errors);
-	put_texts(out, event->text, EVENT_TEXTS);
-	fprintf(out, "\t%s\n", subject_text(event->subject).text);
+	put_texts(out, event->text, EVENT_ADVICE);
+	fprintf(out, "\t%s", subject_text(event->subject).text);
+	if (*event->text[EVENT_ADVICE])
+		put_texts(out, &event->text[EVENT_ADVICE], 1);
+	fputc('\n', out);
 }
 
 static void put_window(FILE *out, const struct recent_counts *window, unsigned kind, unsigned end)

@@ -4,6 +4,7 @@
  * from sysfs. It waits a bounded time, and feeds the monitor what sysfs gave. Only then do the
  * getters run, on a view that they cannot change, and copy out the values that came.
  */
+#include "os/files/history_file.h"
 #include "pcp/clients.h"
 #include "pcp/getter.h"
 #include "pcp/handlers.h"
@@ -374,6 +375,24 @@ static bool select_again(struct fetching *work, usec_t deadline)
 	return changed >= 0;
 }
 
+/*
+ * An event that was passed on but not saved would happen again after "kill -9", and be told twice.
+ * A disk that is slow or full holds none back for longer than the fetch waits. False: the lock is
+ * lost.
+ */
+static bool await_saved_events(struct fetching *work, usec_t until, usec_t deadline)
+{
+	struct agent *agent = work->agent;
+	int error = 0;
+
+	if (!(needs_of(work, SINGLE) & MOVES_CURSOR) || agent->history.failed)
+		return true;
+	while (!error && agent->history.serial !=
+				 findings_serial(judge_findings(monitor_judge(agent->monitor))))
+		error = history_file_await(agent, until, deadline);
+	return error != -ETIMEDOUT;
+}
+
 /* Returns false, without the lock, if another thread has kept that for too long. */
 static bool gather(struct fetching *work)
 {
@@ -388,7 +407,7 @@ static bool gather(struct fetching *work)
 	while (!monitor_demand_is_met(work->agent->monitor) && clock_now() < until)
 		if (!agent_await_readings_by(work->agent, until, deadline))
 			return false;
-	if (!select_again(work, deadline))
+	if (!await_saved_events(work, until, deadline) || !select_again(work, deadline))
 		return false;
 	/* This fetch's own MADs may have shown that a local port must be read from sysfs. */
 	if (changes != source_changes(work->fetch.fabric)) {
@@ -444,6 +463,7 @@ static struct reply *answer(struct fetching *work, struct client *client)
 	fetch->answered_at = clock_now();
 	fetch->wall = clock_wall();
 	fetch->config_loaded = work->agent->loaded;
+	fetch->history_restored = work->agent->restored;
 	fetch->config_errors = work->agent->config_errors;
 	fetch->judge = monitor_judge(work->agent->monitor);
 	fetch->cursor = client->events;

@@ -10,8 +10,8 @@
 struct labelled {
 	int id;
 	bool open;
-	uint64_t episode; /* a digest of what `text` was taken for */
-	char *text, *json;
+	uint64_t episode; /* a digest of what `text` and `advice` were taken for */
+	char *text, *advice, *json;
 };
 
 /* An empty one is left out. */
@@ -21,7 +21,7 @@ static void add_label(struct json *json, const char *name, const char *text)
 		label_text_add(json, name, text);
 }
 
-static char *describe(const struct instance *instance, const char *text)
+static char *describe(const struct instance *instance, const struct labelled *labelled)
 {
 	const struct finding *finding = instance->finding;
 	struct json json = { 0 };
@@ -32,7 +32,8 @@ static char *describe(const struct instance *instance, const char *text)
 	add_label(&json, "port", finding->text[FINDING_PORT]);
 	add_label(&json, "peer", finding->text[FINDING_PEER]);
 	add_label(&json, "host", finding->text[FINDING_HOST]);
-	add_label(&json, "text", text);
+	add_label(&json, "text", labelled->text);
+	add_label(&json, "advice", labelled->advice);
 	label_text_add_instance(&json, instance->name);
 	json_close(&json, '}');
 	return json_finish(&json);
@@ -48,11 +49,13 @@ static bool update(struct labelled *labelled, const struct instance *instance)
 
 	if (!labelled->text || labelled->episode != episode) {
 		free(labelled->text);
+		free(labelled->advice);
 		labelled->text = mem_format("%s: %s", where, finding->text[FINDING_WHAT]);
+		labelled->advice = mem_string(finding->text[FINDING_ADVICE]);
 		labelled->episode = episode;
 	}
 
-	char *json = describe(instance, labelled->text);
+	char *json = describe(instance, labelled);
 	bool changed = labelled->json && strcmp(labelled->json, json) != 0;
 
 	free(labelled->json);
@@ -76,6 +79,7 @@ static void forget_closed(struct finding_labels *labels)
 		if (labelled->id > labels->highest_forgotten)
 			labels->highest_forgotten = labelled->id;
 		free(labelled->text);
+		free(labelled->advice);
 		free(labelled->json);
 		free(labelled);
 	}

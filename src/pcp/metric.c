@@ -50,7 +50,7 @@ const struct indom_info indom_table[INDOMS] = {
 	[HW_COUNTERS] = { "driver counters",
 		"HCA:PORT::NAME for each file in a hw_counters folder. Port 0 is the device as a whole." },
 	[FINDINGS] = { "open findings",
-		"SUBJECT::CAUSE for each, notes and acknowledged ones too. The labels are cause, subject, port, peer, host and text, in ASCII and of up to 252 bytes. The text stays as it is while the episode and its severity last." },
+		"SUBJECT::CAUSE for each, notes and acknowledged ones too. The labels are cause, subject, port, peer, host, text and advice, in ASCII and of up to 252 bytes. The last two stay as they are while the episode and its severity last." },
 	[ACKS] = { "acknowledgements",
 		"One instance for each name that has been acknowledged." },
 	[SWITCHES] = { "switches",

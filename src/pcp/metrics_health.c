@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The judge's verdicts: open findings, acknowledgements, and what it makes of each port. */
+#include <ctype.h>
+
 #include "pcp/alerts.h"
 #include "pcp/getter.h"
 
@@ -18,6 +20,23 @@ GETTER(get_alert)
 {
 	return alert_is_news(instance->finding, instance->index, fetch->alerts, fetch->wall) &&
 	       value_number(value, instance->finding->severity);
+}
+
+/* pmie puts it into shell commands, in whatever quotes the site has chosen. */
+GETTER(get_alert_advice)
+{
+	const struct finding *finding = instance->finding;
+	const char *advice = finding->text[FINDING_ADVICE];
+	size_t length = 0;
+
+	if (!alert_is_news(finding, instance->index, fetch->alerts, fetch->wall))
+		return false;
+	for (const char *c = *advice ? advice : causes[finding->cause].remedy;
+	     *c && length < sizeof(value->buffer) - 1; c++)
+		if (isalnum((unsigned char)*c) || strchr(" ,.:;/_-", *c))
+			value->buffer[length++] = (char)(*c == ';' ? ',' : *c);
+	value->buffer[length] = '\0';
+	return value_text(value, value->buffer);
 }
 
 GETTER(get_since)
@@ -252,6 +271,9 @@ const struct metric metrics_health[] = {
 	{ "alert.severity", 21, 16, ALERTS, STATE_U32, MOVES_ALERTS, get_alert, { 0 },
 	  "severity of each finding that this client has not been told of yet",
 	  "This is the one for pmie. A warning or worse that is not acknowledged has a value in one fetch of each client after it opens, even if it has closed since, and again if it outlasts an acknowledgement. A client's first fetch, and its first after the agent has restarted, gives those that are open or closed in the last 5 minutes." },
+	{ "alert.advice", 21, 17, ALERTS, STATE_TEXT, MOVES_ALERTS, get_alert_advice, { 0 },
+	  "what to do about each finding that this client has not been told of yet",
+	  "It has a value when infiniband.alert.severity has, and a fetch of either tells the client of the finding. It is infiniband.finding.advice without the characters that a shell would act on." },
 
 	{ "ack.since", 23, 0, ACKS, STATE_SECONDS, 0, get_ack_time, { .a = false },
 	  "when the acknowledgement was made",

@@ -59,9 +59,10 @@ static void add_event(struct packer *packer, const struct event *event)
 		add_parameter(packer, PARAMETER_ERRORS, PM_TYPE_U64,
 			      (pmAtomValue){ .ull = event->errors });
 	}
-	for (enum event_text text = 0; text < EVENT_TEXTS; text++)
+	for (enum event_text text = 0; text < EVENT_ADVICE; text++)
 		add_text(packer, PARAMETER_TEXTS + text, event->text[text]);
 	add_text(packer, PARAMETER_KEY, subject_text(event->subject).text);
+	add_text(packer, PARAMETER_ADVICE, event->text[EVENT_ADVICE]);
 }
 
 static size_t count_events(const struct findings *findings)
@@ -152,6 +153,12 @@ GETTER(get_records)
 	return packer.error >= 0;
 }
 
+GETTER(get_serial)
+{
+	return fetch->history_restored &&
+	       value_number(value, findings_serial(judge_findings(fetch->judge)));
+}
+
 GETTER(get_finding_changes)
 {
 	return value_text(value, fetch->finding_changes);
@@ -188,6 +195,9 @@ const struct metric metrics_history[] = {
 	{ "history.acks", CLUSTER_HISTORY, 34, SINGLE, STATE_TEXT, NEEDS_ACK_CHANGES, get_ack_changes, { 0 },
 	  "the acknowledgements, if they have changed since this client last asked",
 	  "This is the one to log, for \"pcp infiniband\": infiniband.ack repeats them all in every sample. Unchanged, they are given again as often as 10 MB a day allow." },
+	{ "history.serial", CLUSTER_HISTORY, 35, SINGLE, LABEL_U64, 0, get_serial, { 0 },
+	  "number of the latest event",
+	  "Even if that event is no longer kept. It falls only if the history is lost or replaced. No value until the history has been read." },
 	{ "history.event.serial", PARAMETER(SERIAL, LABEL_U64),
 	  "number of the event",
 	  "It rises by one with each, across restarts too, so it tells an event that came twice." ONLY },
@@ -230,6 +240,9 @@ const struct metric metrics_history[] = {
 	{ "history.event.key", PARAMETER(KEY, LABEL_TEXT),
 	  "the subject, in a form that outlasts a new name",
 	  "As infiniband.finding.key. Left out for what an operator did." ONLY },
+	{ "history.event.advice", PARAMETER(ADVICE, LABEL_TEXT),
+	  "what to do, if it is not the usual for the cause",
+	  "As infiniband.finding.advice was when the finding began or changed." ONLY },
 	{ 0 }
 };
 /* clang-format on */

@@ -12,6 +12,9 @@ struct words finding_times(const struct finding *finding, double now);
 char *ack_text(const struct ack *ack);
 /* Where it happened, for people. */
 const char *event_place(const struct event *event);
+/* One word for it: the severity of a finding that began or changed, and else its kind. */
+const char *event_label(const struct event *event);
+enum tone event_tone(const struct event *event);
 /* To follow a name in a report: " (own)", " (shared)" or "". */
 const char *share_suffix(enum share share);
 
@@ -25,6 +28,7 @@ void json_event(struct json *json, const struct snapshot *snapshot, const struct
 
 /* These add members. The first gives null for "", and the last leaves out SHARE_NONE. */
 void json_name(struct json *json, const char *member, const char *name);
+void json_event_members(struct json *json, const struct event *event, enum share share);
 void json_guid(struct json *json, const struct graph_node *node);
 /* "port" and "peer". The second may be NULL. */
 void json_ends(struct json *json, const struct graph_port *port, const struct graph_port *peer);

@@ -42,6 +42,7 @@ struct agent {
 	struct {
 		bool running, failed; /* failed: the latest awaited save did not succeed */
 		uint64_t asked, answered; /* how many callers have waited for a save */
+		uint64_t serial; /* of the latest event that is in the file */
 	} history;
 	/* Private to blocking_call.c. */
 	struct blocking_calls blocking_calls;

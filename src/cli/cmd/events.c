@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* events: what began, ended and changed, oldest first. */
+#include "cli/cmd/events.h"
+
 #include <errno.h>
 #include <math.h>
 
 #include "cli/argument.h"
-#include "cli/cmd/command.h"
 #include "cli/out/format.h"
 
 #define DEFAULT_SINCE (24 * 3600.0)
@@ -17,7 +18,8 @@ struct timeline {
 };
 
 /* History outlasts ports and findings, so a name that is not known now may still have events. */
-static void filter_by_name(struct snapshot *snapshot, const char *name, struct filter *filter)
+static void filter_by_name(struct snapshot *snapshot, const char *name, bool must_be_known,
+			   struct filter *filter)
 {
 	struct filter own = { 0 };
 	struct named named;
@@ -30,40 +32,38 @@ static void filter_by_name(struct snapshot *snapshot, const char *name, struct f
 	ARRAY_FOREACH(event, snapshot->events)
 		if (error == -ENOENT && filter_event(&own, event))
 			error = 0;
-	if (error)
+	if (error && must_be_known)
 		die("%s", argument_unknown(snapshot, name));
 	filter_clear(&own);
 	free(named.ports.at);
 }
 
+void events_filter_argument(struct snapshot *snapshot, const char *argument, bool must_be_known,
+			    struct filter *filter)
+{
+	struct hostlist names = { 0 };
+
+	argument_expand(&names, argument);
+	ARRAY_FOREACH(name, names.names)
+		filter_by_name(snapshot, *name, must_be_known, filter);
+	hostlist_clear(&names);
+}
+
 static void choose(const struct options *options, struct snapshot *snapshot, double since,
 		   struct timeline *timeline)
 {
-	struct hostlist names = { 0 };
 	struct filter filter = { 0 };
 
 	if (options->argument_count)
-		argument_expand(&names, options->arguments[0]);
-	ARRAY_FOREACH(name, names.names)
-		filter_by_name(snapshot, *name, &filter);
+		events_filter_argument(snapshot, options->arguments[0], true, &filter);
 	timeline->began = isinf(since) ? snapshot->began : snapshot->ended - since;
 	ARRAY_FOREACH(event, snapshot->events)
 		if ((!options->argument_count || filter_event(&filter, event)) &&
 		    *event->text[EVENT_WHAT] &&
 		    usec_seconds(event->time) >= snapshot->ended - since)
 			*ARRAY_ADD(timeline->events) = event;
-	hostlist_clear(&names);
 	timeline->first = timeline->events.count - options_limit(options, timeline->events.count);
 	filter_clear(&filter);
-}
-
-static enum tone tone_of(const struct event *event)
-{
-	if (event->cause == CAUSE_NONE || event->severity == SEVERITY_NOTE)
-		return PLAIN;
-	if (event->kind == EVENT_ENDED)
-		return GOOD;
-	return event->severity == SEVERITY_CRITICAL ? BAD : WARNING;
 }
 
 static void print_event(const struct snapshot *snapshot, const struct event *event, double began)
@@ -71,13 +71,10 @@ static void print_event(const struct snapshot *snapshot, const struct event *eve
 	bool reaches_back =
 		usec_seconds(event->time) >= began && usec_seconds(event_first_time(event)) < began;
 	bool of_finding = event->cause < CAUSE_NONE;
-	/* How bad it is says more than that it began. */
-	const char *label = of_finding && event->kind != EVENT_ENDED
-				    ? severity_name(event->severity)
-				    : event_kind_name(event->kind);
+	const char *label = event_label(event);
 
 	print_field(words_format("%s  %s", date_text(usec_seconds(event->time)).text, label).text,
-		    MARGIN, tone_of(event), "%s%s%s: %s%s%s",
+		    MARGIN, event_tone(event), "%s%s%s: %s%s%s",
 		    of_finding ? causes[event->cause].name : "", of_finding ? ": " : "",
 		    event_place(event), event->text[EVENT_WHAT],
 		    reaches_back ? " (some or all of them before this window)" : "",

@@ -40,6 +40,23 @@ const char *event_place(const struct event *event)
 	return event->text[*event->text[EVENT_WHERE] ? EVENT_WHERE : EVENT_SUBJECT];
 }
 
+/* How bad it is says more than that it began. */
+const char *event_label(const struct event *event)
+{
+	return event->cause < CAUSE_NONE && event->kind != EVENT_ENDED
+		       ? severity_name(event->severity)
+		       : event_kind_name(event->kind);
+}
+
+enum tone event_tone(const struct event *event)
+{
+	if (event->cause == CAUSE_NONE || event->severity == SEVERITY_NOTE)
+		return PLAIN;
+	if (event->kind == EVENT_ENDED)
+		return GOOD;
+	return event->severity == SEVERITY_CRITICAL ? BAD : WARNING;
+}
+
 const char *share_suffix(enum share share)
 {
 	return share == SHARE_OWN ? " (own)" : share == SHARE_SHARED ? " (shared)" : "";
@@ -103,12 +120,11 @@ char *counts_left_out(const struct ranking *ranking)
 		date_text(ranking->exact_from).text);
 }
 
-void json_event(struct json *json, const struct snapshot *snapshot, const struct event *event)
+void json_event_members(struct json *json, const struct event *event, enum share share)
 {
 	bool of_finding = event->cause < CAUSE_NONE;
 	char *line = mem_format("%s: %s", event_place(event), event->text[EVENT_WHAT]);
 
-	json_open(json, NULL, '{');
 	json_number(json, "time", usec_seconds(event->time));
 	json_number(json, "from", usec_seconds(event_first_time(event)));
 	json_text(json, "subject", event->text[EVENT_SUBJECT]);
@@ -120,9 +136,16 @@ void json_event(struct json *json, const struct snapshot *snapshot, const struct
 	json_name(json, "peer", event->text[EVENT_PEER]);
 	json_name(json, "host", event->text[EVENT_HOST]);
 	json_text(json, "when", date_text(usec_seconds(event->time)).text);
-	json_share(json, filter_event(&snapshot->scope.filter, event));
-	json_close(json, '}');
+	json_name(json, "advice", event_advice(event));
+	json_share(json, share);
 	free(line);
+}
+
+void json_event(struct json *json, const struct snapshot *snapshot, const struct event *event)
+{
+	json_open(json, NULL, '{');
+	json_event_members(json, event, filter_event(&snapshot->scope.filter, event));
+	json_close(json, '}');
 }
 
 void json_name(struct json *json, const char *member, const char *name)

@@ -76,7 +76,8 @@ static bool read_parameter(struct bytes *bytes, struct parameter *parameter)
 static bool apply_parameter(struct event *event, struct parameter *parameter)
 {
 	const char *word = parameter->text ? parameter->text : "";
-	unsigned text = parameter->item - PARAMETER_TEXTS;
+	unsigned text = parameter->item == PARAMETER_ADVICE ? EVENT_ADVICE
+							    : parameter->item - PARAMETER_TEXTS;
 
 	switch (parameter->item) {
 	case PARAMETER_SERIAL:

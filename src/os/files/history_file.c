@@ -149,6 +149,7 @@ static void save(struct history_file *file)
 	size_t length;
 	char *text = history_save(monitor_judge(agent->monitor), whole, &length);
 	uint64_t asked = agent->history.asked;
+	uint64_t serial = findings_serial(judge_findings(monitor_judge(agent->monitor)));
 	int error = 0;
 
 	agent_unlock(agent);
@@ -162,6 +163,8 @@ static void save(struct history_file *file)
 	if (whole)
 		note_outcome(file, error);
 	agent_lock(agent);
+	if (file->size)
+		agent->history.serial = serial;
 	if (whole || file->size) {
 		agent->history.answered = asked;
 		agent->history.failed = error;
