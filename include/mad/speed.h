@@ -2,6 +2,7 @@
 /* The speeds of one lane. This needs no libibmad, so that the command can use it too. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -36,6 +37,8 @@ enum speed speed_named(const char *name, size_t length);
 /* A link's Mb/s as ibstat counts them, from its usable bytes a second. An unknown generation is
  * taken to have no line code. */
 uint64_t speed_nominal_megabits(uint64_t bandwidth, const char *generation);
+/* From HDR on, a link sends a block again if FEC cannot correct it. Before that, it is lost. */
+bool speed_resends_blocks(uint64_t lane_megabits);
 /* The share of the bandwidth that so many wait ticks a second cost. tick_bytes is 0 or NaN if
  * unknown. */
 double speed_wait_share(double ticks, double tick_bytes, double bandwidth);

@@ -27,6 +27,7 @@ struct oddity {
 	char *where; /* a switch, a host, or the two ends of a link */
 	char *text; /* how it differs */
 	bool acknowledged;
+	bool is_note; /* a sound fabric may have it, so it is no break */
 };
 
 /* Empty when zeroed. */
@@ -40,6 +41,8 @@ struct symmetry {
 
 /* The graph must have its tiers. The result does not point into it. */
 void symmetry_find(struct symmetry *symmetry, const struct graph *graph);
+/* The same, but only for ODD_NAME. */
+void symmetry_find_names(struct symmetry *symmetry, const struct graph *graph);
 /* The place is copied, and the text is taken over. The result is good until the next is added. */
 struct oddity *symmetry_add(struct symmetry *symmetry, enum odd_kind kind, const char *where,
 			    char *text);

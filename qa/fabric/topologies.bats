@@ -38,7 +38,7 @@ verifies() {
 	pcp-infiniband topology --format csv >"$LAB/own.csv"
 	for plan in "$1" "$LAB/own.csv"; do
 		# What the agent has to add depends on how far it has come; accepts() waits for that.
-		report=$(pcp-infiniband verify "$plan" 2>&1 | sed -E '/^(The agent has|unchecked|unknown)/,$d') || true
+		report=$(pcp-infiniband verify "$plan" 2>&1 | sed -E '/^(Notes|The agent has|unchecked|unknown)/,$d') || true
 		same "${report% (*)}" "$cables of $cables cables as planned"
 	done
 }

@@ -34,6 +34,7 @@ fuzz() {
 	printf '%s\n' 'MQM8700 leaf' ' P1 -4x-50G-> HCA_1 a mlx5_0/P1' ' L1/U2/P3 -> HCA_1 b U1/P1' >corpus/topo
 	printf '%s\n' 'StartDevice,StartPort,EndDevice,EndPort,EndGUID,Speed' '"a",Port 1/2/1,b,Blade 1_Port 2/3,0x1,2E+05' \
 		"'=a,IB Port 1,b,sw1p2,,HDR100" 'Name,HCA/Port,Name,Port' 'a,1,b,1/3' >corpus/sheet
+	printf '%s\n' 'System,Port,Peer Node,Peer Port' a,ib0,b,1/1/1/2 'c,c ibp10s0f0,d,16/2/20' c,1,, >corpus/ports
 	tr , ';' <corpus/sheet | iconv -t UTF-16 >corpus/wide
 	fuzz plan 10000 -max_len=2048
 }

@@ -35,6 +35,20 @@ teardown_file() { lab_end; }
 	has_none port.fec.corrected_symbols host3:1
 }
 
+@test "worst counts uncorrectable blocks as errors on EDR, and not on XDR" {
+	local port sum counter
+
+	for port in host2:1 host3:1; do
+		sum=0
+		for counter in total.errors.{symbol,recover,integrity,overrun} in.errors.local; do
+			sum=$((sum + $(value "port.$counter" "$port")))
+		done
+		[ "$port" = host2:1 ] || sum=$((sum + 12 * (64 + 75) / 2))
+		contains "$(pcp-infiniband worst --json | python3 -c 'import json, sys
+for link in json.load(sys.stdin)["links"]: print(link["port"], link["errors"], end=";")')" "$port $sum;"
+	done
+}
+
 # label INSTANCE NAME: as a JSON parser reads it.
 label() {
 	pminfo -l infiniband.port.number | sed -n "s/.* or \"$1\"\\] labels //p" |

@@ -38,7 +38,7 @@ setup() { [ -f "$DUMP" ] || skip 'PMDAIB_TEST_DATA has no fabrics/topograph-ndr.
 	[ -z "$stderr" ]
 	# Each cable is there from both ends. An aggregation node is inside its switch.
 	cables=$(($(grep -c "^\[" "$DUMP") / 2 - $(grep -c "^Ca.*Aggregation Node" "$DUMP")))
-	same "$(sed '/^The agent has/,$d' <<<"$output" | tr -s '\n ' '  ' | sed -E 's/ \([^)]*\)//g; s/ $//')" "$(paste -sd ' ' <<-EOF
+	same "$(sed -E '/^(Notes|The agent has)/,$d' <<<"$output" | tr -s '\n ' '  ' | sed -E 's/ \([^)]*\)//g; s/ $//')" "$(paste -sd ' ' <<-EOF
 		$((cables - 6)) of $cables cables as planned, 1 swap, 2 missing, 2 slow
 		swapped a08-p1-dgx-04-c01_mlx5_5:1 and a08-p1-dgx-04-c01_mlx5_4:1: exchange their plugs
 		a08-p1-dgx-04-c01_mlx5_5:1: expected A09-P1-IBLEAF-04-04:1, found A09-P1-IBLEAF-03-04:1
@@ -62,11 +62,11 @@ setup() { [ -f "$DUMP" ] || skip 'PMDAIB_TEST_DATA has no fabrics/topograph-ndr.
 	short=$(awk -F '"' '/^Ca.*dgx/ { split($4, word, " "); n[word[1]]++ }
 		END { for (host in n) if (n[host] < 4) print host }' "$DUMP" | sort)
 	same "$(odd adapters | paste -sd ,)" "$(head -n 1 <<<"$short") to $(tail -n 1 <<<"$short"),a08-p1-dgx-04-c02"
-	same "$(odd name)" "$(grep -cE '^Ca.*"(MT4129|localhost)' "$DUMP") adapters"
+	same "$(json '[n["where"] for n in r["notes"]][0]' <<<"$output")" "$(grep -cE '^Ca.*"(MT4129|localhost)' "$DUMP") adapters"
 	# The second swap is the cluster's own: ports 1 of its leaves 03-08 and 04-08.
 	same "$(odd rail | paste -sd ' ')" 'a08-p1-dgx-04-c01 b08-p1-dgx-08-c01'
 	same "$(odd slow | grep -o 'A09-P1-IBLEAF[^ ]*' | sort | paste -sd ' ')" 'A09-P1-IBLEAF-04-04:3 A09-P1-IBLEAF-04-04:37'
-	same "$(json 'sorted({o["kind"] for o in r["odd"]})' <<<"$output")" "['adapters', 'name', 'rail', 'slow', 'uplinks']"
+	same "$(json 'sorted({o["kind"] for o in r["odd"]})' <<<"$output")" "['adapters', 'rail', 'slow', 'uplinks']"
 	# That leaf lacked two uplinks before the planted one.
 	says 'A09-P1-IBLEAF-04-04: 15 uplinks, where its fellows have 18: 0 to A10-P1-IBSPINE-01 (usually 2), 1 to A10-P1-IBSPINE-02' verify
 	fits verify

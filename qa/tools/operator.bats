@@ -8,6 +8,12 @@ teardown() { lab_end; }
 
 acks() { same "$(pcp-infiniband ack --json | json '[(a["name"], a["note"]) for a in r["acks"]]')" "$1"; }
 
+# notes STATUS KINDS [PLAN]: of verify.
+notes() {
+	run "-$1" --separate-stderr pcp-infiniband verify --json "${@:3}"
+	same "$(json '[n["kind"] for n in r["notes"]]' <<<"$output")" "$2"
+}
+
 @test "an acknowledged fault is still shown, but is no alarm, by whatever name it is given" {
 	local name
 
@@ -115,11 +121,23 @@ acks() { same "$(pcp-infiniband ack --json | json '[(a["name"], a["note"]) for a
 	inject leaf0:3 LinkDownedCounter=40 SymbolErrorCounter=5900
 	discover 'interval 500ms'
 	eventually says '10 links healthy'
-	run -1 pcp-infiniband verify
-	contains "$output" 'leaf0:3'
-	contains "$output" '40 drops and 5900 errors in its lifetime'
+	ib ibnetdiscover >"$LAB/plan"
+	eventually notes 0 "['worn']"
+	notes 0 "['worn']" "$LAB/plan"
+	says 'leaf0:3 - host2_mlx5_0:1: 40 drops and 5900 errors in its lifetime' verify
+	says 'leaf0:3 - host2_mlx5_0:1: 40 drops and 5900 errors in its lifetime' verify "$LAB/plan"
 	pcp-infiniband clear leaf0:3
-	eventually pcp-infiniband verify
+	eventually notes 0 '[]'
+	notes 0 '[]' "$LAB/plan"
+}
+
+@test "a factory's name is a note, and two nodes with one name break the pattern but not a plan" {
+	start_sound --describe host4 'host5 mlx5_0' --describe host2 'MT4129 ConnectX7   Mellanox Technologies'
+	ib ibnetdiscover >"$LAB/plan"
+	eventually notes 0 "['name', 'name']" "$LAB/plan"
+	notes 1 "['name']"
+	says '1 break in' verify
+	says 'host5 mlx5_0: 2 adapters have this name' verify
 }
 
 @test "clear ends a finding about errors, and new ones open it again" {

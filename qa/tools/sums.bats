@@ -39,6 +39,8 @@ noise() {
 	same "$(json 'r["links"], bool(r["doubt"])' <<<"$output")" '([], True)'
 	# shellcheck disable=SC2154 # run sets it
 	contains "$stderr" 'some counts are left out'
+	run -0 --separate-stderr pcp-infiniband worst --since 2h --hosts host0,absent --json
+	contains "$(json 'r["doubt"]' <<<"$output")" 'no adapter of 1 host: absent; '
 	says 'before this window' events --since 2h -l 1
 	same "$(pcp-infiniband report --since 2h --json | json 'sum(p["errors"] for p in r["periods"]), bool(r["left_out"])')" '(0, True)'
 }

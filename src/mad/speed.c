@@ -40,6 +40,11 @@ uint64_t speed_nominal_megabits(uint64_t bandwidth, const char *generation)
 /* The shortest tick of any known chip, so that a guess errs towards calling a link sound. */
 #define UNKNOWN_TICK_BYTES 8
 
+bool speed_resends_blocks(uint64_t lane_megabits)
+{
+	return lane_megabits >= speed_table[SPEED_HDR].nominal;
+}
+
 double speed_wait_share(double ticks, double tick_bytes, double bandwidth)
 {
 	return ticks * (tick_bytes > 0 ? tick_bytes : UNKNOWN_TICK_BYTES) / bandwidth;

@@ -287,7 +287,7 @@ static const struct metric metrics_FEC[] = {
 	  "Fast links always mend some. A rate far above that of its neighbours warns of a cable that is going bad." NEEDS("fec") },
 	{ "port.fec.uncorrectable_blocks", 14, 12, PORTS, COUNT_U64, FEC(FEC_UNCORR_BLOCK, FEC_UNCORR_LANE),
 	  "blocks beyond forward error correction",
-	  "Each one is lost data. A steady rise means a bad cable." NEEDS("fec") },
+	  "Up to EDR, each one is lost data. Faster links send it again, and sound ones have a few." NEEDS("fec") },
 	{ "port.fec.corrected_symbols", 14, 13, PORTS, COUNT_U64, ONE(FEC, FEC_CORR_SYMBOL),
 	  "symbols mended by Reed-Solomon forward error correction",
 	  "Its rate follows the raw error rate of the cable." NEEDS("fec") },

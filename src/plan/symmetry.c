@@ -127,6 +127,15 @@ void symmetry_find(struct symmetry *symmetry, const struct graph *graph)
 	map_clear(&search.told);
 }
 
+void symmetry_find_names(struct symmetry *symmetry, const struct graph *graph)
+{
+	struct search search = { .symmetry = symmetry, .graph = graph };
+
+	symmetry_of_names(&search);
+	ARRAY_SORT(symmetry->odd, by_kind_and_place);
+	map_clear(&search.told);
+}
+
 void symmetry_clear(struct symmetry *symmetry)
 {
 	ARRAY_FOREACH(odd, symmetry->odd) {

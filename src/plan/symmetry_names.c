@@ -73,8 +73,13 @@ static void report(struct search *search, const struct bearer *first, const stru
 	}
 	if (count > NAMES_SHOWN)
 		symmetry_append(&text, ", and %zu more", count - NAMES_SHOWN);
-	symmetry_add(search->symmetry, ODD_NAME, *first->name ? first->name : nodes.text, text)
-		->acknowledged = acknowledged;
+
+	struct oddity *odd = symmetry_add(search->symmetry, ODD_NAME,
+					  *first->name ? first->name : nodes.text, text);
+
+	odd->acknowledged = acknowledged;
+	/* An unmanaged switch has no other, and nor has a host that is not installed yet. */
+	odd->is_note = !*first->name;
 }
 
 static const struct graph_port *first_live_cable(const struct graph_node *node)

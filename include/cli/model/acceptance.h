@@ -11,3 +11,6 @@
  */
 void acceptance_find(struct symmetry *symmetry, struct snapshot *snapshot,
 		     const struct ranking *totals);
+/* The same, but only what a plan cannot show: names and worn links, all as notes. */
+void acceptance_find_notes(struct symmetry *symmetry, struct snapshot *snapshot,
+			   const struct ranking *totals);

@@ -113,6 +113,8 @@ const struct sick_cause *snapshot_cause(const struct snapshot *snapshot,
 enum verdict snapshot_verdict(const struct snapshot *snapshot, const struct graph_port *port);
 /* The exit status: 1 if a finding is an alarm; else 2 if not all was seen to be sound; else 0. */
 int snapshot_status(const struct snapshot *snapshot);
+/* Adds one doubt to a text of them. Either may be NULL. */
+void snapshot_join_doubt(char **text, const char *more);
 /* All its doubts that are not of a link, in one text; NULL if it has none. Release with free(). */
 char *snapshot_doubts(const struct snapshot *snapshot);
 /* From the standings. `unread` is left 0. */

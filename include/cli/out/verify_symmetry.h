@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What `verify` reports when it is given no plan. */
+/* What `verify` reports without the help of a plan. */
 #pragma once
 
 #include "base/json.h"
@@ -8,6 +8,8 @@
 
 /*
  * Prints the report, below the caller's heading. Given a JSON object that is open, it adds the
- * members `odd` and `unseen` to that instead. Returns the exit status.
+ * members `odd`, `notes` and `unseen` to that instead. Returns the exit status.
  */
 int verify_symmetry(struct snapshot *snapshot, struct source *source, struct json *json);
+/* Only the notes, to go below a comparison with a plan. */
+void verify_notes(struct snapshot *snapshot, struct source *source, struct json *json);

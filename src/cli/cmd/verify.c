@@ -305,8 +305,10 @@ static double seen_links(const struct graph *graph)
 	return count;
 }
 
-static int verify_plan(struct verification *all, struct graph *graph, struct json *json)
+static int verify_plan(struct verification *all, struct snapshot *snapshot, struct json *json)
 {
+	struct graph *graph = &snapshot->graph;
+
 	graph->has_every_link = discovered_links(all->source) == seen_links(graph);
 	/* A link with no monitored end is only as some walk once found it. */
 	GRAPH_FOREACH_PORT(port, graph)
@@ -319,6 +321,7 @@ static int verify_plan(struct verification *all, struct graph *graph, struct jso
 		put_comparison(json, all);
 	else
 		print_text(all);
+	verify_notes(snapshot, all->source, json);
 	return status_of(all);
 }
 
@@ -342,8 +345,9 @@ int verify_run(const struct options *options, struct source *source)
 	for (size_t i = 0; i < options->argument_count; i++)
 		read_plan(&all, options->arguments[i]);
 
-	/* The pattern goes by what has been acknowledged, cleared and forgotten, too. */
-	bool needs_history = !options->argument_count && reported_exists(source);
+	/* The pattern and the notes go by what has been acknowledged, cleared and forgotten, too.
+	 */
+	bool needs_history = reported_exists(source);
 
 	snapshot_take(&snapshot, options, source,
 		      PART_GRAPH | (needs_history ? PART_EVENTS | PART_EVEN_UNJUDGED : 0), 0);
@@ -352,7 +356,7 @@ int verify_run(const struct options *options, struct source *source)
 	if (json)
 		report_begin(json, source, all.time, all.time);
 
-	int status = options->argument_count ? verify_plan(&all, &snapshot.graph, json)
+	int status = options->argument_count ? verify_plan(&all, &snapshot, json)
 					     : verify_alone(&all, &snapshot, json);
 
 	status = verify_findings(options, source, json, status);

@@ -11,11 +11,18 @@
 struct worst {
 	struct snapshot snapshot;
 	struct ranking ranking;
-	char *left_out; /* which counts, or NULL */
+	char *doubts; /* why counts may be lacking, or NULL */
 	bool lifetime;
 	double began, ended;
 	size_t shown;
 };
+
+static void add_doubt(struct worst *worst, const char *doubt)
+{
+	if (doubt)
+		print_warning("this may not be all: %s", doubt);
+	snapshot_join_doubt(&worst->doubts, doubt);
+}
 
 static void rank_totals(struct worst *worst, struct source *source)
 {
@@ -24,8 +31,11 @@ static void rank_totals(struct worst *worst, struct source *source)
 	if (!totals.read)
 		die("%s has no error counters of any port; try --since", source_name(source));
 	if (totals.read < totals.ports && !source_is_archive(source))
-		print_warning("%zu of %zu ports give no error counters now, and are left out",
-			      totals.ports - totals.read, totals.ports);
+		add_doubt(worst,
+			  words_format(
+				  "%zu of %zu ports give no error counters now, and are left out",
+				  totals.ports - totals.read, totals.ports)
+				  .text);
 	worst->began = worst->ended = totals.time;
 	ranking_date_totals(&worst->ranking, &worst->snapshot);
 }
@@ -49,10 +59,14 @@ static void rank(struct worst *worst, const struct options *options, struct sour
 		ranking_add_events(&worst->ranking, snapshot,
 				   options->since > 0 ? worst->began : 0);
 	}
-	snapshot_warn(snapshot);
-	worst->left_out = counts_left_out(&worst->ranking);
-	if (worst->left_out)
-		print_warning("this may not be all: %s", worst->left_out);
+
+	char *left_out = counts_left_out(&worst->ranking);
+
+	add_doubt(worst, snapshot->scope.doubt);
+	add_doubt(worst, snapshot->doubt);
+	add_doubt(worst, snapshot->gap);
+	add_doubt(worst, left_out);
+	free(left_out);
 	ranking_sort(&worst->ranking);
 }
 
@@ -85,12 +99,11 @@ static void print_text(const struct source *source, const struct worst *worst)
 
 static void print_json(const struct source *source, const struct worst *worst)
 {
-	const char *lost = worst->snapshot.doubt ? worst->snapshot.doubt : worst->snapshot.gap;
 	struct json json = { 0 };
 
 	report_begin(&json, source, worst->began, worst->ended);
 	json_bool(&json, "lifetime", worst->lifetime);
-	json_text(&json, "doubt", lost ? lost : worst->left_out);
+	json_text(&json, "doubt", worst->doubts);
 	json_open(&json, "links", '[');
 	for (size_t i = 0; i < worst->shown; i++) {
 		const struct ranked_link *link = worst->ranking.links.at[i];
@@ -117,7 +130,7 @@ int worst_run(const struct options *options, struct source *source)
 	if (!options->json && !(options->given & TAKES(LINES)) && worst.shown > DEFAULT_LINES)
 		worst.shown = DEFAULT_LINES;
 	(options->json ? print_json : print_text)(source, &worst);
-	free(worst.left_out);
+	free(worst.doubts);
 	ranking_clear(&worst.ranking);
 	snapshot_clear(&worst.snapshot);
 	return 0;

@@ -107,7 +107,10 @@ static bool is_renewed(const struct map *renewed, const struct graph_port *port)
 	       (*port->node->host && map_get_name(renewed, port->node->host));
 }
 
-/* Totals never fall, so they say nothing of a link that has since been cleared or replaced. */
+/*
+ * Totals never fall, so they say nothing of a link that has since been cleared or replaced. They
+ * also hold the reboots of a host that has only one link, so they are never more than a note.
+ */
 static void add_worn_links(struct symmetry *symmetry, struct snapshot *snapshot,
 			   const struct ranking *totals)
 {
@@ -135,7 +138,8 @@ static void add_worn_links(struct symmetry *symmetry, struct snapshot *snapshot,
 				mem_format("%s and %s in its lifetime",
 					   words_count((size_t)link->drops, "drop").text,
 					   words_count((size_t)fmin(link->errors, 1e18), "error")
-						   .text));
+						   .text))
+				->is_note = true;
 	}
 	map_clear(&renewed);
 }
@@ -148,4 +152,14 @@ void acceptance_find(struct symmetry *symmetry, struct snapshot *snapshot,
 	symmetry_find(symmetry, &snapshot->graph);
 	excuse_forgotten_adapters(symmetry, snapshot);
 	add_worn_links(symmetry, snapshot, totals);
+}
+
+void acceptance_find_notes(struct symmetry *symmetry, struct snapshot *snapshot,
+			   const struct ranking *totals)
+{
+	take_acks(symmetry, snapshot);
+	symmetry_find_names(symmetry, &snapshot->graph);
+	add_worn_links(symmetry, snapshot, totals);
+	ARRAY_FOREACH(odd, symmetry->odd)
+		odd->is_note = true;
 }

@@ -75,7 +75,7 @@ void snapshot_add_ack(struct snapshot *snapshot, const struct ack *ack)
 			      ack->since, ack->until };
 }
 
-static void append(char **text, const char *more)
+void snapshot_join_doubt(char **text, const char *more)
 {
 	char *before = *text;
 
@@ -91,9 +91,9 @@ void snapshot_set_wide_doubts(struct snapshot *snapshot, uint64_t bits)
 	snapshot->wide_doubt = NULL;
 	for (enum wide_doubt doubt = 0; doubt < WIDE_DOUBT_OTHER; doubt++)
 		if (bits & BIT(doubt))
-			append(&snapshot->wide_doubt, wide_doubts[doubt]);
+			snapshot_join_doubt(&snapshot->wide_doubt, wide_doubts[doubt]);
 	if (bits >> WIDE_DOUBT_OTHER)
-		append(&snapshot->wide_doubt, wide_doubts[WIDE_DOUBT_OTHER]);
+		snapshot_join_doubt(&snapshot->wide_doubt, wide_doubts[WIDE_DOUBT_OTHER]);
 }
 
 void snapshot_forget_acks(struct snapshot *snapshot)
@@ -269,9 +269,9 @@ char *snapshot_doubts(const struct snapshot *snapshot)
 {
 	char *text = NULL;
 
-	append(&text, snapshot->scope.doubt);
-	append(&text, snapshot->doubt ? snapshot->doubt : snapshot->gap);
-	append(&text, snapshot->wide_doubt);
+	snapshot_join_doubt(&text, snapshot->scope.doubt);
+	snapshot_join_doubt(&text, snapshot->doubt ? snapshot->doubt : snapshot->gap);
+	snapshot_join_doubt(&text, snapshot->wide_doubt);
 	return text;
 }
 

@@ -19,10 +19,12 @@ static const char *const kind_words[] = {
 	[ODD_WORN] = "worn",
 };
 
-static void add_json(struct json *json, const struct symmetry *symmetry)
+static void put_lines(struct json *json, const struct symmetry *symmetry, bool notes)
 {
-	json_open(json, "odd", '[');
+	json_open(json, notes ? "notes" : "odd", '[');
 	ARRAY_FOREACH(odd, symmetry->odd) {
+		if (odd->is_note != notes)
+			continue;
 		json_open(json, NULL, '{');
 		json_text(json, "kind", kind_words[odd->kind]);
 		json_text(json, "where", odd->where);
@@ -31,6 +33,12 @@ static void add_json(struct json *json, const struct symmetry *symmetry)
 		json_close(json, '}');
 	}
 	json_close(json, ']');
+}
+
+static void add_json(struct json *json, const struct symmetry *symmetry)
+{
+	put_lines(json, symmetry, false);
+	put_lines(json, symmetry, true);
 	json_unsigned(json, "unseen", symmetry->unseen_links);
 	json_unsigned(json, "unseen_switches", symmetry->unseen_switches);
 }
@@ -40,15 +48,27 @@ static size_t count_open(const struct symmetry *symmetry)
 	size_t count = 0;
 
 	ARRAY_FOREACH(odd, symmetry->odd)
-		count += !odd->acknowledged;
+		count += !odd->acknowledged && !odd->is_note;
 	return count;
+}
+
+static void print_lines(const struct symmetry *symmetry, bool notes)
+{
+	size_t shown = 0;
+
+	ARRAY_FOREACH(odd, symmetry->odd) {
+		if (odd->is_note != notes)
+			continue;
+		if (notes && !shown++)
+			puts("Notes, which do not change the status:");
+		print_field(kind_words[odd->kind], INDENT, PLAIN, "%s: %s%s", odd->where, odd->text,
+			    odd->acknowledged ? " (acknowledged)" : "");
+	}
 }
 
 static void print_symmetry(const struct symmetry *symmetry, int status)
 {
-	ARRAY_FOREACH(odd, symmetry->odd)
-		print_field(kind_words[odd->kind], INDENT, PLAIN, "%s: %s%s", odd->where, odd->text,
-			    odd->acknowledged ? " (acknowledged)" : "");
+	print_lines(symmetry, false);
 	if (symmetry->unseen_links)
 		print_field("unseen", INDENT, WARNING,
 			    "%s with no current state, or no known far end",
@@ -69,6 +89,7 @@ static void print_symmetry(const struct symmetry *symmetry, int status)
 			    symmetry->switches == 1 ? "" : "es",
 			    words_count(symmetry->hosts, "named host").text,
 			    words_count(symmetry->links, "link").text);
+	print_lines(symmetry, true);
 }
 
 static bool is_listed(const struct symmetry *symmetry, size_t earlier, const char *node)
@@ -97,15 +118,36 @@ static void add_odd_firmware(struct symmetry *symmetry, struct source *source)
 	inventory_clear(&nodes);
 }
 
-int verify_symmetry(struct snapshot *snapshot, struct source *source, struct json *json)
+static struct ranking lifetime_totals(const struct snapshot *snapshot, struct source *source)
 {
-	struct symmetry symmetry = { 0 };
 	struct ranking totals = { 0 };
-	int status = 0;
 
 	if (totals_exist(source))
 		totals_read(&totals, snapshot, source);
 	ranking_sort(&totals);
+	return totals;
+}
+
+void verify_notes(struct snapshot *snapshot, struct source *source, struct json *json)
+{
+	struct symmetry symmetry = { 0 };
+	struct ranking totals = lifetime_totals(snapshot, source);
+
+	acceptance_find_notes(&symmetry, snapshot, &totals);
+	ranking_clear(&totals);
+	if (json)
+		put_lines(json, &symmetry, true);
+	else
+		print_lines(&symmetry, true);
+	symmetry_clear(&symmetry);
+}
+
+int verify_symmetry(struct snapshot *snapshot, struct source *source, struct json *json)
+{
+	struct symmetry symmetry = { 0 };
+	struct ranking totals = lifetime_totals(snapshot, source);
+	int status = 0;
+
 	acceptance_find(&symmetry, snapshot, &totals);
 	ranking_clear(&totals);
 	for (size_t i = 0; i < source_count(source); i++)

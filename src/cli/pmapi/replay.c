@@ -78,7 +78,8 @@ static void take_sample(void *context)
 }
 
 /* For a window, the size of a fault is measured across all of it. */
-static double rate_in_window(const struct row *row, enum finding_cause cause)
+static double rate_in_window(const struct window *window, const struct row *row,
+			     enum finding_cause cause)
 {
 	double rate = 0;
 
@@ -86,8 +87,9 @@ static double rate_in_window(const struct row *row, enum finding_cause cause)
 		return cell_peak(row, COLUMN_WAIT);
 	if (cause == CAUSE_DISCARDS)
 		return cell_rate(row, COLUMN_DISCARDS);
-	for (size_t column = COLUMN_SYMBOL; cause == CAUSE_ERRORS && column <= COLUMN_UNCORRECTABLE;
-	     column++)
+	if (cause != CAUSE_ERRORS || !row)
+		return 0;
+	for (size_t column = columns_last_error(window, row); column >= COLUMN_SYMBOL; column--)
 		rate += fmax(0, cell_rate(row, column));
 	return rate;
 }
@@ -101,8 +103,8 @@ static void copy_findings(const struct replay *replay, struct snapshot *snapshot
 
 		for (size_t end = 0; end < 2; end++) {
 			const char *name = finding->text[end ? FINDING_PEER : FINDING_PORT];
-			double rate =
-				rate_in_window(window_row(&replay->window, name), finding->cause);
+			double rate = rate_in_window(
+				&replay->window, window_row(&replay->window, name), finding->cause);
 
 			if (finding->amount[end] > 0 && rate > 0)
 				finding->amount[end] = rate;

@@ -26,7 +26,8 @@ static void add_shard(struct totals_read *totals, struct ranking *ranking,
 			continue;
 		totals->ports++;
 		totals->read += cell_of(&window, *row, COLUMN_SYMBOL) != NULL;
-		for (size_t column = COLUMN_SYMBOL; column <= COLUMN_UNCORRECTABLE; column++)
+		for (size_t column = columns_last_error(&window, *row); column >= COLUMN_SYMBOL;
+		     column--)
 			errors += fmax(cell_number(&window, *row, column), 0);
 		if (drops + errors > 0 && graph_is_cable(port))
 			ranking_add_totals(ranking, port, drops, errors);

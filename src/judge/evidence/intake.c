@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Where news of a port comes in. A link that is sound, and has no evidence, gets none. */
 #include "judge/judge_private.h"
-
-/* From HDR on, a link sends a block again if FEC cannot correct it. */
-#define RESENDING_LANE_MEGABITS 50000
+#include "mad/speed.h"
 
 void judge_touch(struct judge *judge, usec_t now, uint32_t port)
 {
@@ -41,13 +39,13 @@ static void note_cleared(struct judge *judge, struct link_evidence *evidence,
 	restart_of_node(judge, node, evidence->cleared_from, true);
 }
 
-/* On an older link, such a block is lost data like any other. */
+/* An uncorrectable block that is not sent again is lost data like any other. */
 static struct rises sort_fec_failures(const struct link_evidence *evidence,
 				      const struct link_ends *link, struct rises rises)
 {
 	uint64_t lanes = link->end[0].lanes ? link->end[0].lanes : link->end[1].lanes;
 
-	if (evidence->megabits < (lanes ? lanes : 4) * RESENDING_LANE_MEGABITS) {
+	if (!speed_resends_blocks(evidence->megabits / (lanes ? lanes : 4))) {
 		rises.cable_errors += rises.fec_failures;
 		rises.fec_failures = 0;
 	}
