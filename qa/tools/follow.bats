@@ -114,16 +114,16 @@ answers_with_ports() { has_count port.in.bytes 20 2>/dev/null; }
 	local advice
 
 	start
-	echo 'limit congestion 1' >>"$CONFIG"
-	keep_rising spine0:1 PortXmitWait 5000000
-	PATIENCE=120 wait_for has_count finding.advice 1 2>/dev/null
-	advice=$(values finding.advice | cut -f 2)
-	[[ $advice != *'other end and beyond' ]]
+	all_judged
+	inject leaf0:2 PortXmitDiscards=65535
+	wait_for has finding.severity leaf0:2::discards 1 2>/dev/null
+	advice=$(value finding.advice leaf0:2::discards)
+	contains "$advice" perfquery
 	kill -KILL "$(agent_pid)"
 	agent_restart
 	follow f --since 1h --json
-	shows f '"kind":"began"'
-	same "$(grep -m 1 '"kind":"began"' "$LAB/f.out" | json 'r["advice"]')" "$advice"
+	shows f '"cause":"discards"'
+	same "$(grep -m 1 '"cause":"discards"' "$LAB/f.out" | json 'r["advice"]')" "$advice"
 }
 
 refuses() {
