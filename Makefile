@@ -22,7 +22,7 @@ folders = $(call objects,$(foreach folder,$(1),src/$(folder)/*.c src/$(folder)/*
 SHARED = $(call folders,base topo plan findings judge) $(call objects,src/mad/counters.c src/mad/speed.c)
 MONITOR = $(sort $(SHARED) $(call folders,mad config fabric ask jobs store monitor))
 OS = $(MONITOR) $(call folders,privsep os)
-PAGE = $(foreach kind,html css js,$(BUILD)/page/$(kind).o)
+PAGE = $(foreach kind,html css js policy,$(BUILD)/page/$(kind).o)
 SERVER = $(OS) $(filter-out %/describe.o,$(call folders,pcp))
 CLI = $(SHARED) $(call folders,cli)
 MONITOR_LIBS = -libmad -lcsv -lm
@@ -47,9 +47,23 @@ $(BUILD)/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
-# The report's page is built into the command, as one array for each file.
-$(PAGE): $(BUILD)/page/%.o: share/report/page.% $(BUILD)/flags
+# The script's modules become one, since a page that is a single file can import nothing.
+MODULES = $(filter-out %/main.js,$(sort $(wildcard share/report/*.js))) share/report/main.js
+$(BUILD)/page/page.js: $(MODULES)
 	@mkdir -p $(@D)
+	sed -E -e '/^(import |\/\/ SPDX)/d' -e 's/^export //' $^ >$@
+
+$(BUILD)/page/page.html $(BUILD)/page/page.css: $(BUILD)/page/%: share/report/%
+	@mkdir -p $(@D)
+	cp $< $@
+
+# The page's policy admits its own script and style by their hashes, and no others.
+page_hash = 'sha256-$$(env printf "$$(sha256sum <$(1) | sed 's/ .*//; s/../\\x&/g')" | base64)'
+$(BUILD)/page/page.policy: $(BUILD)/page/page.js $(BUILD)/page/page.css
+	printf %s "script-src $(call page_hash,$<); style-src $(call page_hash,$(word 2,$^))" >$@
+
+# The report's page is built into the command, as one array for each file.
+$(PAGE): $(BUILD)/page/%.o: $(BUILD)/page/page.% $(BUILD)/flags
 	od -An -v -tu1 $< >$(@:.o=.bytes)
 	sed -E -e 's/[0-9]+/&,/g' -e '1i const unsigned char page_$*[] = {' -e '$$a 0 };' $(@:.o=.bytes) >$(@:.o=.c)
 	$(COMPILE) -c -o $@ $(@:.o=.c)

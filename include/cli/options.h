@@ -31,6 +31,8 @@ enum option_id {
 	OPTION_LAYER,
 	OPTION_FOR,
 	OPTION_NOTE,
+	OPTION_OUTPUT,
+	OPTION_REFRESH,
 	OPTION_HOST,
 	OPTION_ARCHIVE,
 	OPTION_START,
@@ -73,13 +75,14 @@ struct options {
 	bool priority;
 	bool notes; /* each on its own */
 	/* The rest of these are 0 or NULL if not given. */
-	double since, duration; /* seconds */
+	double since, duration, refresh; /* seconds */
 	struct hostlist hosts;
 	const char *cursor;
 	size_t ports;
 	double rate; /* Gb/s */
 	enum link_layer { LAYER_UNSET, LAYER_INFINIBAND, LAYER_ETHERNET, LAYER_ANY } layer;
 	const char *note;
+	const char *output;
 	const char *command; /* the first word that is no option, or NULL */
 	char *const *arguments; /* the words after it */
 	size_t argument_count;

@@ -138,6 +138,23 @@ timed_with() {
 	grep -qE -- "$1" "$LAB/output" || fail "no \"$1\" from $2:" "$(head -n 20 "$LAB/output")"
 }
 
+# The command waits for its rates, and says for how long, to the second. All else counts.
+time_report() {
+	local began=$EPOCHREALTIME seconds rates
+
+	pcp-infiniband report --output "$LAB/report.html"
+	seconds=$(since "$began")
+	rates=$(grep -o '"over":"[0-9.]* s"' "$LAB/report.html" | tr -dc 0-9.)
+	grep -q 'symbol errors' "$LAB/report.html" || fail 'no finding in the report'
+	note report "$(calc "$seconds - $rates")"
+	note report-size "$(calc "$(stat -c %s "$LAB/report.html") / 1e6")"
+	type chromium &>/dev/null || return 0
+	browser_start
+	seconds=$("$ROOT/qa/lab/browser.py" usable "$LAB/report.html")
+	stop browser
+	note page "$seconds"
+}
+
 # With findings and a full history, in an agent of its own, so that no other row bears that history.
 # The agent thins a history that overflows, so this leaves room for the events of the findings and acks.
 commands() {
@@ -157,6 +174,7 @@ commands() {
 		timed_with 'symbol errors' node-host 0 node host0
 		timed_with host0 ack 0 ack host0
 		pcp-infiniband unack host0 >/dev/null
+		time_report
 	done
 	events=$(pminfo -f infiniband.history.all | sed -n 's,.*\[\([0-9]*\) event records.*,\1,p')
 	between $((EVENTS_MAX - room)) "$events" "$EVENTS_MAX" 'events in the history'

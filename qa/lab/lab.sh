@@ -114,6 +114,8 @@ lab_end() {
 		use_pcp "$(basename "$(dirname "$file")")"
 		pmcd_stop
 	done
+	# Killed, a browser would leave its helpers writing to the folder.
+	stop browser
 	for file in "$LAB"/*.pid; do
 		stop "$(basename "$file" .pid)" KILL
 	done
@@ -252,15 +254,18 @@ chart() {
 	return $status
 }
 
-# browse FILE OPTION...: headless Chromium, with the page's console in chromium.out. It can resolve
+# browser_start: headless Chromium, for qa/lab/browser.py to drive through two FIFOs. It can resolve
 # no name, so that its own services stay off the network too.
-browse() {
+browser_start() {
 	local options=(--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
-		--disable-component-update --disable-sync '--host-resolver-rules=MAP * ~NOTFOUND' --enable-logging=stderr)
+		--disable-component-update --disable-sync '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'
+		--no-proxy-server --remote-debugging-pipe "--user-data-dir=$LAB/chromium")
 
 	[ "$(id -u)" != 0 ] || options+=(--no-sandbox)
-	HOME=$LAB timeout 120 chromium "${options[@]}" --user-data-dir="$(mktemp -d -p "$LAB")" "${@:2}" "file://$1" \
-		2>"$LAB/chromium.out" 3>&- </dev/null
+	rm -f "$LAB"/browser.{to,from}
+	mkfifo "$LAB"/browser.{to,from}
+	# shellcheck disable=SC2016 # for the inner shell
+	spawn browser env HOME="$LAB" bash -c 'exec chromium "$@" 3<>browser.to 4<>browser.from' - "${options[@]}"
 }
 
 # configure LINE...

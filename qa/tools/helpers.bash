@@ -31,6 +31,13 @@ keep_rising() {
 # json EXPRESSION: of Python, about the report r on standard input.
 json() { python3 -c 'import json, sys; r = json.load(sys.stdin); print(eval(sys.argv[1]))' "$1"; }
 
+# plain_text FILE: what a page says where no script runs, on one line.
+plain_text() {
+	python3 -c 'import html, re, sys
+text = re.sub(r"<(script|style)\b.*?</\1>|<[^>]*>", " ", open(sys.argv[1], encoding="utf-8").read(), flags=re.S)
+print(*html.unescape(text).split())' "$1"
+}
+
 # log_start [GROUP]: pmlogger, five times a second, on the default groups of pmlogconf and this one.
 log_start() {
 	mkdir -p "$LAB/groups"

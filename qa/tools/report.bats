@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# pcp-infiniband report: what it gathers, and what a browser makes of it.
+# pcp-infiniband report: what it gathers. page.bats has what a browser makes of it.
 
 load helpers
 bats_require_minimum_version 1.5.0
@@ -74,26 +74,73 @@ shades() {
 	contains "$output" 'report >week.html'
 }
 
-@test "Chromium draws it with no error and no request, and markup in a description stays text" {
-	command -v chromium >/dev/null || skip 'Chromium is not installed; run qa/lab/setup browser'
+@test "the HTML itself has the verdict and the findings, and markup in a description stays text" {
 	pcp-infiniband report -a "$LAB/archive" >"$LAB/page.html"
-	# The page's policy refuses every request and logs it. This picture, the only one, shows that.
-	echo '<img src="control.png">' >>"$LAB/page.html"
-	browse "$LAB/page.html" --dump-dom >"$LAB/dom"
-	run -0 grep -a ':CONSOLE' "$LAB/chromium.out"
-	same "${#lines[@]}" 1 "lines in the console: $output"
-	[[ $output == *control.png*'Content Security Policy'* ]]
+	run -0 plain_text "$LAB/page.html"
+	contains "$output" '2 faults need attention'
+	contains "$output" 'warning leaf1:2 <-> host4_mlx5_0:1 degraded'
+	contains "$output" 'To do: reseat the cable'
+	run -1 grep -cF "$MARKUP" "$LAB/page.html"
+	contains "$(<"$LAB/page.html")" "${MARKUP//</\\u003c}"
+}
 
-	python3 - "$LAB/dom" "$MARKUP" <<-'END'
-		import html.parser, sys
-		tags, texts = [], []
-		parser = html.parser.HTMLParser()
-		parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
-		parser.handle_data = texts.append
-		parser.feed(open(sys.argv[1], encoding="utf-8").read())
-		assert ("main", {}) in tags and "2 faults need attention" in texts, texts[:20]
-		assert [a["src"] for _, a in tags if "src" in a] == ["control.png"]
-		assert sys.argv[2] in [a.get("title") for _, a in tags]
-		assert sum(a.get("class") == "node" for _, a in tags) == 4
-	END
+@test "time that the agent or the archive did not watch is in no figure" {
+	local before now
+
+	before=$(values health.watched_since | cut -f 2)
+	pcp-infiniband report --json >"$LAB/json"
+	now=$(json 'r["end"]' <"$LAB/json")
+	same "$(json "abs(r['tally']['watched'] - ($now - $before)) < 0.01, r['tally_before']['availability']" <"$LAB/json")" '(True, None)'
+	pcp-infiniband report -a "$LAB/archive" -T 1h --json >"$LAB/json"
+	same "$(json '0 < r["tally"]["watched"] < 600, round(r["end"] - r["start"])' <"$LAB/json")" '(True, 3600)'
+}
+
+@test "--output replaces the file whole, through a link and with its mode, and nothing else" {
+	mkdir "$LAB/www"
+	echo old >"$LAB/www/page"
+	chmod 640 "$LAB/www/page"
+	ln "$LAB/www/page" "$LAB/held"
+	ln -s www/page "$LAB/link"
+	run -0 pcp-infiniband report -a "$LAB/archive" --output "$LAB/link"
+	same "$output$(<"$LAB/held") $(stat -c %a "$LAB/www/page") $(ls -A "$LAB/www") $(tail -n 1 "$LAB/www/page")" 'old 640 page </html>'
+
+	mkfifo "$LAB/fifo"
+	run -2 pcp-infiniband report -a "$LAB/archive" --output "$LAB/fifo"
+	contains "$output" 'no regular file'
+	run -2 pcp-infiniband report --output "$LAB/no/page" --refresh 1s
+	contains "$output" "cannot replace $LAB/no/page: No such file"
+	run -2 pcp-infiniband report --refresh 1s
+	contains "$output" 'name one with --output'
+	run -2 pcp-infiniband report -a "$LAB/archive" --output "$LAB/link" --refresh 1s
+	contains "$output" 'cannot work on an archive'
+}
+
+@test "a write that is cut short leaves the old file, and no draft" {
+	mkdir "$LAB/full"
+	echo old >"$LAB/full/page"
+	run -2 bash -c 'trap "" XFSZ; ulimit -f 8; exec "$@"' - pcp-infiniband report -a "$LAB/archive" --output "$LAB/full/page"
+	contains "$output" 'File too large'
+	same "$(<"$LAB/full/page") $(ls -A "$LAB/full")" 'old page'
+}
+
+# week OPTION [FROM:TO...]: the report on qa/tools/week, which has 132 links.
+week() {
+	"$ROOT/qa/tools/week" 6 2 20 0 "${@:2}" >"$LAB/snapshot"
+	SNAPSHOT=$LAB/snapshot cli-given report -a "$ROOT/qa/formats/v1.archive" --since 7d "$1"
+}
+
+figures() { json '[[t[k] for k in ("watched", "lost", "raised", "ended", "timed", "repair_median", "drops", "errors")] for t in (r["tally"], r["tally_before"])]'; }
+
+@test "availability and time to repair, for a week and the one before, count only watched time" {
+	# 22 links for an hour, one of them for half an hour more, one for 10 minutes, and one for 2 hours.
+	same "$(week --json | figures)" '[[604800, 88800, 7, 3, 3, 3600, 3, 99], [604800, 14400, 1, 1, 1, 14400, 1, 7]]'
+	week --output="$LAB/week.html"
+	contains "$(plain_text "$LAB/week.html")" 'Availability of links 99.88% 99.981% worse'
+	contains "$(plain_text "$LAB/week.html")" 'Faults raised 7 1 +6'
+
+	# The watch begins half way through the leaf's outage, but for an hour of the week before.
+	same "$(week --json 1209600:1206000 430200:0 | figures)" '[[430200, 49200, 7, 3, 2, 2100, 3, 99], [3600, 0, 1, 1, 0, None, 1, 7]]'
+	week --output="$LAB/week.html" 1209600:1206000 430200:0
+	contains "$(plain_text "$LAB/week.html")" 'Faults raised at least 7 at least 1 Faults ended'
+	contains "$(plain_text "$LAB/week.html")" 'Too little was watched to compare'
 }

@@ -147,6 +147,18 @@ static void take_note(struct options *options, const char *value)
 	options->note = value;
 }
 
+static void take_output(struct options *options, const char *value)
+{
+	if (!*value)
+		die("--output takes the name of a file");
+	options->output = value;
+}
+
+static void take_refresh(struct options *options, const char *value)
+{
+	options->refresh = seconds_in("refresh", value);
+}
+
 /* libpcp would print PCP's version, not ours. */
 static void take_version(UNUSED struct options *options, UNUSED const char *value)
 {
@@ -188,6 +200,10 @@ static const struct option_row rows[] = {
 		"acknowledge for this long [until a day after it is mended]" }, take_for },
 	[OPTION_NOTE] = { { "note", 1, 0, "TEXT",
 		"say why, such as a ticket's number" }, take_note },
+	[OPTION_OUTPUT] = { { "output", 1, 0, "FILE",
+		"replace this file in one step, and print nothing" }, take_output },
+	[OPTION_REFRESH] = { { "refresh", 1, 0, "TIME",
+		"do so this often, for ever; the open page follows" }, take_refresh },
 	[OPTION_HOST] = { PMOPT_HOST, NULL },
 	[OPTION_ARCHIVE] = { PMOPT_ARCHIVE, NULL },
 	[OPTION_START] = { PMOPT_START, NULL },

@@ -17,6 +17,7 @@ typedef int command_run(const struct options *options, struct source *source);
 typedef int command_last(struct options *options);
 
 command_run report_run;
+command_last report_refresh;
 command_run health_run, events_run, worst_run, check_run, ack_run, unack_run, clear_run, forget_run;
 command_run verify_run, inventory_run, managers_run, path_run;
 command_run top_run, port_run, node_run, topology_run;

@@ -8,6 +8,7 @@ struct ranked_link {
 	const char *port, *peer; /* the snapshot's; peer is "" if it is not known */
 	char *where; /* the two, for people */
 	double drops, errors;
+	const struct finding *finding; /* its worst open one, after ranking_add_sick(); or NULL */
 	ARRAY(const struct event *) events; /* that carry its counts, oldest first */
 };
 
@@ -28,6 +29,11 @@ void ranking_add_totals(struct ranking *ranking, const struct graph_port *port, 
 void ranking_date_totals(struct ranking *ranking, const struct snapshot *snapshot);
 /* Its drops and errors together, in drops. */
 double ranking_harm(const struct ranked_link *link);
+/*
+ * Adds the links that have an open warning or worse of their own. A dead cable counts no drop until
+ * it is back, so these then go before all others, by severity.
+ */
+void ranking_add_sick(struct ranking *ranking, const struct snapshot *snapshot);
 void ranking_sort(struct ranking *ranking);
 /* The time of its latest event, or NaN. */
 double ranking_last(const struct ranked_link *link);

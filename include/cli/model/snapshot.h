@@ -38,6 +38,15 @@ struct origin {
 	const struct graph_port *port;
 };
 
+struct span {
+	double from, to;
+};
+
+/* Stretches of time, in order, of which no two overlap. */
+struct spans {
+	ARRAY(struct span) all;
+};
+
 /* Empty when zeroed. It owns everything in it. Times in seconds count from 1970. */
 struct snapshot {
 	/* These are for its maker to fill in. */
@@ -55,6 +64,8 @@ struct snapshot {
 	char *wide_doubt; /* at the end, why sound links are not enough; or NULL */
 	char *gap; /* which first part of it was not watched, or NULL */
 	double watched_since; /* of a host: since when its history is whole */
+	struct spans
+		watched; /* when its events are whole, also before the window; not of a merge */
 
 	/* These are a merge's (cli/model/merge.h). */
 	ARRAY(struct origin) origins; /* by the index of each monitored port */
@@ -115,6 +126,10 @@ enum verdict snapshot_verdict(const struct snapshot *snapshot, const struct grap
 int snapshot_status(const struct snapshot *snapshot);
 /* Adds one doubt to a text of them. Either may be NULL. */
 void snapshot_join_doubt(char **text, const char *more);
+/* The same for the end of the window, whatever has healed or was not watched before it. */
+int snapshot_status_at_end(const struct snapshot *snapshot);
+/* An end of each link that is not judged, by name. Release the array with free(). */
+struct graph_ports snapshot_not_judged(const struct snapshot *snapshot);
 /* All its doubts that are not of a link, in one text; NULL if it has none. Release with free(). */
 char *snapshot_doubts(const struct snapshot *snapshot);
 /* From the standings. `unread` is left 0. */

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "base/mem.h"
+#include "cli/model/snapshot.h"
 
 /* Empty when zeroed. Times are seconds since 1970. */
 struct coverage {
@@ -21,3 +21,5 @@ struct coverage {
 double coverage_period(const struct coverage *coverage);
 /* Why the window is not covered, or NULL if it is. Release with free(). */
 char *coverage_doubt(const struct coverage *coverage, double start, double finish);
+/* The parts of the window that are covered. Release the array with free(). */
+struct spans coverage_spans(const struct coverage *coverage, double start, double finish);

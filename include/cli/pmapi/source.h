@@ -119,6 +119,8 @@ void source_look_back(struct source *source, double seconds);
 struct words date_text(double time);
 /* The same, without the date if it is that of `today`. */
 struct words time_text(double time, double today);
+/* That zone at that time, as "UTC" or "CET, UTC+01:00". */
+struct words zone_text(double time);
 /* This host's time of day. */
 double source_now(void);
 

@@ -99,28 +99,6 @@ static void print_findings(const struct options *options, const struct snapshot 
 		printf("and %zu more; leave out -l to see them\n", all - done);
 }
 
-/* An end of each link that is not judged, by name. Release the array with free(). */
-static struct graph_ports list_not_judged(const struct snapshot *snapshot)
-{
-	struct graph_ports ports = { 0 };
-
-	GRAPH_FOREACH_PORT(port, &snapshot->graph) {
-		const struct graph_port *peer = port->peer;
-		/* Of another shard's link, neither end is monitored. */
-		bool first = graph_is_first_end(port) ||
-			     (!port->monitored &&
-			      !(peer && (peer->monitored || graph_by_name(&peer, &port) < 0)));
-
-		if (first && port->standing == STANDING_NOT_JUDGED && port->reason &&
-		    snapshot_covers(snapshot, port->name) &&
-		    snapshot_verdict(snapshot, port) == VERDICT_UNJUDGED)
-			*ARRAY_ADD(ports.all) = port;
-	}
-	if (ports.all.count)
-		qsort(ports.all.at, ports.all.count, sizeof(struct graph_port *), graph_by_name);
-	return ports;
-}
-
 static size_t count_with(const struct graph_ports *ports, enum doubt doubt, struct words *names)
 {
 	size_t count = 0;
@@ -272,7 +250,7 @@ int health_run(const struct options *options, struct source *source)
 		die("%s has no InfiniBand port; check the agent's config, and that the host has a device",
 		    source_name(source));
 
-	struct graph_ports not_judged = list_not_judged(&snapshot);
+	struct graph_ports not_judged = snapshot_not_judged(&snapshot);
 	int status = snapshot_status(&snapshot);
 
 	(options->json ? print_json : print_text)(options, source, &snapshot, &not_judged);

@@ -72,10 +72,33 @@ double ranking_harm(const struct ranked_link *link)
 	return link->drops + link->errors / ERRORS_PER_DROP;
 }
 
+void ranking_add_sick(struct ranking *ranking, const struct snapshot *snapshot)
+{
+	ARRAY_FOREACH(finding, snapshot->findings) {
+		char *const *text = finding->text;
+
+		if (!finding->open || finding->severity == SEVERITY_NOTE || !*text[FINDING_PORT])
+			continue;
+
+		struct ranked_link *link = link_for(ranking, text[FINDING_PORT], text[FINDING_PEER],
+						    text[FINDING_WHERE]);
+
+		if (!link->finding)
+			link->finding = finding;
+	}
+}
+
+static enum severity severity_of(const struct ranked_link *link)
+{
+	return link->finding ? link->finding->severity : SEVERITY_NOTE;
+}
+
 static int by_harm(const void *left, const void *right)
 {
 	const struct ranked_link *a = *(void *const *)left, *b = *(void *const *)right;
 
+	if (severity_of(a) != severity_of(b))
+		return severity_of(a) > severity_of(b) ? -1 : 1;
 	if (ranking_harm(a) != ranking_harm(b))
 		return ranking_harm(a) > ranking_harm(b) ? -1 : 1;
 	return strverscmp(a->port, b->port);

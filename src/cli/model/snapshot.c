@@ -160,6 +160,7 @@ void snapshot_clear(struct snapshot *snapshot)
 	free(snapshot->doubt);
 	free(snapshot->wide_doubt);
 	free(snapshot->gap);
+	free(snapshot->watched.all.at);
 	free(snapshot->scope.links.at);
 	free(snapshot->scope.doubt);
 	filter_clear(&snapshot->scope.filter);
@@ -250,10 +251,10 @@ enum verdict snapshot_verdict(const struct snapshot *snapshot, const struct grap
 								    : VERDICT_UNJUDGED;
 }
 
-int snapshot_status(const struct snapshot *snapshot)
+int snapshot_status_at_end(const struct snapshot *snapshot)
 {
 	ARRAY_FOREACH(finding, snapshot->findings)
-		if (finding_is_alarm(finding))
+		if (finding->open && finding_is_alarm(finding))
 			return 1;
 	/*
 	 * A host with no link at all is not called sick, since nothing says what it should have,
@@ -262,7 +263,36 @@ int snapshot_status(const struct snapshot *snapshot)
 	if (!snapshot->counts.links || snapshot->counts.unjudged || snapshot->wide_doubt ||
 	    snapshot->routes == ROUTES_PENDING)
 		return 2;
-	return snapshot->doubt || snapshot->scope.doubt || snapshot->gap ? 2 : 0;
+	return snapshot->doubt || snapshot->scope.doubt ? 2 : 0;
+}
+
+int snapshot_status(const struct snapshot *snapshot)
+{
+	ARRAY_FOREACH(finding, snapshot->findings)
+		if (finding_is_alarm(finding))
+			return 1;
+	return snapshot->gap ? 2 : snapshot_status_at_end(snapshot);
+}
+
+struct graph_ports snapshot_not_judged(const struct snapshot *snapshot)
+{
+	struct graph_ports ports = { 0 };
+
+	GRAPH_FOREACH_PORT(port, &snapshot->graph) {
+		const struct graph_port *peer = port->peer;
+		/* Of another shard's link, neither end is monitored. */
+		bool first = graph_is_first_end(port) ||
+			     (!port->monitored &&
+			      !(peer && (peer->monitored || graph_by_name(&peer, &port) < 0)));
+
+		if (first && port->standing == STANDING_NOT_JUDGED && port->reason &&
+		    snapshot_covers(snapshot, port->name) &&
+		    snapshot_verdict(snapshot, port) == VERDICT_UNJUDGED)
+			*ARRAY_ADD(ports.all) = port;
+	}
+	if (ports.all.count)
+		qsort(ports.all.at, ports.all.count, sizeof(struct graph_port *), graph_by_name);
+	return ports;
 }
 
 char *snapshot_doubts(const struct snapshot *snapshot)

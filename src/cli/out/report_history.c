@@ -1,22 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The report's timeline, and its worst links with their trend. Both come from the history. */
+/* The timeline and the worst links of "report --json". Both come from the history. */
 #include <math.h>
 
 #include "cli/model/ranking.h"
 #include "cli/out/report_parts.h"
 
-/* In a week, each is three hours. */
-#define PERIODS 56
 #define DEFAULT_EVENTS 200
 #define DEFAULT_WORST 20
 
-static size_t period_of(const struct report_data *report, const struct event *event)
+size_t report_period(struct span axis, usec_t time)
 {
-	double share = (usec_seconds(event->time) - report->began) /
-		       (report->snapshot.ended - report->began);
+	double share = (usec_seconds(time) - axis.from) / (axis.to - axis.from);
 
 	/* A report of one instant divides by zero, and fmin() passes over NaN. */
 	return (size_t)fmax(fmin(share * PERIODS, PERIODS - 1), 0);
+}
+
+static size_t period_of(const struct report_data *report, const struct event *event)
+{
+	return report_period((struct span){ report->began, report->snapshot.ended }, event->time);
 }
 
 static void put_periods(struct json *json, const struct report_data *report)

@@ -1,17 +1,26 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The report's map: each switch with its ports, and each adapter's port that no monitored port
- * stands for. To keep 100,000 ports small, a port is a row of numbers, and a peer's node is named
- * only once.
+ * The map of "report --json": each switch with its ports, and each adapter's port that no monitored
+ * port stands for. To keep 100,000 ports small, a port is a row of numbers, and a peer's node is
+ * named only once.
  */
 #include <math.h>
 
 #include "cli/out/report_parts.h"
 
-/* A port's state is its place in this list, which has the worst first. */
-static const char *const states[] = { "critical", "warning", "acknowledged", "unjudged",
-				      "healed",	  "sound",   "unused" };
+const char *const report_states[REPORT_STATES] = { "critical", "warning", "acknowledged",
+						   "unjudged", "healed",  "sound",
+						   "unused" };
 enum { ACKNOWLEDGED = VERDICT_WARNING + 1 };
+
+unsigned report_state(const struct snapshot *snapshot, const struct graph_port *port)
+{
+	enum verdict verdict = snapshot_verdict(snapshot, port);
+
+	if (verdict > VERDICT_WARNING)
+		return verdict + 1;
+	return snapshot_cause(snapshot, port)->finding->acknowledged ? ACKNOWLEDGED : verdict;
+}
 
 /* The nodes at far ends, each named once. */
 struct far_nodes {
@@ -35,13 +44,10 @@ static void put_port(struct json *json, const struct report_data *report, struct
 	const struct sick_cause *cause = snapshot_cause(&report->snapshot, port);
 	double bytes = fmax(cell_rate(row, COLUMN_IN_BYTES), cell_rate(row, COLUMN_OUT_BYTES));
 	enum verdict verdict = snapshot_verdict(&report->snapshot, port);
-	unsigned state = verdict > VERDICT_WARNING	? verdict + 1
-			 : cause->finding->acknowledged ? ACKNOWLEDGED
-							: verdict;
 
 	json_open(json, NULL, '[');
 	json_unsigned(json, NULL, port->number);
-	json_unsigned(json, NULL, state);
+	json_unsigned(json, NULL, report_state(&report->snapshot, port));
 	json_number(json, NULL,
 		    round(100 * bytes / cell_number(&report->window, row, COLUMN_BANDWIDTH)));
 	json_number(json, NULL, ceil(cell_rate(row, COLUMN_WAIT)));
@@ -52,12 +58,13 @@ static void put_port(struct json *json, const struct report_data *report, struct
 	json_close(json, ']');
 }
 
-static bool is_drawn(const struct graph_port *port)
+bool report_draws(const struct graph_port *port)
 {
 	bool at_monitored_switch = graph_switch(port) && port->peer->monitored;
 	bool never_up = !port->peer && port->standing == STANDING_SICK;
 
-	return (port->monitored || never_up) && port->standing != STANDING_NONE &&
+	return graph_is_cable(port) && (port->monitored || never_up) &&
+	       port->standing != STANDING_NONE &&
 	       (port->node->kind == GRAPH_SWITCH || !at_monitored_switch);
 }
 
@@ -74,7 +81,7 @@ static void put_nodes(struct json *json, const struct report_data *report, struc
 	struct graph_ports drawn = { 0 };
 
 	GRAPH_FOREACH_PORT(port, &report->snapshot.graph)
-		if (graph_is_cable(port) && is_drawn(port))
+		if (report_draws(port))
 			*ARRAY_ADD(drawn.all) = port;
 	if (drawn.all.count)
 		qsort(drawn.all.at, drawn.all.count, sizeof(struct graph_port *), by_place);
@@ -104,8 +111,8 @@ void report_put_map(struct json *json, const struct report_data *report)
 	json_open(json, "map", '{');
 	json_text(json, "over", words_duration(report->window.ended - report->window.began).text);
 	json_open(json, "states", '[');
-	for (size_t i = 0; i < ARRAY_SIZE(states); i++)
-		json_text(json, NULL, states[i]);
+	for (size_t i = 0; i < REPORT_STATES; i++)
+		json_text(json, NULL, report_states[i]);
 	json_close(json, ']');
 	put_nodes(json, report, &far);
 	json_open(json, "peers", '[');

@@ -76,3 +76,43 @@ char *coverage_doubt(const struct coverage *coverage, double start, double finis
 				  inside ? "only one" : "no");
 	return is_gap(finish - last, period, false) ? gap_text(last, finish) : NULL;
 }
+
+/* Whether the sample is one of a run in which links went unjudged for too long. */
+static bool *find_long_doubts(const struct coverage *coverage)
+{
+	const struct covered *at = coverage->samples.at;
+	bool *too_long = mem_new(coverage->samples.count + 1, sizeof(bool));
+
+	for (size_t i = 0, first = 0, marked = 0; i < coverage->samples.count; i++) {
+		if (!at[i].unjudged)
+			first = marked = i + 1;
+		else if (at[i].time - at[first].time >= UNJUDGED_TOO_LONG)
+			while (marked <= i)
+				too_long[marked++] = true;
+	}
+	return too_long;
+}
+
+struct spans coverage_spans(const struct coverage *coverage, double start, double finish)
+{
+	const struct covered *at = coverage->samples.at;
+	double period = coverage_period(coverage);
+	bool *doubted = find_long_doubts(coverage);
+	struct spans spans = { 0 };
+
+	for (size_t i = 1; i < coverage->samples.count; i++) {
+		struct span step = { fmax(at[i - 1].time, start), fmin(at[i].time, finish) };
+		struct span *last = spans.all.count ? &spans.all.at[spans.all.count - 1] : NULL;
+		bool blind = at[i - 1].silent || at[i].silent || doubted[i - 1] || doubted[i];
+
+		if (blind || step.to <= step.from ||
+		    is_gap(at[i].time - at[i - 1].time, period, at[i].after_break))
+			continue;
+		if (last && last->to == step.from)
+			last->to = step.to;
+		else
+			*ARRAY_ADD(spans.all) = step;
+	}
+	free(doubted);
+	return spans;
+}

@@ -202,6 +202,9 @@ bool reported_read_archive(struct snapshot *snapshot, struct source *source, uns
 	}
 	snapshot->has_victims = coverage_period(&reader.coverage) <= VICTIMS_LISTED_FOR;
 	snapshot->doubt = coverage_doubt(&reader.coverage, snapshot->began, snapshot->ended);
+	if (snapshot->doubt && reader.has_events && !reader.lacks_findings && !reader.missed)
+		snapshot->watched =
+			coverage_spans(&reader.coverage, snapshot->began, snapshot->ended);
 	if (!snapshot->doubt && !reader.has_events)
 		snapshot->doubt = mem_string(
 			"infiniband.history.events was not logged, so a fault between two samples would not show");

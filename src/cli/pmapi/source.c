@@ -68,6 +68,20 @@ struct words time_text(double time, double today)
 		       : words_format("%s", words.text + date);
 }
 
+struct words zone_text(double time)
+{
+	time_t seconds = (time_t)time;
+	struct tm parts;
+	long minutes = pmLocaltime(&seconds, &parts)->tm_gmtoff / 60;
+	/* A zone that has no name gives its offset as one. */
+	bool named = parts.tm_zone && !strchr("+-", *parts.tm_zone);
+
+	if (!minutes)
+		return words_format("UTC");
+	return words_format("%s%sUTC%c%02ld:%02ld", named ? parts.tm_zone : "", named ? ", " : "",
+			    minutes < 0 ? '-' : '+', labs(minutes) / 60, labs(minutes) % 60);
+}
+
 static void sleep_for(double seconds)
 {
 	struct timespec pause = to_timespec(fmax(0, seconds));

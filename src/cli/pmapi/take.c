@@ -71,6 +71,12 @@ static void take_one(struct snapshot *snapshot, struct source *source, unsigned 
 		take_host(snapshot, source, parts, look_back);
 	if (parts & PART_GRAPH)
 		doubt_nameless_links(snapshot);
+	if (!source_is_archive(source))
+		*ARRAY_ADD(snapshot->watched.all) =
+			(struct span){ snapshot->watched_since, snapshot->ended };
+	else if (!snapshot->doubt && !snapshot->watched.all.count)
+		*ARRAY_ADD(snapshot->watched.all) =
+			(struct span){ snapshot->began, snapshot->ended };
 	snapshot_complete(snapshot);
 	if (source_is_archive(source))
 		snapshot_count_once(snapshot);
