@@ -95,8 +95,12 @@ void watch_follow(struct judge *judge, struct link_evidence *evidence, const str
 	usec_t longest_hold = longest_doubt(moment);
 
 	/* What was in doubt from the start may have been so for all of the agent's absence. */
-	if (evidence->doubtful_since - moment->started_at < settling_time(moment))
+	if (evidence->doubtful_since &&
+	    evidence->doubtful_since - moment->started_at < settling_time(moment)) {
 		longest_hold = usec_max(longest_hold - judge->watch.absence, settling_time(moment));
+		if (evidence->times.silent_since && !reported)
+			watch_doubt_absence(judge);
+	}
 	if (reported)
 		evidence->sick_at = moment->now;
 	if (reported || !link_is_doubtful(link))
