@@ -45,6 +45,7 @@ wall_start() {
 @test "a click or a tap opens the ticket of a port, a switch or a host, in which markup stays text" { at_each_width tickets; }
 @test "the keyboard alone searches, chooses a port and opens its ticket" { at_each_width keyboard; }
 @test "Back undoes a view and a search, and the controls follow" { scene back; }
+@test "use and wait are ranked, with their figures" { scene ranks; }
 @test "dead and acknowledged cables are among the worst, a root has its tree, and gaps are shaded" { scene week; }
 @test "print has the events, and says how many it leaves out" { at_each_width printing; }
 

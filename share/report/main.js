@@ -51,7 +51,7 @@ function draw(printing = false) {
 		return;
 	show(byId("results"), drawResults(model, found, place.q));
 	show(byId("findings"), drawFindings(model, written.findings, found));
-	show(byId("map"), drawMap(model, found));
+	show(byId("map"), drawMap(model, found, printing));
 	// Its figures are those of the whole fabric.
 	show(byId("week"), found ? [] : copyOf(written.week));
 	show(byId("timeline"), drawTimeline(model, found, printing));

@@ -94,13 +94,16 @@ function drawRanking(model, ports, view) {
 }
 
 // A finger needs larger squares than a mouse, and a small fabric has room for them.
-function sizeOf(count) {
+function sizeOf(count, printing) {
+	if (printing)
+		return { zoom: count > 24 ? 0.8 : 1.5, columns: 36 };
+
 	const zoom = matchMedia("(pointer: coarse), (max-width: 600px)").matches ? 2 : count > 24 ? 1.1 : 1.75;
 
 	return { zoom, columns: Math.max(4, Math.min(36, Math.floor((innerWidth - 64) / PITCH / zoom))) };
 }
 
-export function drawMap(model, found) {
+export function drawMap(model, found, printing) {
 	const view = viewOf(model), counts = {}, byName = new Intl.Collator("en", { numeric: true }).compare;
 	const isWanted = port => !found || found.ports.has(port);
 	const all = model.nodes.map(node => ({ node, ports: node.ports.filter(port => port.drawn) })).filter(each => each.ports.some(isWanted));
@@ -113,8 +116,8 @@ export function drawMap(model, found) {
 	all.sort((a, b) => b.weight - a.weight || byName(a.node.shown, b.node.shown));
 	boards.clear();
 
-	const size = sizeOf(all.length);
-	const [shown, rest] = firstOf("map", all, innerWidth > 600 ? 48 : 12, "switch", "switches");
+	const size = sizeOf(all.length, printing);
+	const [shown, rest] = firstOf("map", all, printing || innerWidth > 600 ? 48 : 12, "switch", "switches");
 
 	// Boards of one width line up.
 	size.widest = shown.reduce((most, each) => Math.max(most, layOut(each.ports, size.columns).columns), 1);

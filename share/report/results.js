@@ -25,13 +25,13 @@ function portLine(model, port) {
 }
 
 // Of a switch, only the ports that are not sound get a line.
-function thingLines(model, thing) {
+function thingLines(model, thing, most) {
 	if (thing.kind === "port")
 		return html("li", "", html("ul", "", portLine(model, thing.ports[0])));
 
 	const ports = speakingPorts(thing);
 	const told = thing.kind !== "switch" ? ports : ports.filter(port => port.state !== "sound" && port.state !== "unused");
-	const [shown, rest] = firstOf(`ports of ${thing.name}`, [...told].sort((a, b) => a.rank - b.rank), 8, "port");
+	const [shown, rest] = firstOf(`ports of ${thing.name}`, [...told].sort((a, b) => a.rank - b.rank), most, "port");
 	const sound = ports.filter(port => port.state === "sound").length;
 
 	return html("li", "", html("b", "", opener(thing.name, thing.shown)),
@@ -49,7 +49,7 @@ export function drawResults(model, found, query) {
 
 	return [
 		html("h2", "", `Narrowed to “${query.trim()}” `, html("button", { type: "button", "data-clear": "search" }, "Show all")),
-		best.length ? html("ul", "matches", best.map(thing => thingLines(model, thing)))
+		best.length ? html("ul", "matches", best.map(thing => thingLines(model, thing, best.length > 1 ? 1 : 8)))
 			: remark("No host, switch or port has that name. Any findings and events with those words are below."),
 		rest,
 		others.length > 0 && html("p", "others quiet", "Also in the names of: ", others.map(thing => [opener(thing.name, thing.shown), " "])),
