@@ -6,8 +6,6 @@
 #include "monitor/monitor.h"
 #include "scene.h"
 
-#define SAMPLE "qa/formats/v3.history"
-
 /* By design, a restart renews the times in these fields. The line's kind is field 0. */
 static const struct {
 	const char *name;
@@ -26,6 +24,9 @@ static const struct {
 	{ "memos", 0 },
 	{ "memo", 0 },
 	{ "held", BIT(5) | BIT(9) | BIT(13) | BIT(17) },
+	{ "first", 0 },
+	{ "bits", 0 },
+	{ "intended", 0 },
 };
 
 /* A later release may add fields at the end. */
@@ -91,10 +92,10 @@ static uint32_t check_save(const char *file, const char *save, const char *end)
 	return met;
 }
 
-static void every_kind_of_line_comes_back(UNUSED void **state)
+static uint32_t check_sample(const char *path)
 {
 	char text[16384] = "";
-	FILE *file = fopen(SAMPLE, "r");
+	FILE *file = fopen(path, "r");
 	uint32_t met = 0;
 
 	assert_non_null(file);
@@ -106,6 +107,14 @@ static void every_kind_of_line_comes_back(UNUSED void **state)
 			save = next_line(line);
 		}
 	}
+	return met;
+}
+
+static void every_kind_of_line_comes_back(UNUSED void **state)
+{
+	uint32_t met =
+		check_sample("qa/formats/v3.history") | check_sample("qa/formats/v4.history");
+
 	assert_int_equal(met, BIT(ARRAY_SIZE(kinds)) - 1);
 }
 
