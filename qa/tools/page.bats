@@ -41,6 +41,7 @@ wall_start() {
 }
 
 @test "a search puts exact matches first, marks the port, says what to do, and narrows the page" { at_each_width searching; }
+@test "a search takes Slurm's lists and ranges, puts the worst first, and says what it did not find" { scene ranges; }
 @test "names are found as the page prints them" { scene every_name; }
 @test "a click or a tap opens the ticket of a port, a switch or a host, in which markup stays text" { at_each_width tickets; }
 @test "the keyboard alone searches, chooses a port and opens its ticket" { at_each_width keyboard; }

@@ -23,7 +23,8 @@ const limitOf = stamp => 2 * stamp.period + pauseOf(stamp) + SLACK;
 // Its state, its age in words, and why it is stale if the page itself does not say.
 function freshnessOf({ stamp, opened, seen, writtenAfter, failures, failure }) {
 	const byClock = Date.now() / 1000 - stamp.written;
-	const age = seen ? `Updated ${ageWords(secondsSince(seen))} ago.` : "";
+	// A page that only tells of trouble is no update of what is shown.
+	const age = seen && !stamp.trouble ? `Updated ${ageWords(secondsSince(seen))} ago.` : "";
 
 	if (failures > 1)
 		return { state: "stale", age, why: `This page's file cannot be loaded: ${failure}.` };

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // What a search has found: a line for each port, with its switch, its standing and what to do.
-import { badge, counted, html, opener, remark } from "./dom.js";
+import { badge, counted, figure, html, opener, remark } from "./dom.js";
+import { NAMES_MAX } from "./hostlist.js";
 import { firstOf } from "./place.js";
 
 // The port's own word on its link: that of its worst open finding, or why it is not judged.
@@ -43,15 +44,21 @@ export function drawResults(model, found, query) {
 	if (!found)
 		return [];
 
-	const { exact, partial } = found;
-	const [best, rest] = firstOf("results", exact.length ? exact : partial, 5, "match", "matches");
+	const { exact, partial, unknown = [] } = found;
+	// Of a long list, the few that are shown must be those in trouble.
+	const worstFirst = exact.map(thing => [Math.min(...speakingPorts(thing).map(port => port.rank), model.states.length), thing])
+		.sort((a, b) => a[0] - b[0]).map(([, thing]) => thing);
+	const [best, rest] = firstOf("results", exact.length ? worstFirst : partial, 5, "match", "matches");
 	const [others, moreOthers] = firstOf("others", exact.length ? partial : [], 8, "name");
 
 	return [
 		html("h2", "", `Narrowed to “${query.trim()}” `, html("button", { type: "button", "data-clear": "search" }, "Show all")),
 		best.length ? html("ul", "matches", best.map(thing => thingLines(model, thing, best.length > 1 ? 1 : 8)))
-			: remark("No host, switch or port has that name. Any findings and events with those words are below."),
+			: remark(found.isMalformed ? `A list needs brackets with numbers and rising ranges, as in gpu[001-016,020], and at most ${figure(NAMES_MAX)} names.`
+				: "No host, switch or port has that name. Any findings and events with those words are below."),
 		rest,
+		best.length > 0 && unknown.length > 0 && html("p", "doubt", html("b", "", "Not found:"),
+			` ${unknown.slice(0, 5).join(", ")}${unknown.length > 5 ? ` and ${figure(unknown.length - 5)} more` : ""}.`),
 		others.length > 0 && html("p", "others quiet", "Also in the names of: ", others.map(thing => [opener(thing.name, thing.shown), " "])),
 		moreOthers,
 	];

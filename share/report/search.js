@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Finds things by any name that the page prints, and says which part of the page concerns them.
+import { expand, isList } from "./hostlist.js";
 import { cableWords, hostThing, modelWords, nodeThing, portThing } from "./model.js";
 
 const EXACT = 2, PARTIAL = 1;
@@ -64,6 +65,23 @@ function matchThings(model, words) {
 	return found;
 }
 
+// Each name of a list must match exactly. `unknown` has those that match nothing.
+function matchList(model, names) {
+	const exact = [], unknown = new Set(names), byHost = new Map([...names].map(name => [withoutDomain(name), name]));
+	const isAsked = (...known) => known.filter(Boolean).map(name => name.toLowerCase()).filter(name => names.has(name))
+		.map(name => unknown.delete(name)).length > 0;
+
+	for (const [name, nodes] of model.hosts)
+		if (isAsked(name, withoutDomain(name), byHost.get(name.toLowerCase())))
+			exact.push(hostThing(name, nodes));
+	for (const node of model.nodes) {
+		if (isAsked(node.label, node.shown, node.device, node.guid))
+			exact.push(nodeThing(node));
+		exact.push(...node.ports.filter(port => isAsked(port.name, port.shown, port.serial)).map(portThing));
+	}
+	return { exact, unknown: [...unknown] };
+}
+
 // Null if nothing is asked. An exact match narrows the page to itself, since host1 is not host10.
 export function search(model, query) {
 	// A link may be pasted whole, and a finding with its cause.
@@ -74,5 +92,12 @@ export function search(model, query) {
 
 	const { [EXACT]: exact, [PARTIAL]: partial } = matchThings(model, words);
 
+	if (isList(words) && !exact.length && !partial.length) {
+		const names = expand(words), listed = names ? matchList(model, names) : { exact, isMalformed: true };
+		// A name that is not in the graph may still have findings, as a planned host does.
+		const nameOnly = (listed.unknown || []).map(name => ({ name, ports: [] }));
+
+		return { ...listed, partial, ...scopeOf(model, [...listed.exact, ...nameOnly]) };
+	}
 	return { exact, partial, ...exact.length ? scopeOf(model, exact) : scopeOf(model, partial, words) };
 }
