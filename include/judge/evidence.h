@@ -86,6 +86,7 @@ struct link_evidence {
 
 	/* Counts that no event carries yet. */
 	uint64_t unreported_drops, unreported_errors;
+	uint64_t judged_errors; /* of those, the ones that the rules have seen */
 	usec_t unreported_since; /* the earliest that one of them may have come; or 0 */
 	usec_t unreported_at, outage, reported_at;
 	unsigned events_sent; /* since the link was last quiet for long */

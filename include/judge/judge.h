@@ -222,6 +222,10 @@ usec_t judge_run(struct judge *judge, usec_t now);
 void judge_conclude(struct judge *judge, usec_t now);
 
 const struct findings *judge_findings(const struct judge *judge);
+/* Each link's counts that no event has yet, as an event with no words, while `take` returns true.
+ */
+void judge_each_pending(const struct judge *judge,
+			bool (*take)(void *context, const struct event *event), void *context);
 
 /* The wall time since which every link was watched, and every finding and count is still in the
  * history. */

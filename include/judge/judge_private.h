@@ -137,6 +137,8 @@ void draft_node(const struct judge *judge, struct draft *draft, struct subject n
 		enum finding_cause cause);
 /* Makes an event about the subject, in place of a finding, and frees the texts. */
 void draft_tell(struct judge *judge, struct draft *draft, struct event event, usec_t at);
+/* The event with the draft's subject and texts, which it borrows. */
+struct event draft_event(const struct draft *draft, struct event event);
 /* Zeros for NO_PORT. */
 void name_port(const struct judge *judge, uint32_t port, struct port_names *names);
 

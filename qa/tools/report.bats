@@ -5,11 +5,19 @@ load helpers
 bats_require_minimum_version 1.5.0
 
 MARKUP='</script><img src=x.png><!--&lt;'
+SHADES='leaf0:4=healed leaf1:2=warning leaf1:5=critical script_img_src_x.png_--_lt:2=critical spine0:1=healed 9'
 
 # The switch's trap may be routed over the very cable that is out, so OpenSM is told to sweep.
 recable() {
 	sim "$1"
 	kill -HUP "$(pid_of opensm)"
+}
+
+# On a busy machine any sample may find a link's reading too old, so the archive is copied when its last does not.
+keep_archive() {
+	mkdir -p "$LAB/kept"
+	cp "$LAB"/archive.{index,0,meta} "$LAB/kept"
+	is_shaded -a "$LAB/kept/archive"
 }
 
 # One lab: a slow link, a cable that was pulled and put back, one that stays out, and a port that waits.
@@ -24,9 +32,9 @@ setup_file() {
 	eventually says '1 link with drops' worst --since 1h
 	recable 'Unlink "leaf1"[5]'
 	becomes finding.severity leaf1:5::down 2
-	all_judged
-	samples 2
+	eventually keep_archive
 	stop logger
+	cp "$LAB"/kept/* "$LAB"
 	keep_rising leaf0:1 PortXmitWait 1000
 }
 
@@ -40,11 +48,36 @@ shades() {
 		[str(sum(m["states"][p[1]] == "sound" for n in m["nodes"] for p in n["ports"]))]))(r["map"])'
 }
 
-@test "the map marks both ends of each fault, open or healed, live and in an archive" {
-	local expected='leaf0:4=healed leaf1:2=warning leaf1:5=critical script_img_src_x.png_--_lt:2=critical spine0:1=healed 9'
+is_shaded() { same "$(shades "$@")" "$SHADES"; }
 
-	same "$(shades)" "$expected"
-	same "$(shades -a "$LAB/archive")" "$expected"
+@test "the map marks both ends of each fault, open or healed, live and in an archive" {
+	eventually is_shaded
+	is_shaded -a "$LAB/archive"
+}
+
+# The archive, and a few more samples that seem to be of an hour later.
+resume_archive() {
+	rm -f "$LAB"/{more,later,gap}.*
+	pmlogger -t 0.2 -s 4 -c "$LAB/logger.conf" -l "$LAB/more.log" "$LAB/more"
+	echo 'global { time -> +01:00:00 }' >"$LAB/shift"
+	pmlogrewrite -c "$LAB/shift" "$LAB/more" "$LAB/later"
+	pmlogextract "$LAB"/{archive,later,gap}
+	is_shaded -a "$LAB/gap"
+}
+
+@test "a gap in an archive is told, and puts the map in doubt only if it lasts to the end" {
+	eventually resume_archive
+	pcp-infiniband report -a "$LAB/gap" --output "$LAB/gap.html"
+	contains "$(plain_text "$LAB/gap.html")" 'Not known: nothing was logged from'
+	same "$(shades -a "$LAB/gap" -T 30min | awk '{ print $NF }')" 0
+	same "$(shades -a "$LAB/gap" -T 3h | awk '{ print $NF }')" 0
+}
+
+@test "a finding that some samples lack is not healed if later ones have it" {
+	echo 'global { time -> +01:00:00 }' >"$LAB/shift"
+	pmlogrewrite -c "$LAB/shift" "$LAB/archive" "$LAB/again"
+	pmlogextract "$LAB"/{archive,again,twice}
+	is_shaded -a "$LAB/twice"
 }
 
 @test "the timeline and the worst links have the drops, and the map has the wait" {
@@ -136,6 +169,7 @@ figures() { json '[[t[k] for k in ("watched", "lost", "raised", "ended", "timed"
 	same "$(week --json | figures)" '[[604800, 88800, 7, 3, 3, 3600, 3, 99], [604800, 14400, 1, 1, 1, 14400, 1, 7]]'
 	week --output="$LAB/week.html"
 	contains "$(plain_text "$LAB/week.html")" 'Availability of links 99.88% 99.981% worse'
+	contains "$(plain_text "$LAB/week.html")" 'not even a broken route or a dead subnet manager'
 	contains "$(plain_text "$LAB/week.html")" 'Faults raised 7 1 +6'
 
 	# The watch begins half way through the leaf's outage, but for an hour of the week before.
@@ -143,4 +177,33 @@ figures() { json '[[t[k] for k in ("watched", "lost", "raised", "ended", "timed"
 	week --output="$LAB/week.html" 1209600:1206000 430200:0
 	contains "$(plain_text "$LAB/week.html")" 'Faults raised at least 7 at least 1 Faults ended'
 	contains "$(plain_text "$LAB/week.html")" 'Too little was watched to compare'
+}
+
+# Of the finding, the timeline, the week and the worst links.
+error_figures() {
+	pcp-infiniband report --json | json '"%s %d %d %d" % (*[f["text"].split(": ")[1].split()[0] for f in r["findings"] if f["cause"] == "errors"],
+		sum(p["errors"] for p in r["periods"]), r["tally"]["errors"], sum(sum(l["errors"]) for l in r["worst"]))'
+}
+
+has_errors() { same "$(error_figures)" "$1 $1 $1 $1"; }
+
+# Last, since it adds a finding. Only the first three rises, and then one every 15 s or more, get an event at once.
+@test "the timeline, the figures and the worst links have as many errors as an open finding" {
+	local count
+
+	for count in 100 101 102 103 104 105; do
+		inject host2:1 "PortRcvErrors=$count"
+		eventually has_errors $count
+		pminfo -f infiniband.history.pending >>"$LAB/pending"
+	done
+	# Had each try waited for the next event, it would prove nothing.
+	grep -q 'event record' "$LAB/pending"
+	same "$(pcp-infiniband worst --since 1h --json | json 'sum(l["errors"] for l in r["links"])')" 105
+
+	# A report reads the counters itself, a moment before it takes the verdict.
+	keep_rising host2:1 PortRcvErrors 1
+	for _ in 1 2 3; do
+		count=$(error_figures)
+		same "$count" "${count##* } ${count##* } ${count##* } ${count##* }"
+	done
 }

@@ -69,7 +69,7 @@ export function drawTimeline(model, found, printing) {
 			[0, 1, 2, 3, 4].map(quarter => html("span", "", brief(axis.times[quarter * (axis.times.length - 1) / 4]))))),
 		remark(axis.gaps.length > 0 && [html("span", "gap-key"), " Shaded time was not watched. "],
 			axis.cut && `Nothing is known before ${axis.times[0]}, so the axis begins there. `,
-			model.live && "Counts are recorded in batches, so an open finding may already have more. ",
+			!model.live && "An archive gets counts in batches, so a finding that is open at its end may have more. ",
 			model.left_out && `In the history, ${model.left_out}. `,
 			model.older > 0 && `The page has no room for the oldest ${counted(model.older, "event")}; ask about a shorter time.`),
 		shown.length ? eventList(shown) : remark("No event was recorded."), rest,

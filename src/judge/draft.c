@@ -83,7 +83,7 @@ const char *draft_place(const struct draft *draft)
 					      : draft->names[amount[1] > 0].shown_port;
 }
 
-void draft_tell(struct judge *judge, struct draft *draft, struct event event, usec_t at)
+struct event draft_event(const struct draft *draft, struct event event)
 {
 	char *const *text = draft->finding.text;
 
@@ -94,6 +94,11 @@ void draft_tell(struct judge *judge, struct draft *draft, struct event event, us
 	event.text[EVENT_HOST] = text[FINDING_HOST];
 	event.text[EVENT_WHERE] = text[FINDING_WHERE];
 	event.text[EVENT_WHAT] = text[FINDING_WHAT];
-	findings_add_event(&judge->findings, event, at);
+	return event;
+}
+
+void draft_tell(struct judge *judge, struct draft *draft, struct event event, usec_t at)
+{
+	findings_add_event(&judge->findings, draft_event(draft, event), at);
 	texts_free(draft->finding.text, FINDING_TEXTS);
 }

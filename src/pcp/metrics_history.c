@@ -15,6 +15,7 @@ struct packer {
 	int array;
 	unsigned domain;
 	int error;
+	size_t bytes; /* of the pending counts so far */
 };
 
 static void add_parameter(struct packer *packer, unsigned item, int type, pmAtomValue atom)
@@ -87,13 +88,20 @@ static size_t first_unseen(const struct fetch *fetch, const struct findings *fin
 	return first;
 }
 
+static size_t record_size(const struct event *event)
+{
+	size_t bytes = RECORD_OVERHEAD;
+
+	for (enum event_text text = 0; text < EVENT_TEXTS; text++)
+		bytes += strlen(event->text[text]);
+	return bytes;
+}
+
 /* The index, from first on, at which the rest fits into one value. */
 static size_t first_that_fits(const struct findings *findings, size_t first, size_t end)
 {
 	for (size_t bytes = 0; end > first; end--) {
-		bytes += RECORD_OVERHEAD;
-		for (enum event_text text = 0; text < EVENT_TEXTS; text++)
-			bytes += strlen(findings_event_at(findings, end - 1)->text[text]);
+		bytes += record_size(findings_event_at(findings, end - 1));
 		if (bytes > VALUE_BYTES_MAX)
 			break;
 	}
@@ -133,7 +141,7 @@ GETTER(get_records)
 	}
 
 	uint64_t missed = first - wanted;
-	struct packer packer = { empty_array(), fetch->domain, 0 };
+	struct packer packer = { .array = empty_array(), .domain = fetch->domain };
 
 	if (packer.array < 0 || first == end)
 		return false;
@@ -151,6 +159,27 @@ GETTER(get_records)
 		add_event(&packer, findings_event_at(findings, i));
 	value->records = pmdaEventGetAddr(packer.array);
 	return packer.error >= 0;
+}
+
+static bool add_pending(void *context, const struct event *event)
+{
+	struct packer *packer = context;
+
+	if ((packer->bytes += record_size(event)) > VALUE_BYTES_MAX)
+		return false;
+	add_event(packer, event);
+	return packer->error >= 0;
+}
+
+GETTER(get_pending)
+{
+	struct packer packer = { .array = empty_array(), .domain = fetch->domain };
+
+	if (packer.array < 0)
+		return false;
+	judge_each_pending(fetch->judge, add_pending, &packer);
+	value->records = pmdaEventGetAddr(packer.array);
+	return packer.bytes && packer.error >= 0;
 }
 
 GETTER(get_serial)
@@ -189,6 +218,9 @@ const struct metric metrics_history[] = {
 	{ "history.earlier", CLUSTER_HISTORY, 33, SINGLE, EVENT_RECORDS, 0, get_records, { .a = EARLIER },
 	  "events that are kept, and do not fit in infiniband.history.all",
 	  "Up to 15 MiB more; do not log it. It has a value only when tens of thousands of links have counts." },
+	{ "history.pending", CLUSTER_HISTORY, 36, SINGLE, EVENT_RECORDS, 0, get_pending, { 0 },
+	  "drops and errors that no event has yet",
+	  "A link that keeps counting gets events ever more rarely. This has a record for what each has counted since its last, up to 15 MiB. The serials are not final, and a later event has the same counts; so do not log it." },
 	{ "history.findings", CLUSTER_HISTORY, 32, SINGLE, STATE_TEXT, NEEDS_FINDING_CHANGES, get_finding_changes, { 0 },
 	  "open findings that have changed since this client last asked",
 	  "This is the one to log, for \"pcp infiniband\": infiniband.finding repeats everything in every sample. A client's first value has them all. New words and figures alone wait until all are given again, which is as often as 104 MB a day allow." },

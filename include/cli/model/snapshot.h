@@ -61,8 +61,9 @@ struct snapshot {
 			     ABSORBED_MAX */
 	bool replayed; /* the archive has no findings, and its samples were judged instead */
 	char *doubt; /* why nothing in this window may be called healthy, or NULL */
+	bool doubt_is_past; /* that is a gap in an archive, and the window's end was watched */
 	char *wide_doubt; /* at the end, why sound links are not enough; or NULL */
-	char *gap; /* which first part of it was not watched, or NULL */
+	char *gap; /* which part of it was not watched, or NULL */
 	double watched_since; /* of a host: since when its history is whole */
 	struct spans
 		watched; /* when its events are whole, also before the window; not of a merge */
@@ -124,10 +125,12 @@ const struct sick_cause *snapshot_cause(const struct snapshot *snapshot,
 enum verdict snapshot_verdict(const struct snapshot *snapshot, const struct graph_port *port);
 /* The exit status: 1 if a finding is an alarm; else 2 if not all was seen to be sound; else 0. */
 int snapshot_status(const struct snapshot *snapshot);
-/* Adds one doubt to a text of them. Either may be NULL. */
-void snapshot_join_doubt(char **text, const char *more);
 /* The same for the end of the window, whatever has healed or was not watched before it. */
 int snapshot_status_at_end(const struct snapshot *snapshot);
+/* For a view of the window's end: a doubt that is past becomes its `gap`. */
+void snapshot_date_doubt(struct snapshot *snapshot);
+/* Adds one doubt to a text of them. Either may be NULL. */
+void snapshot_join_doubt(char **text, const char *more);
 /* An end of each link that is not judged, by name. Release the array with free(). */
 struct graph_ports snapshot_not_judged(const struct snapshot *snapshot);
 /* All its doubts that are not of a link, in one text; NULL if it has none. Release with free(). */

@@ -23,3 +23,5 @@ double coverage_period(const struct coverage *coverage);
 char *coverage_doubt(const struct coverage *coverage, double start, double finish);
 /* The parts of the window that are covered. Release the array with free(). */
 struct spans coverage_spans(const struct coverage *coverage, double start, double finish);
+/* Whether the last of those parts lasts to the window's end. */
+bool coverage_reaches(const struct coverage *coverage, const struct spans *spans, double finish);

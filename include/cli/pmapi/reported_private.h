@@ -24,7 +24,7 @@
 	X(UNCHECKED, "health.unchecked") X(FEED, "history.findings") \
 	X(ROUTES, "health.routes") X(DOUBTS, "health.doubts") X(ACK_FEED, "history.acks")
 #define METRIC_ID(id, name) M_##id,
-enum { REPORTED_METRICS(METRIC_ID) M_HISTORY, M_GRAPH, M_EARLIER };
+enum { REPORTED_METRICS(METRIC_ID) M_HISTORY, M_GRAPH, M_EARLIER, M_PENDING };
 /* clang-format on */
 _Static_assert(M_ABSORBED + 1 == FINDING_ABSORBED && M_KEY + 1 == FINDING_TEXTS,
 	       "each text of a finding needs its metric");

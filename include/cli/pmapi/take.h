@@ -12,6 +12,7 @@ enum snapshot_part {
 	PART_GRAPH = 4, /* the whole, but for its tiers */
 	PART_EVEN_UNJUDGED = 8, /* an archive that has nothing to judge is a doubt, not an error */
 	PART_OF_SEVERAL = 16, /* it will be merged, so a link that is left to a shard is no doubt */
+	PART_COUNTS = 32 | PART_EVENTS, /* on a host, also those that no event has yet */
 };
 
 /*

@@ -35,7 +35,8 @@ void report_read(struct report_data *report, const struct options *options, stru
 	}
 	inventory_read_nodes(&report->models, source);
 	inventory_read_cables(&report->cables, source);
-	snapshot_take(snapshot, options, source, PART_EVENTS | PART_GRAPH, since);
+	snapshot_take(snapshot, options, source, PART_COUNTS | PART_GRAPH, since);
+	snapshot_date_doubt(snapshot);
 
 	double began = snapshot->ended - since;
 

@@ -50,7 +50,7 @@ static void rank(struct worst *worst, const struct options *options, struct sour
 			      PART_GRAPH | (reported_exists(source) ? PART_EVENTS : 0), 0);
 		rank_totals(worst, source);
 	} else {
-		snapshot_take(snapshot, options, source, PART_EVENTS, 0);
+		snapshot_take(snapshot, options, source, PART_COUNTS, 0);
 		worst->ended = snapshot->ended;
 		worst->began =
 			options->since > 0 ? snapshot->ended - options->since : snapshot->began;

@@ -266,6 +266,15 @@ int snapshot_status_at_end(const struct snapshot *snapshot)
 	return snapshot->doubt || snapshot->scope.doubt ? 2 : 0;
 }
 
+void snapshot_date_doubt(struct snapshot *snapshot)
+{
+	if (!snapshot->doubt_is_past)
+		return;
+	snapshot_join_doubt(&snapshot->gap, snapshot->doubt);
+	free(snapshot->doubt);
+	snapshot->doubt = NULL;
+}
+
 int snapshot_status(const struct snapshot *snapshot)
 {
 	ARRAY_FOREACH(finding, snapshot->findings)

@@ -61,7 +61,7 @@ static void print_doubts(FILE *out, const struct report_data *report)
 	const struct snapshot *snapshot = &report->snapshot;
 	struct graph_ports not_judged = snapshot_not_judged(snapshot);
 
-	print_doubt(out, snapshot->doubt);
+	print_doubt(out, snapshot->doubt_is_past ? snapshot->gap : snapshot->doubt);
 	print_doubt(out, snapshot->wide_doubt);
 	for (enum doubt doubt = 0; doubt < DOUBTS; doubt++)
 		print_not_judged(out, &not_judged, doubt);

@@ -118,7 +118,7 @@ static void print_remarks(FILE *out, const struct report_data *report, bool comp
 		(report->before.watched > 0 ? report->before.ended - report->before.timed : 0);
 
 	html(out,
-	     "<p class=\"quiet\">Availability is the share of the watched time that links were up and in reach. A repair lasts until its finding closes.");
+	     "<p class=\"quiet\">Availability is the share of the watched time that links were not down, unreachable, inactive or missing, alone or with their switch or host. No other fault lowers it, not even a broken route or a dead subnet manager. A repair lasts until its finding closes.");
 	if (untimed)
 		html(out, " Not timed, since not all of it was watched: %s.",
 		     html_count(untimed, "repair").text);

@@ -116,3 +116,14 @@ struct spans coverage_spans(const struct coverage *coverage, double start, doubl
 	free(doubted);
 	return spans;
 }
+
+bool coverage_reaches(const struct coverage *coverage, const struct spans *spans, double finish)
+{
+	if (!spans->all.count)
+		return false;
+
+	double reached = spans->all.at[spans->all.count - 1].to;
+
+	return reached >= fmin(coverage->samples.at[coverage->samples.count - 1].time, finish) &&
+	       !is_gap(finish - reached, coverage_period(coverage), false);
+}

@@ -143,11 +143,14 @@ void reported_read_host(struct snapshot *snapshot, struct source *source, unsign
 {
 	struct findings_reader reader =
 		open_reader(snapshot, source, parts, "infiniband.history.all");
+	bool wants_pending = (parts & PART_COUNTS) == PART_COUNTS;
 
 	source_add_metric(source, &reader.sample,
 			  parts & PART_GRAPH ? "infiniband.topology.all"
 					     : "infiniband.topology.troubled");
 	source_add_metric(source, &reader.sample, "infiniband.history.earlier");
+	if (wants_pending)
+		source_add_metric(source, &reader.sample, "infiniband.history.pending");
 
 	struct source_metric *metrics = reader.sample.metrics.at;
 
@@ -163,6 +166,9 @@ void reported_read_host(struct snapshot *snapshot, struct source *source, unsign
 	if (!reader.answered)
 		die("%s has no verdict yet; try again, or see the agent's log",
 		    source_name(source));
+	if (wants_pending)
+		ARRAY_FOREACH(event, metrics[M_PENDING].records.events)
+			snapshot_add_event(snapshot, event);
 	ARRAY_FOREACH(value, metrics[M_WATCHED].values)
 		snapshot->watched_since =
 			fmin(number_of(&metrics[M_WATCHED], value), snapshot->ended);
@@ -202,9 +208,12 @@ bool reported_read_archive(struct snapshot *snapshot, struct source *source, uns
 	}
 	snapshot->has_victims = coverage_period(&reader.coverage) <= VICTIMS_LISTED_FOR;
 	snapshot->doubt = coverage_doubt(&reader.coverage, snapshot->began, snapshot->ended);
-	if (snapshot->doubt && reader.has_events && !reader.lacks_findings && !reader.missed)
+	if (snapshot->doubt && reader.has_events && !reader.lacks_findings && !reader.missed) {
 		snapshot->watched =
 			coverage_spans(&reader.coverage, snapshot->began, snapshot->ended);
+		snapshot->doubt_is_past =
+			coverage_reaches(&reader.coverage, &snapshot->watched, snapshot->ended);
+	}
 	if (!snapshot->doubt && !reader.has_events)
 		snapshot->doubt = mem_string(
 			"infiniband.history.events was not logged, so a fault between two samples would not show");

@@ -11,6 +11,7 @@ struct met_finding {
 	char *name; /* SUBJECT::CAUSE */
 	size_t index; /* in the verdict's findings */
 	unsigned seen; /* the number of the last sample that had its latest episode, or 0 */
+	bool absent; /* it was closed only because a sample lacked it */
 };
 
 static void set_text(struct finding *finding, enum finding_text which, const char *text)
@@ -40,7 +41,8 @@ static struct met_finding *add_entry(struct findings_reader *reader, const char 
 	if (cut && cut > name && finding.cause < CAUSE_NONE)
 		subject[cut - 1 - name] = '\0';
 	finding.text[FINDING_SUBJECT] = finding.text[FINDING_WHERE] = subject;
-	*entry = (struct met_finding){ mem_string(name), reader->snapshot->findings.count, 0 };
+	*entry = (struct met_finding){ mem_string(name), reader->snapshot->findings.count, 0,
+				       false };
 	snapshot_add_finding(reader->snapshot, &finding);
 	*ARRAY_ADD(reader->entries) = entry;
 	map_put_name(&reader->by_name, entry->name, entry);
@@ -66,6 +68,7 @@ static struct met_finding *episode(struct findings_reader *reader, const char *n
 		finding->until = 0;
 		finding->open = true;
 		entry->seen = 0;
+		entry->absent = false;
 		set_text(finding, FINDING_WHAT, "");
 	}
 	return since < finding->since - SAME_TIME ? NULL : entry;
@@ -253,6 +256,11 @@ void episodes_close_absent(struct findings_reader *reader)
 			finding->open = false;
 			finding->until =
 				before ? finding->since : usec_of_seconds(reader->sample.time);
+			(*entry)->absent = true;
+		} else if ((*entry)->absent && (*entry)->seen == reader->samples) {
+			finding->open = true;
+			finding->until = 0;
+			(*entry)->absent = false;
 		}
 	}
 }

@@ -90,6 +90,9 @@ static bool apply(struct judge *judge, struct link_evidence *evidence, const str
 	if (open && rule->cause == CAUSE_MODULE && !lifecycle_is_collected(judge, &open->finding))
 		return false;
 	evidence->in_doubt |= diagnosis.in_doubt;
+	/* The history gets new errors in this run, and the finding's figure must agree with it. */
+	diagnosis.worse |= rule->cause == CAUSE_ERRORS &&
+			   evidence->unreported_errors > evidence->judged_errors;
 	if (!open && is_just_released(judge, evidence, rule->cause))
 		return false;
 	if (!lifecycle_take(judge, open, rule->cause, diagnosis))
@@ -188,6 +191,7 @@ bool judge_link(struct judge *judge, struct link_evidence *evidence)
 	needed |= settings_settle(judge, evidence, &link);
 	needed |= diagnose(judge, evidence, &link);
 	counts_tell(judge, evidence, &link);
+	evidence->judged_errors = evidence->unreported_errors;
 	judge->evidence_unsaved |=
 		evidence->unsaved && judge_now(judge) - evidence->saved_at >= SAVE_GAP;
 	return needed || link_is_in_trouble(judge, &link) || is_remembered(judge, evidence);

@@ -49,6 +49,42 @@ static usec_t time_of_first(const struct judge *judge, const struct link_evidenc
 	return usec_max(since + judge->findings.wall_offset, SEC);
 }
 
+static struct event unreported(const struct judge *judge, const struct link_evidence *evidence)
+{
+	return (struct event){ .kind = EVENT_COUNTED,
+			       .since = time_of_first(judge, evidence),
+			       .drops = evidence->unreported_drops,
+			       .errors = evidence->unreported_errors };
+}
+
+void judge_each_pending(const struct judge *judge,
+			bool (*take)(void *context, const struct event *event), void *context)
+{
+	uint64_t serial = findings_serial(&judge->findings);
+	bool goes_on = true;
+
+	for (size_t i = 0; goes_on && i < judge->troubled.count; i++) {
+		const struct link_evidence *evidence = judge->troubled.at[i];
+		struct link_ends link;
+		struct draft draft;
+
+		if (!(evidence->unreported_drops || evidence->judged_errors) ||
+		    evidence->port == NO_PORT || !link_look_at_own(judge, evidence->port, &link))
+			continue;
+		draft_link(judge, &draft, &link, CAUSE_NONE);
+		draft_say(&draft, FINDING_WHAT, "%s", "");
+
+		struct event event = draft_event(&draft, unreported(judge, evidence));
+
+		event.errors = evidence->judged_errors;
+		event.serial = ++serial;
+		event.time = evidence->unreported_at + judge->findings.wall_offset;
+		event.text[EVENT_ADVICE] = "";
+		goes_on = take(context, &event);
+		texts_free(draft.finding.text, FINDING_TEXTS);
+	}
+}
+
 void counts_tell(struct judge *judge, struct link_evidence *evidence, const struct link_ends *link)
 {
 	usec_t quiet = judge_now(judge) - evidence->reported_at;
@@ -68,12 +104,7 @@ void counts_tell(struct judge *judge, struct link_evidence *evidence, const stru
 	evidence->reported += news;
 	draft_link(judge, &draft, link, CAUSE_NONE);
 	word_counts(judge, evidence, &draft);
-	draft_tell(judge, &draft,
-		   (struct event){ .kind = EVENT_COUNTED,
-				   .since = time_of_first(judge, evidence),
-				   .drops = evidence->unreported_drops,
-				   .errors = evidence->unreported_errors },
-		   evidence->unreported_at);
+	draft_tell(judge, &draft, unreported(judge, evidence), evidence->unreported_at);
 	if (evidence->unreported_drops)
 		evidence->outage = 0;
 	evidence->unreported_drops = evidence->unreported_errors = 0;
