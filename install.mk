@@ -46,8 +46,8 @@ install: need-pcp all
 	install -D -m 644 -t $(DESTDIR)$(DATA_DIR) share/prometheus/*
 	install -D -m 644 -t $(DESTDIR)$(DATA_DIR)/grafana share/grafana/*
 	install -m 755 share/slurm/check-infiniband $(DESTDIR)$(DATA_DIR)
-	$(if $(UNIT),sed 's|@BIN_DIR@|$(BIN_DIR)|' share/systemd/$(notdir $(UNIT)).in | \
-		install -D -m 644 /dev/stdin $(DESTDIR)$(UNIT))
+	$(if $(UNIT),install -D -m 644 share/systemd/$(notdir $(UNIT)).in $(DESTDIR)$(UNIT) && \
+		sed -i 's|@BIN_DIR@|$(BIN_DIR)|' $(DESTDIR)$(UNIT))
 	$(foreach tool,$(LINKED_TOOLS) pmrep,$(call install_tool,$(tool)))
 	$(foreach file,$(LINKED_FILES),$(call link_file,$(file)))
 

@@ -13,7 +13,7 @@ static void watch_at(struct sim *sim, enum speed speed, const char *lines)
 	ARRAY_FOREACH(node, sim->nodes) {
 		(*node)->pm_caps |= PM_RS_FEC;
 		SIM_FOREACH_PORT(port, *node)
-			sim_train(port, 4, speed, true);
+			sim_train(port, 4, (uint8_t)speed, true);
 	}
 	watch(sim, lines);
 }

@@ -408,7 +408,7 @@ static inline void cluster_design(struct cluster *cluster, uint64_t seed)
 /* ---- As the agent would see it */
 
 static inline struct graph_node *cluster_node(struct graph *graph, uint64_t guid,
-					      const char *description, int kind)
+					      const char *description, unsigned kind)
 {
 	struct words label, shown, host = { "" };
 
