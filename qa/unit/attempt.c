@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Work that may fail, done for a command that must go on. */
 #include "cli/attempt.h"
+#include "cli/message.h"
 
 /* cmocka.h needs these four before it. */
 #include <setjmp.h>
@@ -13,7 +14,6 @@
 #include <string.h>
 
 #include "base/mem.h"
-#include "cli/message.h"
 
 #define MORE_THAN_A_PIPE (1 << 20)
 
