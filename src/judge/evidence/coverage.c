@@ -145,6 +145,19 @@ static void excuse_unseen_boots(struct judge *judge, struct link_evidence *evide
 	draft_tell(judge, &draft, (struct event){ .kind = EVENT_RESTARTED }, judge_now(judge));
 }
 
+/*
+ * When the earlier run read the port, on the judge's clock, which stood still between the runs.
+ * That may be long before the run ended, and the link may have trained in between.
+ */
+static usec_t bridged_from(const struct judge *judge, usec_t to, usec_t gap)
+{
+	usec_t started_at = judge->moment.started_at;
+
+	if (gap == NEVER)
+		return started_at;
+	return usec_max(usec_min(to - gap + judge->watch.absence, started_at), 1);
+}
+
 struct rises watch_bridge(struct judge *judge, struct link_evidence *evidence,
 			  const struct link_ends *link, unsigned end, const struct rises *rises)
 {
@@ -165,7 +178,7 @@ struct rises watch_bridge(struct judge *judge, struct link_evidence *evidence,
 	evidence->training_drops += rises->link_downs - judged.link_downs;
 	if (rises->from)
 		return judged;
-	judged.from = judge->moment.started_at;
+	judged.from = bridged_from(judge, rises->to, gap);
 	judged.symbol_errors = within(rises->symbol_errors, gap, count_span(COUNT_SYMBOL));
 	judged.cable_errors = within(rises->cable_errors, gap, count_span(COUNT_CABLE));
 	judged.fec_failures = within(rises->fec_failures, gap, count_span(COUNT_FEC));
