@@ -159,6 +159,20 @@ SCENE(slow_answers_stretch_the_interval_until_they_are_quick)
 	assert_string_equal(sim->last_log, "ports are read every 10 s again");
 }
 
+SCENE(one_slow_moment_stretches_the_interval_only_briefly)
+{
+	sim_add_tree(sim, 8, 2, 32);
+	sim_configure(sim, "discover");
+	sim_run(sim, 20 * SEC);
+	sim->round_trip = 200 * MSEC;
+	for (unsigned i = 0; i < 60 && cadence_of(sim)->interval == 10 * SEC; i++)
+		expect_values_for(sim, SEC);
+	assert_true(cadence_of(sim)->interval > 10 * SEC);
+	sim->round_trip = 50;
+	expect_values_for(sim, 2 * MINUTE);
+	assert_int_equal(cadence_of(sim)->interval, 10 * SEC);
+}
+
 /* The judge's patience goes by the interval, and must not grow just when it is needed. */
 SCENE(nodes_that_fall_silent_stretch_nothing)
 {
@@ -180,6 +194,7 @@ int main(void)
 		TEST(a_link_that_retrains_does_not_wait_for_its_turn),
 		TEST(too_many_nodes_stretch_the_interval_until_they_go),
 		TEST(slow_answers_stretch_the_interval_until_they_are_quick),
+		TEST(one_slow_moment_stretches_the_interval_only_briefly),
 		TEST(nodes_that_fall_silent_stretch_nothing),
 	};
 

@@ -77,7 +77,7 @@ struct poll_job {
 	struct stretch {
 		unsigned visits; /* in a sweep */
 		usec_t measured; /* the interval that a backlog has called for, or 0 */
-		unsigned rounds; /* since that last changed */
+		unsigned rounds, lasts; /* since that last changed; and for which it holds */
 		struct backlog {
 			usec_t since; /* background visits have been queuing; or 0 */
 			unsigned visited, failed; /* meanwhile */

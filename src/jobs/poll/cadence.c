@@ -11,8 +11,8 @@
 /* If this many visits have failed, the queue is due to their timeouts and not to the size of the
  * fabric. It ends by itself once their targets count as silent. */
 #define BACKLOG_FAILURES 16
-/* Rounds for which a measured need holds, before a shorter interval is tried again. */
-#define MEASURE_LASTS 30
+/* The most rounds for which a measured need holds, before a shorter interval is tried again. */
+#define MEASURE_LASTS_MAX 32
 
 static bool is_left_to_discovery(const struct fabric *fabric, const struct port *port)
 {
@@ -143,6 +143,22 @@ static void tell(struct poll_job *poll, const char *cause)
 	}
 }
 
+/*
+ * One backlog may be a busy moment of this host, so its measure holds only briefly. Each further
+ * one holds twice as long, until a long calm at the config's interval.
+ */
+static void age_measure(struct stretch *stretch, usec_t wanted)
+{
+	stretch->rounds++;
+	if (stretch->measured > wanted && stretch->rounds > stretch->lasts) {
+		stretch->measured = stretch->measured * 2 / 3;
+		stretch->rounds = 0;
+	} else if (stretch->rounds > MEASURE_LASTS_MAX) {
+		stretch->measured = 0;
+		stretch->rounds = stretch->lasts = 0;
+	}
+}
+
 /* The interval shrinks by at most a third in each round, and the turns by at most one. Otherwise
  * readings taken at the old cadence would at once count as stale. */
 void cadence_plan(struct poll_job *poll)
@@ -155,10 +171,7 @@ void cadence_plan(struct poll_job *poll)
 	ARRAY_FOREACH(target, fabric->targets)
 		add_cost(poll, *target, &cost);
 	stretch->visits = cost.visits;
-	if (++stretch->rounds > MEASURE_LASTS) {
-		stretch->measured = stretch->measured * 2 / 3;
-		stretch->rounds = 0;
-	}
+	age_measure(stretch, fabric->config->interval);
 	is.interval = whole_steps(fabric, usec_max(stretch->measured, was.interval * 2 / 3));
 	while (time_needed(&cost, is.interval, LINK_TURNS_MAX) > is.interval)
 		is.interval = whole_steps(fabric, time_needed(&cost, is.interval, LINK_TURNS_MAX));
@@ -200,6 +213,8 @@ void cadence_watch(struct poll_job *poll)
 	is.interval = stretch->measured = whole_steps(fabric, usec_min(needed, 2 * is.interval));
 	is.link_lifetime = usec_max(is.link_lifetime, 2 * is.interval * is.link_turns);
 	stretch->rounds = 0;
+	if (stretch->lasts < MEASURE_LASTS_MAX)
+		stretch->lasts = stretch->lasts ? 2 * stretch->lasts : 1;
 	fabric_set_cadence(fabric, is);
 	tell(poll, "as slowly as they answer");
 }
