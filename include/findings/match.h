@@ -48,6 +48,7 @@ void filter_add_link(struct filter *filter, const struct graph_port *port, enum 
 /* Takes in the past of the chassis at the link's ends, and of the cable that it is a plane of. */
 void filter_add_wholes(struct filter *filter, const struct graph *graph,
 		       const struct graph_port *port, enum share share);
+void filter_add_subnet(struct filter *filter, uint64_t id);
 void filter_clear(struct filter *filter);
 
 /* These give SHARE_NONE for what lies outside it. */

@@ -169,6 +169,26 @@ static void the_fault_of_a_switch_that_has_left_no_trace_is_a_doubt(void **state
 	}
 }
 
+static void a_subnet_that_another_port_has_taken_over_may_be_the_jobs(void **state UNUSED)
+{
+	enum { OURS = 1, OTHER, FORMER };
+
+	for (uint64_t id = OURS; id <= FORMER; id++) {
+		struct snapshot snapshot;
+
+		begin(&snapshot);
+		GRAPH_FOREACH_PORT(port, &snapshot.graph) {
+			port->state = GRAPH_UP;
+			port->node->subnet = port->node->guid == FIRST_GUID + 3 ? OTHER : OURS;
+		}
+		add(&snapshot, CAUSE_SM_DOWN, "hca1:1", NULL, false)->subject =
+			(struct subject){ .kind = SUBJECT_SUBNET, .id = id };
+		assert_int_equal(narrow(&snapshot, "gpu0"), 0);
+		assert_int_equal(snapshot_status(&snapshot), id != OTHER);
+		snapshot_clear(&snapshot);
+	}
+}
+
 static void add_errors(struct snapshot *snapshot, usec_t since, usec_t time, uint64_t errors)
 {
 	snapshot_add_event(snapshot, &(struct event){ .kind = EVENT_COUNTED,
@@ -317,6 +337,7 @@ int main(void)
 			a_finding_finds_its_link_by_guid_and_makes_one_where_there_is_no_graph),
 		cmocka_unit_test(a_scope_keeps_what_lies_on_the_paths_of_its_hosts),
 		cmocka_unit_test(the_fault_of_a_switch_that_has_left_no_trace_is_a_doubt),
+		cmocka_unit_test(a_subnet_that_another_port_has_taken_over_may_be_the_jobs),
 		cmocka_unit_test(counts_that_were_logged_before_they_were_summed_count_once),
 		cmocka_unit_test(a_wide_doubt_bears_on_any_hosts),
 		cmocka_unit_test(a_host_that_is_not_found_is_a_doubt),

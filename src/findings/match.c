@@ -132,6 +132,11 @@ static void add_subject(struct filter *filter, enum subject_kind kind, uint64_t 
 		    subject_key((struct subject){ .kind = kind, .id = id, .port = port }), share);
 }
 
+void filter_add_subnet(struct filter *filter, uint64_t id)
+{
+	add_subject(filter, SUBJECT_SUBNET, id, 0, SHARE_SHARED);
+}
+
 /* By name as well as by GUID, since acknowledgements and the events of old releases have no GUID.
  */
 static void add_end(struct filter *filter, const struct graph_port *port, enum share share)
@@ -142,7 +147,7 @@ static void add_end(struct filter *filter, const struct graph_port *port, enum s
 	filter_add_name(filter, port->name, share);
 	add_subject(filter, SUBJECT_LINK, node->guid, port->number, share);
 	add_subject(filter, SUBJECT_SWITCH, node->guid, 0, of_node);
-	add_subject(filter, SUBJECT_SUBNET, node->subnet, 0, SHARE_SHARED);
+	filter_add_subnet(filter, node->subnet);
 	add_name(&filter->by_subject_name, node->label, of_node);
 	add_name(&filter->by_subject_name, node->host, of_node);
 	add_name(&filter->by_subject_name, node->device, of_node);

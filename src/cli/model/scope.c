@@ -163,6 +163,24 @@ static void doubt_place(struct snapshot *snapshot, const struct finding *finding
 			causes[finding->cause].name, finding->text[FINDING_WHERE]);
 }
 
+/*
+ * A subnet is named after the agent's port that speaks for it, and another may have taken over
+ * since a finding. So a subnet that has no link up under its name may be the job's.
+ */
+static void mark_renamed_subnets(struct snapshot *snapshot)
+{
+	struct map in_use = { 0 };
+
+	GRAPH_FOREACH_PORT(port, &snapshot->graph)
+		if (port->state == GRAPH_UP && !map_get(&in_use, port->node->subnet))
+			map_put(&in_use, port->node->subnet, port);
+	ARRAY_FOREACH(finding, snapshot->findings)
+		if (finding->subject.kind == SUBJECT_SUBNET &&
+		    !map_get(&in_use, finding->subject.id))
+			filter_add_subnet(&snapshot->scope.filter, finding->subject.id);
+	map_clear(&in_use);
+}
+
 static void drop_the_rest(struct snapshot *snapshot)
 {
 	struct scope *scope = &snapshot->scope;
@@ -212,6 +230,7 @@ int snapshot_narrow(struct snapshot *snapshot, const struct hostlist *hosts)
 
 	if (!error) {
 		mark_paths(snapshot, &paths);
+		mark_renamed_subnets(snapshot);
 		drop_the_rest(snapshot);
 	}
 	free(paths.nodes.at);
