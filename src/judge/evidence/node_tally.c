@@ -71,8 +71,9 @@ static void count_evidence(struct node_case *seen, const struct link_evidence *e
 	seen->may_be_booting |= link->state == STATE_DOWN &&
 				link->end[!end].role == PORT_ELSEWHERE &&
 				!is_past(seen->moment, times->sighted_at, SIGHTED_FOR);
-	seen->unwitnessed |= link->end[end].reach == REACH_SILENT &&
-			     !is_past(seen->moment, evidence->times.unwitnessed_at, SILENT_FOR);
+	seen->unwitnessed |=
+		link->end[end].reach == REACH_SILENT &&
+		!is_past(seen->moment, usec_max(times->unwitnessed_at, times->up_at), SILENT_FOR);
 	if (link_silent_end(seen->moment, &evidence->times, link) == (int)end) {
 		seen->ripe_silence = true;
 		seen->silent_since = evidence->times.silent_since;
