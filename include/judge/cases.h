@@ -231,6 +231,7 @@ struct link_case {
 		uint64_t counted, all; /* the second has those too that a restart may yet explain */
 		usec_t first_at, last_at;
 		unsigned restarts; /* that nothing confirms */
+		bool awaits_confirmation; /* of a further one */
 	} drops;
 
 	struct counts_case {

@@ -154,6 +154,7 @@ bool drops_settle(struct judge *judge, struct link_evidence *evidence, const str
 void drops_sum_up(const struct link_evidence *evidence, struct link_case *seen)
 {
 	seen->drops.restarts = restarts_unconfirmed(evidence);
+	seen->drops.awaits_confirmation = evidence->restarts.count > seen->drops.restarts;
 	if (seen->drops.restarts) {
 		seen->drops.first_at = evidence->restarts.at->at;
 		seen->drops.last_at = evidence->restarts.at[seen->drops.restarts - 1].at;

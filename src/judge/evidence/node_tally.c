@@ -71,9 +71,10 @@ static void count_evidence(struct node_case *seen, const struct link_evidence *e
 	seen->may_be_booting |= link->state == STATE_DOWN &&
 				link->end[!end].role == PORT_ELSEWHERE &&
 				!is_past(seen->moment, times->sighted_at, SIGHTED_FOR);
-	seen->unwitnessed |=
-		link->end[end].reach == REACH_SILENT &&
-		!is_past(seen->moment, usec_max(times->unwitnessed_at, times->up_at), SILENT_FOR);
+	/* The adapters of a host that hangs fall silent within an interval of each other. */
+	seen->unwitnessed |= link->end[end].reach == REACH_SILENT &&
+			     !(is_past(seen->moment, times->unwitnessed_at, SILENT_FOR) &&
+			       is_past(seen->moment, times->silent_since, 1));
 	if (link_silent_end(seen->moment, &evidence->times, link) == (int)end) {
 		seen->ripe_silence = true;
 		seen->silent_since = evidence->times.silent_since;

@@ -23,7 +23,7 @@ static struct diagnosis diagnose_flapping(const struct link_case *seen, const st
 
 	if ((double)seen->drops.counted >= limit || is_restless(seen) || stays)
 		diagnosis.verdict = SICK;
-	else if (!seen->drops.all && link_is_read(seen->link))
+	else if (!seen->drops.all && !seen->drops.awaits_confirmation && link_is_read(seen->link))
 		diagnosis = (struct diagnosis){ .verdict = SOUND };
 	return diagnosis;
 }
