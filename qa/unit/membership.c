@@ -164,6 +164,24 @@ SCENE(a_rail_that_is_left_out_while_the_agent_is_stopped_is_down)
 	assert_replaced(sim, "leaf1", LEAF(1, 0)->node, leaf);
 }
 
+SCENE(hosts_that_are_off_while_their_switch_is_replaced_stay_in_view_over_a_restart)
+{
+	struct sim_port *far = LEAF(1, 5)->peer;
+
+	watch(sim, "");
+	power(LEAF(1, 0), sim_pull);
+	sim_run(sim, SOON);
+	sim_plug(far, &sim_replace(LEAF(1, 0)->node, 0)->port[5]);
+	sim_run(sim, LATER);
+
+	size_t before = links(sim);
+
+	restart_agent(sim, SEC);
+	sim_run(sim, LATER);
+	assert_int_equal(links(sim), before);
+	assert_string_equal(open_causes(sim), "switch_down");
+}
+
 SCENE(a_cable_that_is_left_out_is_down_though_another_has_its_port)
 {
 	add_uplink(sim);
@@ -387,6 +405,8 @@ int main(void)
 		SCENE_TEST(an_adapter_with_two_ports_is_replaced_once),
 		SCENE_TEST(an_uplink_that_is_not_plugged_back_in_is_down_until_it_is),
 		SCENE_TEST(a_rail_that_is_left_out_while_the_agent_is_stopped_is_down),
+		SCENE_TEST(
+			hosts_that_are_off_while_their_switch_is_replaced_stay_in_view_over_a_restart),
 		SCENE_TEST(a_cable_that_is_left_out_is_down_though_another_has_its_port),
 		SCENE_TEST(a_cable_that_goes_to_a_new_switch_beside_the_old_one_has_moved),
 		SCENE_TEST(a_new_host_joins_once_whatever_its_adapters),

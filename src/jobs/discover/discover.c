@@ -124,11 +124,14 @@ static bool has_gone(const struct fabric *fabric, const struct target *target)
 		       usec_max(fabric->config->retire, GONE_MIN * fabric->cadence.interval);
 }
 
-/* A node that the state file knows, and that is down now, stays with the subnet of its peers. */
+/*
+ * A node that the state file knows, and that is down now, stays with the subnet of its last peers.
+ * Their cables may lead to a new node by now, which has yet to prove its heir.
+ */
 static bool recall(struct fabric *fabric, const struct target *target)
 {
 	TARGET_FOREACH_PORT(port, target)
-		if (port->linked && port_is_cabled(port) && port->peer->target->subnet &&
+		if (port->linked && port->peer && port->peer->target->subnet &&
 		    !target_heir(target))
 			fabric_recall(fabric, target, port->peer->target->subnet);
 	return target->subnet;
