@@ -31,6 +31,8 @@ static void got_path(struct exchange *exchange, int error, const uint8_t *data)
 		polled->path_stale = false;
 		fabric_set_path(resolution->poll->job.fabric, polled->target, address);
 	}
+	if (!error || error == -ENOENT)
+		polled->sa_told_at = resolution->poll->job.fabric->now;
 	resolution->ended(resolution->poll, polled, error);
 }
 

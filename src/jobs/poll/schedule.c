@@ -242,16 +242,20 @@ static bool eludes_walks(const struct target *target)
 
 /*
  * Whether to ask the SA for the target's LID. Discovery keeps the LIDs of its targets up to
- * date. But the SA knows sooner when one has moved, and is our only source while the local port
- * cannot send SMPs.
+ * date. But the SA knows sooner when one has moved, so it is asked once when visits begin to fail.
+ * It is our only source while the local port cannot send SMPs.
  */
-static bool needs_sa(const struct target *target)
+static bool needs_sa(const struct polled *polled)
 {
+	const struct target *target = polled->target;
+	bool has_told = polled->sa_told_at >= target->failed_since;
+
 	if (!target->subnet)
 		return !target->self;
-	return !target->self && (lid_is_valid(target->end.lid) || eludes_walks(target)) &&
-	       (!target->address.lid || target->failures == 1 ||
-		(target->failures && !local_port_sends_smps(target->subnet)));
+	if (target->self || !(lid_is_valid(target->end.lid) || eludes_walks(target)))
+		return false;
+	return !target->address.lid ||
+	       (target->failures && !(has_told && local_port_sends_smps(target->subnet)));
 }
 
 static void resolved(struct poll_job *poll, struct polled *polled, int error)
@@ -297,7 +301,7 @@ static void visited(struct poll_job *poll, struct polled *polled, int error)
 				set_extra(poll, polled, polled_port_of(poll, port)->narrow_at);
 		rest(poll, polled);
 	}
-	if (polled->path_stale && target->address.lid && needs_sa(target) &&
+	if (polled->path_stale && target->address.lid && needs_sa(polled) &&
 	    polled->priority != PRIORITY_PROMPT)
 		resolve_add(poll, polled);
 }
@@ -317,7 +321,7 @@ static void start(struct poll_job *poll, struct polled *polled)
 		rest(poll, polled);
 	} else if (!target->self && (!via || !local_port_is_usable(via))) {
 		fail(poll, polled, via && !via->facts.gsi ? -ENODEV : -ENETDOWN);
-	} else if (!target->address.lid && needs_sa(target)) {
+	} else if (!target->address.lid && needs_sa(polled)) {
 		polled->state = POLLED_RESOLVING;
 		poll->resolving++;
 		resolve_add(poll, polled);
