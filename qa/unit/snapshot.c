@@ -169,22 +169,27 @@ static void the_fault_of_a_switch_that_has_left_no_trace_is_a_doubt(void **state
 	}
 }
 
-static void a_subnet_that_another_port_has_taken_over_may_be_the_jobs(void **state UNUSED)
+static void
+a_subnet_that_another_port_has_taken_over_is_placed_by_that_ports_cable(void **state UNUSED)
 {
 	enum { OURS = 1, OTHER, FORMER };
+	/* gpu2 is on the job's subnet, and gpu4 on the other, which is all down. */
+	char *speakers[] = { "gpu4_mlx5_0:1", "gpu2_mlx5_0:1", "gone:1" };
 
-	for (uint64_t id = OURS; id <= FORMER; id++) {
+	for (int status = 0; status < 3; status++) {
 		struct snapshot snapshot;
 
 		begin(&snapshot);
 		GRAPH_FOREACH_PORT(port, &snapshot.graph) {
-			port->state = GRAPH_UP;
-			port->node->subnet = port->node->guid == FIRST_GUID + 3 ? OTHER : OURS;
+			if (port->node->guid == FIRST_GUID + 3) {
+				port->state = GRAPH_DOWN;
+				port->node->subnet = OTHER;
+			}
 		}
-		add(&snapshot, CAUSE_SM_DOWN, "hca1:1", NULL, false)->subject =
-			(struct subject){ .kind = SUBJECT_SUBNET, .id = id };
+		add(&snapshot, CAUSE_SM_DOWN, speakers[status], NULL, false)->subject =
+			(struct subject){ .kind = SUBJECT_SUBNET, .id = status ? FORMER : OTHER };
 		assert_int_equal(narrow(&snapshot, "gpu0"), 0);
-		assert_int_equal(snapshot_status(&snapshot), id != OTHER);
+		assert_int_equal(snapshot_status(&snapshot), status);
 		snapshot_clear(&snapshot);
 	}
 }
@@ -337,7 +342,8 @@ int main(void)
 			a_finding_finds_its_link_by_guid_and_makes_one_where_there_is_no_graph),
 		cmocka_unit_test(a_scope_keeps_what_lies_on_the_paths_of_its_hosts),
 		cmocka_unit_test(the_fault_of_a_switch_that_has_left_no_trace_is_a_doubt),
-		cmocka_unit_test(a_subnet_that_another_port_has_taken_over_may_be_the_jobs),
+		cmocka_unit_test(
+			a_subnet_that_another_port_has_taken_over_is_placed_by_that_ports_cable),
 		cmocka_unit_test(counts_that_were_logged_before_they_were_summed_count_once),
 		cmocka_unit_test(a_wide_doubt_bears_on_any_hosts),
 		cmocka_unit_test(a_host_that_is_not_found_is_a_doubt),

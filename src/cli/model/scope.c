@@ -155,17 +155,36 @@ static bool has_lost_its_place(struct snapshot *snapshot, const struct finding *
 /* A switch that was replaced under another name, or removed, may have been on the job's paths. */
 static void doubt_place(struct snapshot *snapshot, const struct finding *finding)
 {
-	bool counts = finding->severity > SEVERITY_NOTE && !finding->acknowledged;
-
-	if (counts && !snapshot->scope.doubt && has_lost_its_place(snapshot, finding))
+	if (finding_is_alarm(finding) && !snapshot->scope.doubt &&
+	    has_lost_its_place(snapshot, finding))
 		snapshot->scope.doubt = mem_format(
 			"the job may have met the %s at %s, whose cabling has changed since",
 			causes[finding->cause].name, finding->text[FINDING_WHERE]);
 }
 
+/* The port's last far end shows which subnet it spoke for. */
+static void place_subnet(struct snapshot *snapshot, const struct finding *finding)
+{
+	struct scope *scope = &snapshot->scope;
+	struct finding renamed = *finding;
+	struct named named;
+
+	if (!names_resolve(snapshot_names(snapshot), finding->text[FINDING_SUBJECT], &named) &&
+	    named.ports.count && named.ports.at[0]->peer) {
+		renamed.subject.id = named.ports.at[0]->peer->node->subnet;
+		if (filter_finding(&scope->filter, &renamed))
+			filter_add_subnet(&scope->filter, finding->subject.id);
+	} else if (finding_is_alarm(finding) && !scope->doubt) {
+		scope->doubt =
+			mem_format("the job may have met the %s of the %s, whose port has gone",
+				   causes[finding->cause].name, finding->text[FINDING_WHERE]);
+	}
+	free(named.ports.at);
+}
+
 /*
  * A subnet is named after the agent's port that speaks for it, and another may have taken over
- * since a finding. So a subnet that has no link up under its name may be the job's.
+ * since a finding. No link is up under the old name then.
  */
 static void mark_renamed_subnets(struct snapshot *snapshot)
 {
@@ -176,8 +195,9 @@ static void mark_renamed_subnets(struct snapshot *snapshot)
 			map_put(&in_use, port->node->subnet, port);
 	ARRAY_FOREACH(finding, snapshot->findings)
 		if (finding->subject.kind == SUBJECT_SUBNET &&
-		    !map_get(&in_use, finding->subject.id))
-			filter_add_subnet(&snapshot->scope.filter, finding->subject.id);
+		    !map_get(&in_use, finding->subject.id) &&
+		    !filter_finding(&snapshot->scope.filter, finding))
+			place_subnet(snapshot, finding);
 	map_clear(&in_use);
 }
 
