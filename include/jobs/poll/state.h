@@ -42,7 +42,7 @@ struct polled {
 	uint32_t pma_epoch; /* rises when `pma` is forgotten, so that no visit undoes that */
 	usec_t checked_at; /* when its LID was last shown to be its own; 0 if that is in doubt */
 
-	usec_t sa_told_at; /* when the SA last gave its path, or said that there is none */
+	usec_t sa_asked_at; /* for its path */
 	bool path_stale, resolving;
 	TAILQ_ENTRY(polled) unresolved;
 

@@ -68,7 +68,7 @@ static void retry_behind(struct poll_job *poll, const struct local_port *local, 
 			continue;
 		if (distrust) {
 			polled->path_stale = target->address.lid;
-			polled->checked_at = 0;
+			polled->checked_at = polled->sa_asked_at = 0;
 		}
 		if (target->failures || !target->seen || polled->wanted)
 			schedule_soon(poll, polled);

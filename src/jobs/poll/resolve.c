@@ -8,6 +8,7 @@ void resolve_add(struct poll_job *poll, struct polled *polled)
 	if (polled->resolving)
 		return;
 	polled->resolving = true;
+	polled->sa_asked_at = poll->job.fabric->now;
 	if (polled->urgent)
 		TAILQ_INSERT_HEAD(&poll->unresolved, polled, unresolved);
 	else
@@ -31,8 +32,6 @@ static void got_path(struct exchange *exchange, int error, const uint8_t *data)
 		polled->path_stale = false;
 		fabric_set_path(resolution->poll->job.fabric, polled->target, address);
 	}
-	if (!error || error == -ENOENT)
-		polled->sa_told_at = resolution->poll->job.fabric->now;
 	resolution->ended(resolution->poll, polled, error);
 }
 

@@ -248,14 +248,14 @@ static bool eludes_walks(const struct target *target)
 static bool needs_sa(const struct polled *polled)
 {
 	const struct target *target = polled->target;
-	bool has_told = polled->sa_told_at >= target->failed_since;
+	bool was_asked = polled->sa_asked_at >= target->failed_since;
 
 	if (!target->subnet)
 		return !target->self;
 	if (target->self || !(lid_is_valid(target->end.lid) || eludes_walks(target)))
 		return false;
 	return !target->address.lid ||
-	       (target->failures && !(has_told && local_port_sends_smps(target->subnet)));
+	       (target->failures && !(was_asked && local_port_sends_smps(target->subnet)));
 }
 
 static void resolved(struct poll_job *poll, struct polled *polled, int error)
