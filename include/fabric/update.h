@@ -156,9 +156,11 @@ void fabric_begin_discovery(struct fabric *fabric);
 /* A walk from this local port has come upon the target. */
 void fabric_claim(struct fabric *fabric, const struct target *target,
 		  const struct local_port *subnet);
-/* The state file has it on this local port's subnet, and the round has not come upon it. */
-void fabric_recall(struct fabric *fabric, const struct target *target,
-		   const struct local_port *subnet);
+/*
+ * A node that the state file knows, and that the round has not come upon, stays with the subnet of
+ * its last peers. Returns whether it has one now.
+ */
+bool fabric_recall(struct fabric *fabric, const struct target *target);
 /*
  * A walk from this local port has reached the target's cable and got no answer. If the local port
  * that first found the target has stopped working, this one takes the target over. Otherwise we

@@ -171,7 +171,11 @@ SCENE(hosts_that_are_off_while_their_switch_is_replaced_stay_in_view_over_a_rest
 	watch(sim, "");
 	power(LEAF(1, 0), sim_pull);
 	sim_run(sim, SOON);
-	sim_plug(far, &sim_replace(LEAF(1, 0)->node, 0)->port[5]);
+
+	struct sim_node *spare = sim_replace(LEAF(1, 0)->node, 0);
+
+	describe(spare, "spare");
+	sim_plug(far, &spare->port[5]);
 	sim_run(sim, LATER);
 
 	size_t before = links(sim);
@@ -180,6 +184,12 @@ SCENE(hosts_that_are_off_while_their_switch_is_replaced_stay_in_view_over_a_rest
 	sim_run(sim, LATER);
 	assert_int_equal(links(sim), before);
 	assert_string_equal(open_causes(sim), "switch_down");
+	for (unsigned i = 0; i < 4; i++)
+		sim_plug(HOST(4 + i), &spare->port[1 + i]);
+	sim_run(sim, LATER);
+	assert_replaced(sim, "spare", LEAF(1, 0)->node, spare);
+	assert_sound();
+	assert_int_equal(links(sim), 10);
 }
 
 SCENE(a_cable_that_is_left_out_is_down_though_another_has_its_port)
@@ -344,6 +354,28 @@ SCENE(a_forgotten_leaf_takes_its_cables_along)
 	assert_int_equal(events_of(sim, EVENT_MOVED, ""), 0);
 }
 
+SCENE(a_replaced_leaf_does_not_come_back_when_its_heir_is_forgotten)
+{
+	add_uplink(sim);
+	watch(sim, "");
+
+	struct sim_port *far = LEAF(1, 6)->peer;
+	struct sim_node *heir = sim_replace(LEAF(1, 0)->node, 6);
+
+	sim_plug(HOST(5), &heir->port[6]);
+	sim_run(sim, LATER);
+	sim_plug(far, &heir->port[2]);
+	sim_run(sim, LATER);
+	power(heir->port, sim_hold);
+	sim_run(sim, LATER);
+	assert_int_equal(forget(sim, "leaf1"), 0);
+	for (int i = 0; i < 2; i++) {
+		sim_run(sim, LATER);
+		assert_int_equal(links(sim), 6);
+		restart_agent(sim, SEC);
+	}
+}
+
 SCENE(forgetting_one_cable_leaves_the_other_faults_of_its_nodes)
 {
 	put_in_host(sim, 2, "gpu");
@@ -413,6 +445,7 @@ int main(void)
 		SCENE_TEST(no_host_joins_when_the_agents_own_link_first_comes_up),
 		SCENE_TEST(a_forgotten_host_stays_forgotten_until_it_is_plugged_in),
 		SCENE_TEST(a_forgotten_leaf_takes_its_cables_along),
+		SCENE_TEST(a_replaced_leaf_does_not_come_back_when_its_heir_is_forgotten),
 		SCENE_TEST(forgetting_one_cable_leaves_the_other_faults_of_its_nodes),
 		SCENE_TEST(what_is_still_there_cannot_be_forgotten),
 		SCENE_TEST(an_adapter_that_was_taken_out_of_this_host_can_be_forgotten),

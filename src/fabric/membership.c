@@ -110,6 +110,36 @@ bool target_is_retired(const struct target *target)
 	return !has_linked_port(target);
 }
 
+/* A port whose last far end is on a subnet; if possible, one that still has that cable. */
+static const struct port *way_back(const struct target *target)
+{
+	const struct port *way = NULL;
+
+	TARGET_FOREACH_PORT(port, target)
+		if (port->linked && port->peer && port->peer->target->subnet &&
+		    (!way || port_is_cabled(port)))
+			way = port;
+	return way && (port_is_cabled(way) || !target_is_retired(target)) ? way : NULL;
+}
+
+bool fabric_recall(struct fabric *fabric, const struct target *target)
+{
+	const struct port *way = way_back(target);
+
+	if (!way || target_heir(target))
+		return false;
+	edit_target(target)->found_at = fabric->discovery.began_at;
+	set_subnet(fabric, target, way->peer->target->subnet);
+
+	/* An earlier run has met the node that took its last cable, which may yet prove its heir.
+	 */
+	const struct target *holder = port_is_cabled(way) ? NULL : holder_of_cable(way);
+
+	if (holder && !holder->met_at)
+		edit_target(holder)->met_at = target->found_at;
+	return true;
+}
+
 /*
  * A cable that has not been plugged back in is expected at the heir's port of the same number.
  * Returns false if it cannot be there, and so has to stay with the old node.

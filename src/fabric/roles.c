@@ -180,13 +180,6 @@ void fabric_claim(struct fabric *fabric, const struct target *target,
 	set_subnet(fabric, target, subnet);
 }
 
-void fabric_recall(struct fabric *fabric, const struct target *target,
-		   const struct local_port *subnet)
-{
-	edit_target(target)->found_at = fabric->discovery.began_at;
-	set_subnet(fabric, target, subnet);
-}
-
 static bool reaches_others(const struct local_port *local)
 {
 	return local_port_is_usable(local) && !local_port_is_in_doubt(local);

@@ -124,19 +124,6 @@ static bool has_gone(const struct fabric *fabric, const struct target *target)
 		       usec_max(fabric->config->retire, GONE_MIN * fabric->cadence.interval);
 }
 
-/*
- * A node that the state file knows, and that is down now, stays with the subnet of its last peers.
- * Their cables may lead to a new node by now, which has yet to prove its heir.
- */
-static bool recall(struct fabric *fabric, const struct target *target)
-{
-	TARGET_FOREACH_PORT(port, target)
-		if (port->linked && port->peer && port->peer->target->subnet &&
-		    !target_heir(target))
-			fabric_recall(fabric, target, port->peer->target->subnet);
-	return target->subnet;
-}
-
 static void complain_of_starts(struct discover_job *discover)
 {
 	struct fabric *fabric = discover->job.fabric;
@@ -207,7 +194,7 @@ static void end_round(struct discover_job *discover)
 	for (bool more = true; more;) {
 		more = false;
 		ARRAY_FOREACH(target, fabric->targets)
-			more |= !(*target)->subnet && recall(fabric, *target);
+			more |= !(*target)->subnet && fabric_recall(fabric, *target);
 	}
 	ARRAY_FOREACH(target, fabric->targets)
 		if ((*target)->subnet && has_gone(fabric, *target))
