@@ -188,15 +188,24 @@ static struct source *create(pmOptions *options, const char *address)
 	return mem_copy(&source, sizeof(source));
 }
 
-/* libpcp reads archives as one if they are of one host and follow each other, and else refuses. */
-static bool continues(struct source *source, const char *archive)
+static bool opens(const char *archives)
 {
-	char *both = mem_format("%s,%s", source->address, archive);
-	int context = pmNewContext(PM_CONTEXT_ARCHIVE, both);
-	bool follows = context >= 0 || context == PM_ERR_LOGCHANGETYPE;
+	int context = pmNewContext(PM_CONTEXT_ARCHIVE, archives);
 
 	if (context >= 0)
 		pmDestroyContext(context);
+	return context >= 0 || context == PM_ERR_LOGCHANGETYPE;
+}
+
+/*
+ * libpcp reads archives as one if they are of one host and follow each other, and else refuses.
+ * Newer releases skip one that cannot be read, which may be a shard's, so each must open alone too.
+ */
+static bool continues(struct source *source, const char *archive)
+{
+	char *both = mem_format("%s,%s", source->address, archive);
+	bool follows = opens(source->address) && opens(archive) && opens(both);
+
 	free(follows ? source->address : both);
 	if (follows)
 		source->address = both;
