@@ -17,15 +17,11 @@ static uint64_t key_of(const struct finding *finding)
 	       ((uint64_t)subject->kind << 16 | (uint64_t)subject->port << 8 | finding->cause);
 }
 
-static bool is_due(const struct finding *finding)
-{
-	return finding->severity > SEVERITY_NOTE && !finding->acknowledged;
-}
-
 static struct alert follow(struct alerts *alerts, const struct finding *finding)
 {
 	const struct alert *was = map_get(&alerts->by_finding, key_of(finding));
-	struct alert alert = { finding, was ? was->serial : 0, finding->episodes, is_due(finding) };
+	struct alert alert = { finding, was ? was->serial : 0, finding->episodes,
+			       finding_is_alarm(finding) };
 	bool has_opened = !was || was->episodes != finding->episodes;
 	/* A note has grown into a warning, or an acknowledgement has ended before the fault. */
 	bool has_come_due = was && !was->due && finding->open;
@@ -61,7 +57,7 @@ void alerts_update(struct alerts *alerts, const struct findings *findings, usec_
 bool alert_is_news(const struct finding *finding, unsigned serial, struct alert_cursor cursor,
 		   usec_t wall)
 {
-	if (!is_due(finding))
+	if (!finding_is_alarm(finding))
 		return false;
 	if (cursor.begun)
 		return serial > cursor.serial;
