@@ -168,6 +168,7 @@ as_agent() {
 }
 
 # In each, A went down and came back, B took 50 errors, and A went down again and was acknowledged.
+# Later samples are of the modelled fabric, and unit/history_sample.c opens those.
 @test "the samples of every released format open whole" {
 	local sample
 
@@ -175,7 +176,7 @@ as_agent() {
 	start
 	pmcd_stop
 	unplug "$A"
-	for sample in "$ROOT"/qa/formats/*.history; do
+	for sample in "$ROOT"/qa/formats/v[123].history; do
 		install -m 666 "$sample" "$HISTORY"
 		SETTINGS='limit drops 100' restart
 		wait_for has_done_rounds 5
