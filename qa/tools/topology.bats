@@ -62,19 +62,21 @@ ask_slurm() {
 	stop slurmctld KILL
 }
 
-gpus() { seq -s , -f gpu%g "$@"; }
-
 @test "Slurm accepts the topology.conf, and finds each group of hosts under one leaf" {
-	local refusal unshare=(unshare -n)
+	local first refusal unshare=(unshare -n)
 
 	[ -d "$TOOLS/slurmctld" ] || skip 'needs slurmctld: run qa/lab/setup test'
 	[ "$(id -u)" = 0 ] || unshare+=(--map-current-user --keep-caps)
 	refusal=$("${unshare[@]}" true 2>&1) || skip "needs a private network namespace: $refusal"
 	pcp-infiniband topology --format slurm >"$LAB/topology.conf"
 	"${unshare[@]}" bash -ec ". '$ROOT/qa/lab/lab.sh'; $(declare -f ask_slurm); ask_slurm" || { cat "$LAB/slurmctld.out" && false; }
+	# Older releases of Slurm repeat a leaf's hosts one by one.
+	for first in 0 6 12 18; do
+		sed -i "s/=$(seq -s , -f gpu%g $first $((first + 5)))\b/=gpu[$first-$((first + 5))]/" "$LAB/tree"
+	done
 	same "$(sed -E 's/ (LinkSpeed|Switches)=[^ ]*//g; s/ +$//' "$LAB/tree")" "$(printf 'SwitchName=%s\n' \
-		"leaf0 Level=0 Nodes=$(gpus 0 5)" "leaf2 Level=0 Nodes=$(gpus 6 11)" "leaf4 Level=0 Nodes=$(gpus 12 17)" \
-		"leaf6 Level=0 Nodes=$(gpus 18 23)" 'spine0_hosts Level=0 Nodes=store' '1_2_x Level=1 Nodes=gpu[0-23],store')"
+		'leaf0 Level=0 Nodes=gpu[0-5]' 'leaf2 Level=0 Nodes=gpu[6-11]' 'leaf4 Level=0 Nodes=gpu[12-17]' \
+		'leaf6 Level=0 Nodes=gpu[18-23]' 'spine0_hosts Level=0 Nodes=store' '1_2_x Level=1 Nodes=gpu[0-23],store')"
 	run ! grep -iE 'error.*(switch|topology)|warning' "$LAB/slurm.log"
 }
 
