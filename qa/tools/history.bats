@@ -79,8 +79,7 @@ before_last_sample() {
 
 	start_sound
 	log_findings day 1
-	# The last of these may fall just outside the window, which must still hold two.
-	logged 3
+	logged 2
 	calm=$(pcp-infiniband -a "$ARCHIVE" --json | json 'r["end"] - r["start"]')
 	logged 1
 	sim 'Unlink "leaf0"[5]'

@@ -48,8 +48,12 @@ set_width() {
 
 @test "one sample of an archive is not judged" {
 	start
-	echo 'log mandatory on once { infiniband.port }' | pmlogger -l "$LAB/logger.log" -s 1 "$LAB/archive" 3>&-
-	finds '2 (None, 10, 10, [])' 'r["healthy"], r["links"], r["unrated"], r["sick"]' -a "$LAB/archive"
+	# Newer PCP stamps the sample with the archive's start, to the nanosecond, which may round either way.
+	for _ in {1..8}; do
+		rm -f "$LAB"/archive.*
+		echo 'log mandatory on once { infiniband.port }' | pmlogger -l "$LAB/logger.log" -s 1 "$LAB/archive" 3>&-
+		finds '2 (None, 10, 10, [])' 'r["healthy"], r["links"], r["unrated"], r["sick"]' -a "$LAB/archive"
+	done
 	same "$(pcp-infiniband -a "$LAB/archive" port leaf0:3 --json | json 'r["verdict"]')" unjudged
 }
 

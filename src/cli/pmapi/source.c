@@ -660,7 +660,7 @@ void source_begin(struct source *source)
 	if (!source->archive)
 		sleep_for(source->start - source_now());
 	else if (!source->parts.count)
-		seek(source, PM_MODE_FORW, source->start);
+		source_begin_at(source, source->start);
 }
 
 void source_begin_at(struct source *source, double time)
