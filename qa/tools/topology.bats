@@ -56,7 +56,9 @@ ask_slurm() {
 	ip link set lo up
 	# With only 127.0.0.1, getaddrinfo() holds that there is no IPv4.
 	ip address add 127.0.0.2/8 dev lo
-	spawn slurmctld "$slurm"/usr/sbin/slurmctld* -D
+	# Some releases refuse to start under the name that Debian gives the program.
+	ln -s "$slurm"/usr/sbin/slurmctld* "$LAB/slurmctld"
+	spawn slurmctld "$LAB/slurmctld" -D
 	# scontrol exits with 0 also when it gets no answer.
 	wait_for sh -c "'$slurm/usr/bin/scontrol' show topology | grep . >'$LAB/tree'"
 	stop slurmctld KILL
