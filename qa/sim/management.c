@@ -257,6 +257,9 @@ static unsigned serve_record(struct sim_port *manager, unsigned attribute, uint8
 		return SA_NO_RECORDS;
 	if (attribute == 0x12) {
 		put_port_info(record + 4, port);
+		/* PortState: Down for Active, and the other way round. */
+		if (port->node->sim->now - port->link_changed_at < port->node->sim->sa_lag)
+			record[4 + 32] = (uint8_t)((record[4 + 32] & 0xf0) | (port->peer ? 1 : 4));
 	} else {
 		record[3] = port->peer->number;
 		sim_put(record + 4, 2, sim_end(port->peer)->lid);

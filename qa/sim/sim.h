@@ -146,6 +146,7 @@ struct sim {
 	bool hides_sweeps; /* its ActCount does not show them, as may be so with any but OpenSM */
 	unsigned manager_queries; /* for SMInfo, and to the SA; answered or not */
 	uint64_t sm_key; /* that SMInfo gives away, as OpenSM's does */
+	usec_t sa_lag; /* for which its records keep the state that a link had before */
 	bool selective_sa; /* it drops every query but those for a PathRecord */
 	struct sim_faults faults;
 	enum { NOTICE_AT_TIMEOUT, NOTICE_AT_ONCE, NOTICE_NEVER } notice; /* of a lost MAD */

@@ -173,6 +173,22 @@ SCENE(one_rail_of_a_host_that_answers_is_not_blamed_on_power)
 			    causes[CAUSE_DOWN].remedy);
 }
 
+SCENE(an_sa_that_lags_behind_a_locked_host_makes_no_second_drop)
+{
+	watch(sim, "");
+	HOST(5)->node->mkey = 0x5ec2e7;
+	sim_run(sim, MINUTE);
+	sim->sa_lag = 8 * SEC;
+	bounce(HOST(5), 5 * SEC);
+	for (unsigned second = 0; second < 30; second++) {
+		scene_fetch(sim);
+		sim_run(sim, SEC);
+	}
+	sim_run(sim, 5 * MINUTE);
+	assert_int_equal(counts_in_history(sim).drops, 1);
+	assert_sound();
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -186,6 +202,7 @@ int main(void)
 		SCENE_TEST(a_host_that_stays_at_sdr_after_its_boot_is_degraded),
 		SCENE_TEST(training_explains_some_errors_and_the_history_has_them),
 		SCENE_TEST(training_does_not_explain_60000),
+		SCENE_TEST(an_sa_that_lags_behind_a_locked_host_makes_no_second_drop),
 		SCENE_TEST(a_cable_that_was_out_for_minutes_explains_them),
 		SCENE_TEST(the_event_of_two_drops_is_not_dated_before_the_second),
 		SCENE_TEST(one_rail_of_a_host_that_answers_is_not_blamed_on_power),

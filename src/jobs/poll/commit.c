@@ -69,13 +69,43 @@ static void commit_refusals(struct visit *visit, const struct task *task)
 	task->own->refused |= task->refused;
 }
 
+/*
+ * The SA gives what the manager saw in its last sweep. Against a fresh word of the far end, that
+ * would make a second drop of one outage.
+ */
+static bool is_belied_by_peer(const struct visit *visit, const struct task *task)
+{
+	const struct fabric *fabric = visit->fabric;
+	const struct port *peer = task->port->peer;
+
+	if (!visit_uses_sa(visit) || !port_is_cabled(task->port) || !peer->link.state)
+		return false;
+
+	const struct local_port *via = target_via(peer->target);
+
+	if (!via || peer->target->failures ||
+	    asker_avoids_smps(visit->poll->job.asker, via, peer->target))
+		return false;
+	return link_is_up(&peer->link) != link_is_up(&task->link.link) &&
+	       fabric->now - peer->read_at[GROUP_LINK] < 2 * fabric->cadence.interval;
+}
+
+static void commit_link(struct visit *visit, const struct task *task)
+{
+	if (is_belied_by_peer(visit, task))
+		fabric_doubt_link(visit->fabric, task->port->peer);
+	else
+		fabric_set_link(visit->fabric, task->port, &task->link.link,
+				task->staged.read_at[GROUP_LINK]);
+}
+
 static void commit_task(struct visit *visit, struct task *task)
 {
 	struct fabric *fabric = visit->fabric;
 	const struct port *port = task->port;
 
 	if (task->link.valid && !port_is_multi_plane(port))
-		fabric_set_link(fabric, port, &task->link.link, task->staged.read_at[GROUP_LINK]);
+		commit_link(visit, task);
 	if (task->link_fell) {
 		fabric_doubt_peer(fabric, port);
 		if (!task->link.valid)
