@@ -10,6 +10,6 @@
 /* The message names the cause and what to do about it. Exits with EXIT_UNKNOWN. */
 _Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* As die(), for a command that goes on and sets the exit status itself. */
-void print_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void print_fault(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Changes neither the report nor the exit status. */
 void print_warning(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -27,7 +27,7 @@ static int return_much(void *context, FILE *result)
 static int die_midway(UNUSED void *context, FILE *result)
 {
 	fputs("half", result);
-	print_error("one\033[2J");
+	print_fault("one\033[2J");
 	die("two");
 }
 

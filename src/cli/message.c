@@ -31,7 +31,7 @@ void die(const char *format, ...)
 	exit(EXIT_UNKNOWN);
 }
 
-void print_error(const char *format, ...)
+void print_fault(const char *format, ...)
 {
 	va_list args;
 

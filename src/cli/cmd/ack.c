@@ -222,7 +222,7 @@ static void complain(const struct action *action, struct snapshot *snapshot, con
 	else
 		message = mem_format("no finding matches %s; \"pcp infiniband health\" lists them",
 				     typed);
-	print_error("%s", message);
+	print_fault("%s", message);
 	free(message);
 	free(name);
 }

@@ -63,10 +63,10 @@ static void follow_agent(struct wall *wall, const struct attempt *attempt)
 {
 	if (!attempt->result && wall->failing_since == 0) {
 		wall->failing_since = source_now();
-		print_error("%s; the page says so until that is mended", attempt->message);
+		print_fault("%s; the page says so until that is mended", attempt->message);
 	} else if (attempt->result && wall->failing_since > 0) {
 		wall->failing_since = 0;
-		print_error("the agent can be read again");
+		print_fault("the agent can be read again");
 	}
 }
 
@@ -80,9 +80,9 @@ static void save(struct wall *wall, const struct attempt *attempt)
 	if (error && !wall->begun && error != -ENOSPC && error != -EDQUOT)
 		die("%s", why);
 	if (error && error != wall->write_error)
-		print_error("%s; the old page stays, and turns stale", why);
+		print_fault("%s; the old page stays, and turns stale", why);
 	if (!error && wall->write_error)
-		print_error("%s is written again", path);
+		print_fault("%s is written again", path);
 	wall->write_error = error;
 	wall->begun = true;
 	free(why);

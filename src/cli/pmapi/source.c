@@ -367,7 +367,7 @@ bool source_tell_missing(const struct source *source)
 		if (!(*part)->trouble)
 			continue;
 		if (!(*part)->told)
-			print_error("%s", (*part)->trouble);
+			print_fault("%s", (*part)->trouble);
 		any = (*part)->told = true;
 	}
 	return any;
