@@ -200,10 +200,17 @@ bool node_is_plainly_alive(struct judge *judge, const struct node_evidence *node
 
 /* --- coverage.c */
 
-/* Takes over from an earlier run, which had watched since that wall time. */
-void watch_resume(struct judge *judge, usec_t since, usec_t absence);
-/* Something that no counter shows has been wrong since the start, and so maybe for longer. */
-void watch_doubt_absence(struct judge *judge);
+/* Takes over from an earlier run, which had watched since that wall time, and had that doubt. */
+void watch_resume(struct judge *judge, usec_t since, usec_t doubt, usec_t absence);
+/* Before each run of the rules. */
+void watch_begin_run(struct judge *judge);
+/*
+ * Something has been bad or unknown since then, and has no finding. Returns whether that may have
+ * gone on for so long that a fault would have had one.
+ */
+bool watch_doubt(struct judge *judge, usec_t since);
+/* Nothing before this moment counts as watched. */
+void watch_break(struct judge *judge);
 /* For each reading of the error counters. */
 void watch_note_reading(struct judge *judge, uint32_t port, const struct rises *rises);
 /* After each run of the link's rules. `reported`: a finding stands for it. */

@@ -28,7 +28,7 @@ struct judge {
 	struct judge_source source;
 	struct moment moment;
 	struct findings findings;
-	usec_t ran_at, saved_at;
+	usec_t ran_at, saved_at, saved_wall_offset;
 	bool touched, rescan;
 	usec_t rescan_after;
 	usec_t complete_since; /* 0 while ports are still being found */
@@ -37,6 +37,9 @@ struct judge {
 		usec_t since_earlier_run; /* judge_watched_since() of that, if it ended lately; or 0
 					   */
 		usec_t absence; /* how long ago it ended; 0 if that is not known */
+		/* The age of the oldest doubt, now and as the earlier run ended; 0 for none. */
+		usec_t doubt, earlier_doubt;
+		bool saved_doubt; /* the history file has one */
 		usec_t broken_at; /* when a link last proved not to have been watched, or 0 */
 		usec_t configured_at;
 	} watch;

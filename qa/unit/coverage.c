@@ -53,6 +53,67 @@ SCENE(so_is_a_brief_one_that_loses_the_totals)
 	assert_in_range(watched_for(sim), SOON, 2 * SOON);
 }
 
+/* It is over before any one run has seen enough of it for a finding. */
+static void lose_manager(struct sim *sim, usec_t before, usec_t absence, usec_t after)
+{
+	watch(sim, "");
+	sim_run(sim, HOUR);
+	sim->manager[0].running = false;
+	sim_run(sim, before);
+	restart_agent(sim, absence);
+	sim_run(sim, after);
+	sim->manager[0].running = true;
+	sim_run(sim, 2 * SOON);
+	assert_never_any();
+}
+
+SCENE(an_outage_of_the_manager_that_a_restart_cuts_in_two_was_not_watched)
+{
+	lose_manager(sim, 28 * SEC, 5 * SEC, 25 * SEC);
+	assert_true(watched_for(sim) < 3 * SOON);
+}
+
+SCENE(nor_was_one_that_ended_in_the_absence)
+{
+	lose_manager(sim, 28 * SEC, 5 * MINUTE, 0);
+	assert_true(watched_for(sim) < 3 * SOON);
+}
+
+SCENE(one_that_is_too_short_for_a_finding_was)
+{
+	lose_manager(sim, 15 * SEC, 5 * SEC, 5 * SEC);
+	assert_true(watched_for(sim) > HOUR);
+}
+
+SCENE(an_agent_that_keeps_dying_does_not_watch_a_lost_manager)
+{
+	watch(sim, "");
+	sim_run(sim, HOUR);
+	sim->manager[0].running = false;
+	for (unsigned run = 0; run < 30; run++) {
+		sim_run(sim, 20 * SEC);
+		restart_agent(sim, SEC);
+	}
+	sim->manager[0].running = true;
+	sim_run(sim, 2 * SOON);
+	assert_true(watched_for(sim) < 3 * SOON);
+}
+
+SCENE(congestion_that_lay_within_a_gap_was_not_watched)
+{
+	struct sim_port *port = LEAF(1, 2);
+
+	port->node->pm_caps |= PM_WIDE_ERRORS;
+	watch(sim, "");
+	sim_run(sim, HOUR);
+	sim_hold(HOST(0));
+	sim_count(port, C_XMT_WAIT, (uint64_t)(0.5 * HDR_BITS / 64 * 300));
+	sim_run(sim, 5 * MINUTE);
+	sim_release(HOST(0));
+	sim_run(sim, 2 * SOON);
+	assert_true(watched_for(sim) < 3 * SOON);
+}
+
 SCENE(links_that_the_config_adds_were_not_watched_before)
 {
 	watch(sim, "exclude leaf1");
@@ -265,6 +326,11 @@ int main(void)
 		SCENE_TEST(a_brief_restart_is_no_gap),
 		SCENE_TEST(a_long_absence_is_one),
 		SCENE_TEST(so_is_a_brief_one_that_loses_the_totals),
+		SCENE_TEST(an_outage_of_the_manager_that_a_restart_cuts_in_two_was_not_watched),
+		SCENE_TEST(nor_was_one_that_ended_in_the_absence),
+		SCENE_TEST(one_that_is_too_short_for_a_finding_was),
+		SCENE_TEST(an_agent_that_keeps_dying_does_not_watch_a_lost_manager),
+		SCENE_TEST(congestion_that_lay_within_a_gap_was_not_watched),
 		SCENE_TEST(links_that_the_config_adds_were_not_watched_before),
 		SCENE_TEST(an_outage_that_the_history_has_let_go_is_not_claimed),
 		SCENE_TEST(errors_that_come_during_a_restart_are_judged),

@@ -266,9 +266,14 @@ bool history_is_unsaved(const struct judge *judge)
 {
 	const struct findings *findings = &judge->findings;
 
+	/* The next run reckons its absence from the last clock, which must have the new time of
+	 * day. */
+	if (llabs(findings->wall_offset - judge->saved_wall_offset) > SEC)
+		return true;
 	return findings->entries_unsaved || findings->acks_unsaved ||
 	       findings->known_devices_unsaved || findings->serial != findings->saved_serial ||
 	       judge->evidence_unsaved || judge->watch.broken_at > judge->saved_at ||
+	       judge->watch.saved_doubt != (judge->watch.doubt > 0) ||
 	       findings->now - judge->saved_at >= CLOCK_GAP;
 }
 
@@ -282,9 +287,10 @@ char *history_save(struct judge *judge, bool whole, size_t *length)
 		abort();
 	if (whole)
 		fprintf(out, HISTORY_MAGIC "%d\n", HISTORY_VERSION);
-	fprintf(out, BEGIN "clock\t%" PRId64 "\t%" PRId64 "\t%" PRIu64 "\t%" PRId64 "\n",
+	fprintf(out,
+		BEGIN "clock\t%" PRId64 "\t%" PRId64 "\t%" PRIu64 "\t%" PRId64 "\t%" PRId64 "\n",
 		findings->now, findings->now + findings->wall_offset, findings->serial,
-		judge_watched_since(judge));
+		judge_watched_since(judge), usec_min(judge->watch.doubt, DAY));
 	put_lists(out, findings, whole);
 	put_findings(out, judge, whole);
 	fputs(BEGIN HISTORY_END "\n", out);
@@ -295,6 +301,8 @@ char *history_save(struct judge *judge, bool whole, size_t *length)
 		false;
 	findings->saved_serial = findings->serial;
 	judge->evidence_unsaved = false;
+	judge->watch.saved_doubt = judge->watch.doubt > 0;
 	judge->saved_at = findings->now;
+	judge->saved_wall_offset = findings->wall_offset;
 	return text;
 }

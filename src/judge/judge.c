@@ -140,6 +140,7 @@ static void run_rules(struct judge *judge)
 	if (judge->rescan && (judge_now(judge) >= judge->rescan_after || judge->moment.concluding))
 		scan(judge);
 	judge->tallied = 0;
+	watch_begin_run(judge);
 	judge_look_at_managers(judge);
 	judge_nodes(judge);
 	roots_follow(judge);

@@ -29,9 +29,16 @@ void judge_look_at_managers(struct judge *judge)
 							   .silent_since = local.sm_silent_since };
 		if (open_entry(judge, subnet, CAUSE_SM_DOWN))
 			continue;
+
+		bool is_overdue =
+			local.sm_silent_since && watch_doubt(judge, local.sm_silent_since);
+
+		/* A later silence is watched throughout, and goes without a finding only in a
+		 * handover. */
 		if (local.sm_silent_since && local.sm_silent_since < first_asked_by) {
 			judge->awaits_manager = true;
-			watch_doubt_absence(judge);
+			if (is_overdue)
+				watch_break(judge);
 		}
 		judge->awaits_manager |=
 			local.sm == SM_UNKNOWN && judge_now(judge) < first_asked_by;

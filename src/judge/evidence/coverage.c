@@ -11,20 +11,29 @@
 #define DOUBT_FOR 4
 #define DOUBT_MIN (40 * SEC)
 
+static usec_t longest_doubt(const struct moment *moment)
+{
+	return usec_max(DOUBT_FOR * moment->settings.interval, DOUBT_MIN);
+}
+
 usec_t judge_watched_since(const struct judge *judge)
 {
 	const struct watch *watch = &judge->watch;
 	const struct findings *findings = &judge->findings;
 	usec_t since = watch->since_earlier_run;
+	/* What was in doubt as the earlier run ended may have stayed so until this one began. */
+	bool may_have_missed = watch->earlier_doubt && watch->earlier_doubt + watch->absence >
+							       longest_doubt(&judge->moment);
 
-	if (watch->broken_at || !since)
+	if (watch->broken_at || may_have_missed || !since)
 		since = usec_max(watch->broken_at, judge->moment.started_at) +
 			findings->wall_offset;
 	return usec_max(since, findings->forgotten_until);
 }
 
-void watch_resume(struct judge *judge, usec_t since, usec_t absence)
+void watch_resume(struct judge *judge, usec_t since, usec_t doubt, usec_t absence)
 {
+	judge->watch.earlier_doubt = doubt;
 	judge->watch.absence = usec_max(absence, 1);
 	/* If the clock was set back, there is no telling how long the agent was away. */
 	judge->watch.since_earlier_run = absence > -SEC && absence <= BRIDGED_MAX ? since : 0;
@@ -37,12 +46,14 @@ static usec_t gap_of(const struct judge *judge, const struct rises *rises)
 		return rises->to - rises->from;
 	if (!rises->bridged || !(rises->saved_at || judge->watch.absence))
 		return NEVER;
+
+	usec_t least = judge->watch.absence + rises->to - judge->moment.started_at;
+	usec_t by_stamp = rises->to + judge->findings.wall_offset - rises->saved_at;
+
 	if (!rises->saved_at)
-		return judge->watch.absence + rises->to - judge->moment.started_at;
-
-	usec_t gap = rises->to + judge->findings.wall_offset - rises->saved_at;
-
-	return gap > -SEC ? usec_max(gap, 0) : NEVER;
+		return least;
+	/* The clock may have been set back since the totals were stamped. */
+	return by_stamp > -SEC ? usec_max(by_stamp, least) : NEVER;
 }
 
 /* Whether a finding tells why the link was not read. */
@@ -74,41 +85,62 @@ void watch_note_reading(struct judge *judge, uint32_t port, const struct rises *
 		return;
 	if ((!rises->from && was_there) ||
 	    ((rises->from || rises->bridged) && !is_accounted_for(judge, port, rises)))
-		judge->watch.broken_at = moment->now;
+		watch_break(judge);
 }
 
-static usec_t longest_doubt(const struct moment *moment)
+void watch_break(struct judge *judge)
 {
-	return usec_max(DOUBT_FOR * moment->settings.interval, DOUBT_MIN);
+	judge->watch.broken_at = judge_now(judge);
 }
 
-void watch_doubt_absence(struct judge *judge)
+static bool is_early(const struct moment *moment, usec_t at)
 {
-	if (judge->watch.absence > longest_doubt(&judge->moment))
-		judge->watch.broken_at = judge_now(judge);
+	return at - moment->started_at < settling_time(moment);
+}
+
+void watch_begin_run(struct judge *judge)
+{
+	struct watch *watch = &judge->watch;
+
+	watch->doubt = 0;
+	/* Until all has been read again, the doubt of the earlier run may still hold. */
+	if (watch->earlier_doubt && is_early(&judge->moment, judge_now(judge)))
+		watch_doubt(judge, judge->moment.started_at);
+}
+
+bool watch_doubt(struct judge *judge, usec_t since)
+{
+	struct watch *watch = &judge->watch;
+	usec_t age = usec_max(judge_now(judge) - since, 1);
+
+	/* What is in doubt from the start may have been so while the agent was away, and before. */
+	if (is_early(&judge->moment, since))
+		age += watch->absence + watch->earlier_doubt;
+	watch->doubt = usec_max(watch->doubt, age);
+	return age > longest_doubt(&judge->moment);
 }
 
 void watch_follow(struct judge *judge, struct link_evidence *evidence, const struct link_ends *link,
 		  bool reported)
 {
 	const struct moment *moment = &judge->moment;
-	usec_t longest_hold = longest_doubt(moment);
 
-	/* What was in doubt from the start may have been so for all of the agent's absence. */
-	if (evidence->doubtful_since &&
-	    evidence->doubtful_since - moment->started_at < settling_time(moment)) {
-		longest_hold = usec_max(longest_hold - judge->watch.absence, settling_time(moment));
-		if (evidence->times.silent_since && !reported)
-			watch_doubt_absence(judge);
-	}
 	if (reported)
 		evidence->sick_at = moment->now;
-	if (reported || !link_is_doubtful(link))
+	if (reported || !link_is_doubtful(link)) {
 		evidence->doubtful_since = 0;
-	else if (!evidence->doubtful_since)
+		return;
+	}
+	if (!evidence->doubtful_since)
 		evidence->doubtful_since = moment->now;
-	else if (moment->now - evidence->doubtful_since > longest_hold)
-		judge->watch.broken_at = moment->now;
+
+	/* The first readings after a start put many a sound link in doubt, but only for a moment.
+	 */
+	bool is_real = evidence->times.silent_since ||
+		       moment->now - evidence->doubtful_since > settling_time(moment);
+
+	if (watch_doubt(judge, evidence->doubtful_since) && is_real)
+		watch_break(judge);
 }
 
 /* What would have come in `span` at the same rate. */
