@@ -134,19 +134,20 @@ static void settle_training(struct judge *judge, struct link_evidence *evidence)
 {
 	const struct drop *last =
 		evidence->drops.count ? &evidence->drops.at[evidence->drops.count - 1] : NULL;
+	bool awaits_drop = evidence->times.down_since || (last && !last->settled);
 
-	if (evidence->times.down_since || (last && !last->settled))
-		return;
 	for (enum count_kind kind = COUNT_SYMBOL; kind <= COUNT_CABLE; kind++) {
 		struct held_counts *held = &evidence->training[kind];
 		bool was_long =
 			evidence->times.up_at >= held->from && evidence->outage >= REBOOT_TIME;
+		/* These go at once, since the excuse may not outlive the agent as they would. */
+		bool is_excused = evidence->excused_until > held->from;
+		bool is_ripe = evidence->unreported_drops ||
+			       has_passed(&judge->moment, held->to, settling_time(&judge->moment));
 
-		if (!held->to ||
-		    !(evidence->unreported_drops ||
-		      has_passed(&judge->moment, held->to, settling_time(&judge->moment))))
+		if (!held->to || !(is_excused || (is_ripe && !awaits_drop)))
 			continue;
-		for (unsigned end = 0; end < 2 && evidence->excused_until <= held->from; end++) {
+		for (unsigned end = 0; end < 2 && !is_excused; end++) {
 			uint64_t beyond =
 				was_long ? 0 : beyond_training(judge, evidence, kind, end);
 
@@ -159,7 +160,8 @@ static void settle_training(struct judge *judge, struct link_evidence *evidence)
 		*held = (struct held_counts){ 0 };
 		evidence_mark_unsaved(judge, evidence, true);
 	}
-	if (!evidence->training[COUNT_SYMBOL].to && !evidence->training[COUNT_CABLE].to)
+	if (!awaits_drop && !evidence->training[COUNT_SYMBOL].to &&
+	    !evidence->training[COUNT_CABLE].to)
 		evidence->training_drops = 0;
 }
 

@@ -27,8 +27,9 @@ static void add_drop(struct link_evidence *evidence, struct drop drop)
 	*ARRAY_ADD(evidence->drops) = drop;
 }
 
-/* Takes the news of the running counts. */
-static void note(struct judge *judge, struct link_evidence *evidence, const struct link_ends *link)
+/* Takes the news of the running counts, which may have risen at any time since then. */
+static void note(struct judge *judge, struct link_evidence *evidence, const struct link_ends *link,
+		 usec_t since)
 {
 	uint64_t most = evidence->seen_drops;
 	usec_t now = judge_now(judge);
@@ -42,10 +43,11 @@ static void note(struct judge *judge, struct link_evidence *evidence, const stru
 	struct drop drop = { .at = now,
 			     .back_at = evidence->times.down_since ? 0 : now,
 			     .count = most - evidence->known_drops };
-	bool is_confirmed = evidence->confirmed_at && now - evidence->confirmed_at < BOOT_SPAN;
+	bool is_confirmed = evidence->confirmed_at && since - evidence->confirmed_at < BOOT_SPAN;
 	uint64_t most_excused = is_confirmed ? EXCUSED_DROPS_MAX : DROPS_OF_BOOT;
 
-	if (now < evidence->excused_until && evidence->excused_drops + drop.count <= most_excused) {
+	if (since < evidence->excused_until &&
+	    evidence->excused_drops + drop.count <= most_excused) {
 		evidence->excused_drops += drop.count;
 		evidence->times.restarting_at = now;
 	} else {
@@ -68,15 +70,21 @@ void drops_note_down(struct judge *judge, struct link_evidence *evidence,
 	/* A counter has told of this drop already, while the link was thought to be up. */
 	if (++evidence->seen_drops <= evidence->known_drops && last && !last->settled)
 		last->back_at = 0;
-	note(judge, evidence, link);
+	note(judge, evidence, link, judge_now(judge));
 }
 
 /* Whether only the length of its outage can tell, since its nodes were not seen to stay alive. */
 static bool may_have_rebooted(const struct judge *judge, const struct link_evidence *evidence,
 			      const struct link_ends *link)
 {
+	const struct link_times *times = &evidence->times;
+
 	for (const struct port_view *end = link->end; end < link->end + 2; end++) {
-		bool node_in_sight = end->is_discovered && !end->cut_off &&
+		/* The restart of another shard's switch shows only to that shard. */
+		bool was_lost = end->is_switch && end->role == PORT_ELSEWHERE &&
+				(times->sighted_at > times->down_since ||
+				 judge_now(judge) - end->heard_at >= REBOOT_TIME);
+		bool node_in_sight = end->is_discovered && !end->cut_off && !was_lost &&
 				     node_subject(end, &(struct subject){ 0 });
 
 		if (!end->is_local && !node_in_sight)
@@ -111,7 +119,8 @@ void drops_take(struct judge *judge, struct link_evidence *evidence, const struc
 	evidence->counted_drops[end] += rises->link_downs;
 	if (rises->link_downs)
 		evidence_mark_unsaved(judge, evidence, true);
-	note(judge, evidence, link);
+	/* An end that was long out of sight tells late of a restart that the other has shown. */
+	note(judge, evidence, link, is_long_gap(judge, rises) ? rises->from : judge_now(judge));
 }
 
 /* An end that has not answered since the link came back may yet show that it restarted. */

@@ -28,12 +28,11 @@ static void note_cleared(struct judge *judge, struct link_evidence *evidence,
 	evidence->cleared_to = rises->to;
 	restart_confirm(judge, evidence, evidence->cleared_from);
 	/* Another tool may zero the counters too, but the node then misses no reading. */
-	if (rises->to - rises->from <= settling_time(&judge->moment) ||
-	    !(node = node_evidence_at(judge, end)))
+	if (rises->to - rises->from <= settling_time(&judge->moment))
 		return;
-	/* A port that has only just been found may not be on its node's list yet. */
+	/* A port that has only just been found may not be on any node's list yet. */
 	drops_excuse(judge, evidence, evidence->cleared_from);
-	if (end_is_booting(judge, end))
+	if (!(node = node_evidence_at(judge, end)) || end_is_booting(judge, end))
 		return;
 	node->times.booted_at = judge_now(judge);
 	restart_of_node(judge, node, evidence->cleared_from, true);
