@@ -78,6 +78,7 @@ struct target {
 	const struct local_port *subnet; /* whose walk finds it; NULL if none does, or if retired */
 	bool listed;
 	struct address address; /* lid is 0 until it is resolved */
+	uint16_t saved_lid; /* an earlier run's, until this one has had a LID for it; else 0 */
 	usec_t described_at, found_at;
 	usec_t met_at; /* when a walk met it as a new node; 0 if an earlier run did */
 	bool displaced; /* it was first met at a cable that had led to another node */
@@ -235,6 +236,12 @@ const char *target_text(const struct target *target, char text[TARGET_TEXT_MAX])
 static inline bool port_is_cabled(const struct port *port)
 {
 	return port->peer && port->peer->peer == port && !port->cable_forgotten;
+}
+
+/* Whether it ignores the probes that discovery sends through its cable, and is not excluded. */
+static inline bool port_bars_walks(const struct port *port)
+{
+	return port_is_cabled(port) && port->peer->mute_probes >= MUTE_PROBES && !port->excluded;
 }
 
 /* False if the counter has never been read. */

@@ -134,6 +134,7 @@ void fabric_count_retries(struct fabric *fabric, const struct port *port, uint64
 struct saved_port {
 	uint8_t node_type, peer_number;
 	bool linked;
+	uint16_t lid;
 	uint32_t resets, foreign_resets, saturations, stamp;
 	uint64_t node_guid, peer_guid, best_bandwidth;
 	char description[DESCRIPTION_MAX + 1];

@@ -93,6 +93,22 @@ static void a_leaf_that_comes_back_leaves_no_finding_on_its_hosts(void **state U
 	}
 }
 
+static void every_shard_soon_sees_past_a_switch_that_had_hung(void **state UNUSED)
+{
+	for (unsigned shard = 1; shard <= 3; shard++) {
+		struct sim *sim;
+
+		scene_begin((void **)&sim);
+		watch(sim, words_format("shard %u/3", shard).text);
+		SPINE(0)->node->silent = true;
+		sim_run(sim, 3 * HOUR);
+		SPINE(0)->node->silent = false;
+		sim_run(sim, SOON);
+		assert_true(sim_record(HOST(5))->target->found_at > sim->now - SOON);
+		sim_destroy(sim);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -101,6 +117,7 @@ int main(void)
 		cmocka_unit_test(no_shard_takes_a_quick_reboot_for_flapping),
 		cmocka_unit_test(exactly_one_shard_reports_a_hung_adapter),
 		cmocka_unit_test(a_leaf_that_comes_back_leaves_no_finding_on_its_hosts),
+		cmocka_unit_test(every_shard_soon_sees_past_a_switch_that_had_hung),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

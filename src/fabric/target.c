@@ -57,6 +57,7 @@ void fabric_set_lid(struct fabric *fabric, const struct target *target, uint16_t
 	change->was.number = address->lid;
 	change->is.number = address->lid = lid;
 	address->qp = 1;
+	edit_target(target)->saved_lid = 0;
 }
 
 void fabric_set_path(struct fabric *fabric, const struct target *target, struct address address)

@@ -267,6 +267,8 @@ void fabric_restore_port(struct fabric *fabric, const struct port *port,
 	raise_to(&own->saturations, saved->saturations);
 	raise_to(&own->restored_stamp, saved->stamp);
 	own->linked |= saved->linked;
+	if (!target->address.lid && lid_is_valid(saved->lid))
+		target->saved_lid = saved->lid;
 	if (!port->peer && saved->best_bandwidth > port->best_bandwidth)
 		own->best_bandwidth = saved->best_bandwidth;
 	if (!port->peer && saved->peer_guid)

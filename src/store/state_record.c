@@ -29,6 +29,7 @@ enum {
 	AT_FOREIGN_RESETS = 404,
 	AT_SATURATIONS = 408,
 	AT_PEER_PORT = 412,
+	AT_LID = 414,
 	AT_PEER_GUID = 416,
 	AT_BEST_BANDWIDTH = 424,
 	AT_NODE_GUID = 432,
@@ -87,6 +88,7 @@ static void encode_port(uint8_t *record, const struct port *port)
 		record[AT_PEER_PORT] = port->peer->number;
 		put(record + AT_PEER_GUID, 8, port->peer->target->guid);
 	}
+	put(record + AT_LID, 2, target->address.lid ? target->address.lid : target->saved_lid);
 	put(record + AT_BEST_BANDWIDTH, 8, port->best_bandwidth);
 	put(record + AT_NODE_GUID, 8, target->node.node_guid);
 	memcpy(record + AT_DESCRIPTION, target->description,
@@ -184,6 +186,7 @@ static void decode_port(const uint8_t *record, struct saved_port *saved)
 		.node_type = record[AT_TYPE],
 		.peer_number = record[AT_PEER_PORT],
 		.linked = record[AT_LINKED],
+		.lid = (uint16_t)get(record + AT_LID, 2),
 		.resets = get32(record + AT_RESETS),
 		.foreign_resets = get32(record + AT_FOREIGN_RESETS),
 		.saturations = get32(record + AT_SATURATIONS),

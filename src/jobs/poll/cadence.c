@@ -35,7 +35,13 @@ unsigned cadence_groups(const struct fabric *fabric, const struct port *port)
 	 */
 	if (port->roles)
 		return is_left_to_discovery(fabric, port) ? counters : counters | BIT(GROUP_LINK);
-	if (!port_is_cabled(port) || !(port->peer->roles & ROLES_NAMED))
+	if (!port_is_cabled(port))
+		return 0;
+	/* SMPs to a node that ignores them are rationed, until it shows by PerfMgt that it is back.
+	 */
+	if (port_bars_walks(port) && port->target->failures)
+		return BIT(GROUP_LINK);
+	if (!(port->peer->roles & ROLES_NAMED))
 		return 0;
 	/* It is only a monitored port's peer, which fetches read unless they are too large. */
 	if (fabric->config->listed.count + fabric->locals.count > fabric->config->fresh_limit)

@@ -68,8 +68,9 @@ static void retry_behind(struct poll_job *poll, const struct local_port *local, 
 			continue;
 		if (distrust) {
 			polled->path_stale = target->address.lid;
-			polled->checked_at = polled->sa_asked_at = 0;
+			polled->checked_at = 0;
 		}
+		polled->sa_asked_at = 0;
 		if (target->failures || !target->seen || polled->wanted)
 			schedule_soon(poll, polled);
 	}
@@ -127,6 +128,12 @@ static void target_changed(struct poll_job *poll, struct polled *polled,
 		if (target->node.type == NODE_SWITCH && change->port->roles & ROLE_FOUND &&
 		    link_is_up(&change->was.link) && !link_is_up(&change->is.link))
 			schedule_want(poll, change->port, BIT(GROUP_LINK));
+		break;
+	case CHANGE_CABLE:
+		/* No sweep visits another shard's node, so its first visit is asked for here. */
+		if (change->port->mute_probes == MUTE_PROBES && port_is_cabled(change->port) &&
+		    port_bars_walks(change->port->peer) && !change->port->peer->roles)
+			schedule_want(poll, change->port->peer, BIT(GROUP_LINK));
 		break;
 	case CHANGE_LINK_DOUBTED:
 		schedule_want(poll, change->port, BIT(GROUP_LINK));

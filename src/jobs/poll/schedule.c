@@ -264,6 +264,12 @@ static void resolved(struct poll_job *poll, struct polled *polled, int error)
 	if (polled->state != POLLED_RESOLVING)
 		return;
 	poll->resolving--;
+	/* With no manager, LIDs stay as they are. The identity check makes an old one safe. */
+	if (error == -EHOSTDOWN && polled->target->saved_lid) {
+		fabric_set_lid(poll->job.fabric, polled->target, polled->target->saved_lid);
+		polled->path_stale = true;
+		error = 0;
+	}
 	if (error) {
 		/* The walk has missed it too, so the subnet manager is not to blame. */
 		fail(poll, polled, eludes_walks(polled->target) ? -EADDRNOTAVAIL : error);
