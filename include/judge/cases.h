@@ -270,6 +270,7 @@ struct node_case {
 	bool is_switch, booting;
 	bool has_one_cable; /* it looks down, and its links are the planes of that */
 	bool is_down; /* it has that finding, as of the rule before */
+	bool had_time_to_boot; /* while it had that finding, or was out of sight before */
 	struct node_times times;
 
 	/* How many of its links are each of these. */

@@ -42,6 +42,7 @@ struct port_view {
 	bool lost; /* down, although a cable is expected */
 	/* Of its node. REACH_FAILING: it is not read, but the fault may well lie elsewhere. */
 	enum { REACH_UNKNOWN, REACH_ANSWERS, REACH_FAILING, REACH_SILENT } reach;
+	bool failed_once; /* only one visit has failed, and the next has yet to end */
 	bool cut_off; /* the local port that would reach it does not work */
 	usec_t joined_at; /* when the node came to a fabric that was known already; or 0 */
 	usec_t heard_at; /* the node's latest reply */

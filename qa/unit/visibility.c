@@ -61,6 +61,81 @@ SCENE(a_drop_behind_a_hung_switch_may_have_been_a_reboot)
 	assert_no_finding_at(sim, CAUSE_FLAPPING, HOST(5));
 }
 
+SCENE(a_hung_switch_that_counts_its_neighbours_restart_late_has_no_drop)
+{
+	watch(sim, "limit drops 1");
+	SPINE(0)->node->silent = true;
+	sim_run(sim, SOON);
+	sim_kill(sim);
+	power(LEAF(0, 0), sim_hold);
+	sim_run(sim, 2 * MINUTE);
+	power(LEAF(0, 0), sim_release);
+	sim_clear_node(LEAF(0, 0)->node);
+	restart_agent(sim, SEC);
+	sim_run(sim, 20 * MINUTE);
+	SPINE(0)->node->silent = false;
+	assert_no_finding_at(sim, CAUSE_FLAPPING, SPINE(1));
+}
+
+SCENE(a_switch_that_was_only_cut_off_does_not_go_on_standing_for_a_dead_one)
+{
+	watch(sim, "");
+	power(LEAF(1, 0), sim_hold);
+	bounce(SPINE(1), 20 * SEC);
+	assert_only(SWITCH_DOWN, SPINE(0));
+	sim_run(sim, SOON);
+	assert_only(SWITCH_DOWN, LEAF(1, 0));
+}
+
+SCENE(ports_are_read_where_they_were_if_the_agent_restarts_with_no_manager)
+{
+	watch(sim, "");
+	HOST(5)->node->mkey = 0x5ec2e7;
+	sim->manager[0].running = false;
+	restart_agent(sim, SEC);
+	sim_run(sim, 5 * MINUTE);
+	assert_string_equal(causes_of(sim, false), "sm_down");
+
+	SPINE(0)->node->silent = true;
+	restart_agent(sim, SEC);
+	sim_count(HOST(6), C_ERR_RCV, 3);
+	sim_run(sim, SOON);
+	assert_int_equal(total_of(HOST(6), C_ERR_RCV), 3);
+	assert_true(sim_record(HOST(6))->read_at[GROUP_ERRORS] > sim->now - SOON);
+}
+
+SCENE(a_saved_lid_that_another_port_has_taken_gives_none_of_its_counts)
+{
+	uint16_t lid = HOST(5)->lid;
+
+	LIST("", HOST(5));
+	sim_run(sim, SOON);
+	sim_kill(sim);
+	sim_set_lid(HOST(5), HOST(6)->lid);
+	sim_set_lid(HOST(6), lid);
+	sim_count(HOST(6), C_ERR_RCV, 500);
+	sim->manager[0].running = false;
+	restart_agent(sim, SEC);
+	sim_run(sim, 5 * MINUTE);
+	assert_string_equal(causes_of(sim, false), "sm_down");
+	assert_int_equal(total_of(HOST(5), C_ERR_RCV), 0);
+	sim->manager[0].running = true;
+	sim_run(sim, SOON);
+	assert_int_equal(unjudged(sim), 0);
+}
+
+SCENE(a_clock_that_was_set_back_just_before_does_not_shorten_an_absence)
+{
+	watch(sim, "limit drops 1");
+	sim_run(sim, 10 * MINUTE + SEC);
+	sim_jump_wall_clock(sim, -100 * SEC);
+	sim_run(sim, 100 * MSEC);
+	sim_kill(sim);
+	bounce(HOST(5), 2 * MINUTE);
+	restart_agent(sim, SEC);
+	assert_no_finding_at(sim, CAUSE_FLAPPING, HOST(5));
+}
+
 SCENE(a_reboot_excuses_ten_minutes_whether_or_not_the_agent_runs)
 {
 	watch(sim, "limit drops 1");
@@ -257,6 +332,11 @@ int main(void)
 		SCENE_TEST(errors_of_training_out_of_sight_do_not_count_but_later_ones_do),
 		SCENE_TEST(a_host_that_went_down_out_of_sight_may_have_rebooted),
 		SCENE_TEST(a_drop_behind_a_hung_switch_may_have_been_a_reboot),
+		SCENE_TEST(a_hung_switch_that_counts_its_neighbours_restart_late_has_no_drop),
+		SCENE_TEST(a_switch_that_was_only_cut_off_does_not_go_on_standing_for_a_dead_one),
+		SCENE_TEST(ports_are_read_where_they_were_if_the_agent_restarts_with_no_manager),
+		SCENE_TEST(a_saved_lid_that_another_port_has_taken_gives_none_of_its_counts),
+		SCENE_TEST(a_clock_that_was_set_back_just_before_does_not_shorten_an_absence),
 		SCENE_TEST(a_reboot_excuses_ten_minutes_whether_or_not_the_agent_runs),
 		SCENE_TEST(a_host_may_have_stayed_down_while_the_agent_was_away),
 		SCENE_TEST(a_drop_counts_once_if_the_agent_restarts_while_the_link_is_down),

@@ -93,13 +93,18 @@ void fabric_set_link(struct fabric *fabric, const struct port *port, const struc
 
 	if (!store_link(fabric, port, link, at))
 		return;
+
 	/* A link trains anew only after being down, however briefly. */
-	if (flipped || (old.state && link_bandwidth(&old) != link_bandwidth(link))) {
+	bool trained = flipped || (old.state && link_bandwidth(&old) != link_bandwidth(link));
+	bool moved_on = old.state && old.state != link->state;
+
+	if (trained) {
 		edit_port(port)->mute_probes = 0;
 		fabric_doubt_peer(fabric, port);
-		if (port_is_cabled(port) && port->peer->read_at[GROUP_LINK] < at)
-			fabric_doubt_link(fabric, port->peer);
 	}
+	/* Whatever one end has done, the other has too, and may not be read again for long. */
+	if ((trained || moved_on) && port_is_cabled(port) && port->peer->read_at[GROUP_LINK] < at)
+		fabric_doubt_link(fabric, port->peer);
 	if (old.lanes_supported != link->lanes_supported ||
 	    old.speeds_supported != link->speeds_supported)
 		writer_of(fabric)->expected_rates_stale = true;

@@ -142,6 +142,7 @@ static void look_at_reach(const struct fabric *fabric, const struct port *port,
 			       (!target->subnet && via->sm.failures) ||
 			       target_is_shadowed(fabric, target);
 
+		view->failed_once = target->failures == 1;
 		view->reach = excused ? REACH_FAILING : REACH_SILENT;
 	}
 }

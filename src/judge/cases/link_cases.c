@@ -62,11 +62,15 @@ static uint32_t causes_of_duplicate(const struct link_ends *link)
 
 /*
  * A node's finding may end on readings of its links that are older than its recovery. So a link
- * that is not down is read once more before it gets a finding that the node's has stood for.
+ * that is not down is read once more before it gets a finding that the node's has stood for. One
+ * that is down waits for the next run, in which the node at its other end is no longer hidden.
  */
 static bool is_just_released(const struct judge *judge, const struct link_evidence *evidence,
 			     enum finding_cause cause)
 {
+	if (cause == CAUSE_DOWN)
+		return evidence->covered_at && evidence->covered_at >= judge->ran_at &&
+		       !judge->moment.concluding;
 	return (cause == CAUSE_INACTIVE || cause == CAUSE_UNREACHABLE) &&
 	       !is_past(&judge->moment, evidence->covered_at, 1);
 }

@@ -134,7 +134,8 @@ int link_silent_end(const struct moment *moment, const struct link_times *times,
 		return -1;
 	for (int i = 0; i < 2; i++) {
 		const struct port_view *end = &link->end[i];
-		bool silent = end_is_silent(end) && end->reach == REACH_SILENT;
+		/* The next visit may have to wait long for the SA, which knows of a new LID. */
+		bool silent = end_is_silent(end) && end->reach == REACH_SILENT && !end->failed_once;
 
 		if (silent && is_past(moment, end->heard_at, SILENT_FOR) &&
 		    is_witnessed(moment, times, end, &link->end[!i]))

@@ -116,7 +116,8 @@ void link_follow(struct judge *judge, struct link_evidence *evidence, const stru
 	if (end_is_failing(a) && end_is_failing(b))
 		times->unwitnessed_at = now;
 	/* Another shard's end is never seen to fail, so it is no witness until a walk hears it. */
-	if (b->role == PORT_ELSEWHERE && b->heard_at < times->silent_since)
+	if (b->role == PORT_ELSEWHERE &&
+	    (b->reach >= REACH_FAILING || b->heard_at < times->silent_since))
 		times->unwitnessed_at = now;
 	if (a->cut_off && b->cut_off)
 		times->cut_off_at = now;

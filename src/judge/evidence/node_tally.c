@@ -49,7 +49,11 @@ static void count_state(const struct judge *judge, struct node_case *seen,
 		seen->down_behind = true;
 	} else if (link->state == STATE_DOWN) {
 		seen->may_be_booting |= may_be_booting(judge, own) || may_be_booting(judge, far);
-		count_fall(seen, link, far, down_since ? down_since : judge_now(judge));
+		/* Another shard's link has no evidence here, and is taken to have fallen with ours.
+		 */
+		if (!down_since)
+			down_since = seen->times.fell_at ? seen->times.fell_at : judge_now(judge);
+		count_fall(seen, link, far, down_since);
 	} else if (is_up_since(own, since) || is_up_since(far, since)) {
 		seen->up++;
 	} else if (link->count == 2 && is_answering(far)) {
@@ -164,7 +168,8 @@ void node_follow(struct judge *judge, struct node_evidence *node, struct node_ca
 	if (looks_down && !down)
 		node->missed_from =
 			seen->heard_at ? seen->heard_at + judge->moment.settings.interval : 0;
-	if (down && time_down(judge, node, down) >= REBOOT_TIME)
+	seen->had_time_to_boot = down && time_down(judge, node, down) >= REBOOT_TIME;
+	if (seen->had_time_to_boot)
 		restart_of_node(judge, node, down->changed_at, false);
 }
 

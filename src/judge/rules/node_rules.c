@@ -78,6 +78,10 @@ bool node_is_undecided(const struct node_case *seen)
 struct diagnosis diagnose_node_down(const struct node_case *seen, UNUSED const struct finding *open)
 {
 	usec_t back_since = seen->times.back_since;
+	/* A switch that is back so soon had only lost its way to us, and has no links to bring up.
+	 */
+	bool was_only_cut_off = seen->is_switch && !seen->had_time_to_boot && !seen->booting;
+	usec_t grace = was_only_cut_off ? settling_time(seen->moment) : BOOT_TIME;
 
 	/* A link that was down long before does not date the node's fault. */
 	if (node_looks_down(seen))
@@ -89,7 +93,7 @@ struct diagnosis diagnose_node_down(const struct node_case *seen, UNUSED const s
 	if (back_since && seen->sound + seen->foreign == seen->links)
 		return (struct diagnosis){ .verdict = SOUND,
 					   .at = usec_max(back_since, seen->up_at) };
-	if (back_since && has_passed(seen->moment, back_since, BOOT_TIME))
+	if (back_since && has_passed(seen->moment, back_since, grace))
 		return (struct diagnosis){ .verdict = SOUND };
 	return (struct diagnosis){ .verdict = CANNOT_TELL };
 }
@@ -119,8 +123,10 @@ static void word_down(const struct node_case *seen, UNUSED const struct finding 
 static struct diagnosis diagnose_silent(const struct node_case *seen,
 					UNUSED const struct finding *open)
 {
-	/* A node of one link is left to that link's rule, which names both ends. */
-	bool all_silent = seen->links > 1 && seen->silent + seen->down == seen->links;
+	/* A node of one link, or one silent adapter, is left to the link's rule, which names both
+	 * ends. */
+	unsigned signs = seen->is_switch ? seen->links : seen->silent;
+	bool all_silent = signs > 1 && seen->silent + seen->down == seen->links;
 	/* So is a host whose other adapters may be silent only because their switch is, or just
 	 * was. */
 	bool excused = !seen->is_switch && (seen->hidden || seen->unwitnessed);
