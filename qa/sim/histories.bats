@@ -35,6 +35,16 @@ load ../fabric/helpers
 	done
 }
 
+@test "evidence that is old, late or another shard's blames nothing" {
+	local seed
+
+	for seed in 1029777 7120538 10001803 10022634 11012426 11038667 11071300 12052984 12058705 \
+		12155466 12173632 14012056 15014010 15014874 15031114 15039962 15048474 15107962 \
+		15150576 15160344 15189722 16002218 17014941; do
+		"$BUILD/histories" $seed 1
+	done
+}
+
 @test "a history replays the same way each time" {
 	"$BUILD/histories" 7 >"$BATS_TEST_TMPDIR/first"
 	"$BUILD/histories" 7 | cmp - "$BATS_TEST_TMPDIR/first"

@@ -267,15 +267,20 @@ static unsigned serve_record(struct sim_port *manager, unsigned attribute, uint8
 	return 0;
 }
 
-bool sim_answer_sa(struct sim_port *end, struct sim_packet *packet)
+bool sim_has_sa(const struct sim_port *end)
 {
 	const struct sim_manager *manager = &end->node->sim->manager[end->node->subnet];
+
+	return manager->port == end && manager->running;
+}
+
+bool sim_answer_sa(struct sim_port *end, struct sim_packet *packet)
+{
 	unsigned attribute = (unsigned)sim_get(packet->mad + 16, 2);
 	uint8_t *record = packet->mad + SA_DATA;
 
 	end->node->sim->manager_queries++;
-	if (manager->port != end || !manager->running ||
-	    (end->node->sim->selective_sa && attribute != 0x35))
+	if (!sim_has_sa(end) || (end->node->sim->selective_sa && attribute != 0x35))
 		return false;
 	sim_put(packet->mad + 4, 2,
 		attribute == 0x35 ? serve_path(end, record) : serve_record(end, attribute, record));

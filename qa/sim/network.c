@@ -148,7 +148,8 @@ struct sim_node *sim_answer(struct sim *sim, struct sim_packet *packet)
 	/* Two limited members cannot talk, not even a port with itself. */
 	if (packet->local->limited && end != sim->manager[end->node->subnet].port)
 		return NULL;
-	if (sim_chance(sim, sim->faults.busy))
+	/* An SA that is not there cannot even say that it is busy. */
+	if (sim_chance(sim, sim->faults.busy) && (packet->mad[1] != 0x03 || sim_has_sa(end)))
 		packet->mad[5] = STATUS_BUSY;
 	else if (packet->mad[1] == 0x04)
 		sim_answer_pma(end, packet);

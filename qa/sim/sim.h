@@ -277,6 +277,7 @@ void sim_answer_pma(struct sim_port *end, struct sim_packet *packet);
 /* management.c. These return whether there is a reply. */
 
 bool sim_answer_smp(struct sim_packet *packet, struct sim_node **node);
+bool sim_has_sa(const struct sim_port *end);
 bool sim_answer_sa(struct sim_port *end, struct sim_packet *packet);
 /* A switch's trap has told the manager that a link has changed. */
 void sim_begin_heavy_sweep(struct sim *sim);

@@ -2,22 +2,39 @@
 /* What can be said of findings amid random counts and faults: each needs something to point to. */
 #include "history.h"
 
+/* As docs/reference/limits.md has it. No other counter gives any finding, unless it saturates. */
+static bool shows(enum counter counter, enum finding_cause cause)
+{
+	bool is_lost_block = counter == C_FEC_UNCORR_BLOCK || counter >= C_FEC_UNCORR_LANE;
+
+	switch (counter) {
+	case C_ERR_SYM:
+	case C_LINK_RECOVERS:
+	case C_ERR_RCV:
+	case C_ERR_LOCALINTEG:
+	case C_ERR_EXCESS_OVR:
+		return cause == CAUSE_ERRORS;
+	case C_LINK_DOWNED:
+		return cause == CAUSE_FLAPPING;
+	case C_XMT_DISCARDS:
+		return cause == CAUSE_DISCARDS;
+	case C_XMT_WAIT:
+		return cause == CAUSE_CONGESTED;
+	case C_ERR_XMTCONSTR:
+	case C_ERR_RCVCONSTR:
+		return cause == CAUSE_VIOLATIONS;
+	default:
+		return is_lost_block && (cause == CAUSE_ERRORS || cause == CAUSE_BER);
+	}
+}
+
 static bool has_counted(const struct sim_port *port, enum finding_cause cause)
 {
 	for (enum counter c = 0; c < COUNTERS; c++) {
 		const struct sim_counter *counter = &port->counter[c];
-		enum finding_cause shows = c == C_LINK_DOWNED			 ? CAUSE_FLAPPING
-					   : c == C_XMT_DISCARDS		 ? CAUSE_DISCARDS
-					   : c == C_XMT_WAIT			 ? CAUSE_CONGESTED
-					   : c >= C_XMT_BYTES && c <= C_RCV_PKTS ? CAUSE_NONE
-										 : CAUSE_ERRORS;
 
-		if (cause == CAUSE_VIOLATIONS && (c == C_ERR_XMTCONSTR || c == C_ERR_RCVCONSTR))
-			shows = cause;
-		if (cause == CAUSE_BER && (c == C_FEC_UNCORR_BLOCK || c >= C_FEC_UNCORR_LANE))
-			shows = cause;
 		if (cause == CAUSE_SATURATED ? counter->truth >= sim_narrow_max(c)
-					     : cause == shows && counter->changed_at > SIM_EPOCH)
+					     : shows(c, cause) && counter->changed_at > SIM_EPOCH)
 			return true;
 	}
 	return false;

@@ -214,6 +214,7 @@ static void play(struct site *site)
 		step(site);
 	align_shards(site);
 	faults_repair(site);
+	verdicts_check(site);
 	while (!sim->violation[0] && site->agenda.count)
 		step(site);
 	if (!sim->violation[0])
