@@ -52,7 +52,7 @@ struct link_evidence {
 	ARRAY(struct presumed_restart) restarts;
 	usec_t cleared_from, cleared_to; /* between which an end's counters were last zeroed */
 	usec_t confirmed_at; /* of the latest sign that an end restarted */
-	usec_t excused_until;
+	usec_t restarted_at, excused_until; /* the latest restart, and the end of its excuse */
 	uint64_t excused_drops; /* since that excuse began */
 	usec_t intended_at[INTENDED_DROPS_MAX]; /* drops excused as such, the newest first; or 0 */
 
@@ -200,8 +200,14 @@ bool node_is_plainly_alive(struct judge *judge, const struct node_evidence *node
 
 /* --- coverage.c */
 
-/* Takes over from an earlier run, which had watched since that wall time, and had that doubt. */
-void watch_resume(struct judge *judge, usec_t since, usec_t doubt, usec_t absence);
+/* What a run leaves open when it ends, each as a length of time; or 0. */
+struct doubt_ages {
+	usec_t doubt; /* the oldest that has no finding */
+	usec_t unchecked; /* since an earlier run stopped, while this one has yet to read all */
+};
+
+/* Takes over from an earlier run, which had watched since that wall time. */
+void watch_resume(struct judge *judge, usec_t since, struct doubt_ages earlier, usec_t absence);
 /* Before each run of the rules. */
 void watch_begin_run(struct judge *judge);
 /*

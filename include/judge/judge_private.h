@@ -37,8 +37,7 @@ struct judge {
 		usec_t since_earlier_run; /* judge_watched_since() of that, if it ended lately; or 0
 					   */
 		usec_t absence; /* how long ago it ended; 0 if that is not known */
-		/* The age of the oldest doubt, now and as the earlier run ended; 0 for none. */
-		usec_t doubt, earlier_doubt;
+		struct doubt_ages ages, earlier; /* now, and as the earlier run ended */
 		bool saved_doubt; /* the history file has one */
 		usec_t broken_at; /* when a link last proved not to have been watched, or 0 */
 		usec_t configured_at;

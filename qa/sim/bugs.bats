@@ -57,7 +57,7 @@ with_bug() {
 }
 
 @test "caught: counting the drops of a host that reboots" {
-	with_bug src/judge/evidence/drops.c 'if (now < evidence->excused_until &&' 'if (false &&'
+	with_bug src/judge/evidence/drops.c 'if (since < evidence->excused_until &&' 'if (false &&'
 	[[ $output == *"a false alarm: flapping"* ]]
 }
 
@@ -83,7 +83,7 @@ with_bug() {
 }
 
 @test "caught: claiming the time in which a link was down with no finding" {
-	with_bug src/judge/evidence/coverage.c 'doubtful_since > longest_hold' 'doubtful_since < 0' 27490
+	with_bug src/judge/evidence/coverage.c 'if (is_overdue ||' 'if (false ||' 27490
 	[[ $output == *"falsely healthy"* ]]
 }
 

@@ -99,19 +99,52 @@ SCENE(an_agent_that_keeps_dying_does_not_watch_a_lost_manager)
 	assert_true(watched_for(sim) < 3 * SOON);
 }
 
-SCENE(congestion_that_lay_within_a_gap_was_not_watched)
+SCENE(a_run_that_ends_before_the_manager_is_asked_does_not_close_the_absence)
 {
-	struct sim_port *port = LEAF(1, 2);
-
-	port->node->pm_caps |= PM_WIDE_ERRORS;
-	watch(sim, "");
-	sim_run(sim, HOUR);
-	sim_hold(HOST(0));
-	sim_count(port, C_XMT_WAIT, (uint64_t)(0.5 * HDR_BITS / 64 * 300));
-	sim_run(sim, 5 * MINUTE);
-	sim_release(HOST(0));
+	watch_and_die(sim);
+	sim->manager[0].running = false;
+	restart_agent(sim, 8 * MINUTE);
+	sim_run(sim, 500 * MSEC);
+	restart_agent(sim, SEC);
+	sim_run(sim, 15 * SEC);
+	sim->manager[0].running = true;
 	sim_run(sim, 2 * SOON);
+	assert_never_any();
 	assert_true(watched_for(sim) < 3 * SOON);
+}
+
+SCENE(but_on_a_sound_fabric_it_breaks_nothing)
+{
+	watch_and_die(sim);
+	for (usec_t run = 50 * MSEC; run < 30 * SEC; run *= 2) {
+		restart_agent(sim, MINUTE);
+		sim_run(sim, run);
+		restart_agent(sim, SEC);
+		sim_run(sim, 2 * SOON);
+		assert_true(watched_for(sim) > HOUR);
+	}
+}
+
+SCENE(nor_does_a_host_with_a_key_that_the_agent_lacks)
+{
+	watch(sim, "");
+	HOST(5)->node->mkey = 0x5ec2e7;
+	sim_run(sim, HOUR);
+	sim_kill(sim);
+	come_back_after(sim, MINUTE);
+	assert_never_any();
+	assert_true(watched_for(sim) > HOUR);
+}
+
+SCENE(a_link_that_is_down_at_the_start_is_not_watched_until_it_is_back)
+{
+	watch_and_die(sim);
+	sim_hold(HOST(5));
+	restart_agent(sim, 5 * MINUTE);
+	sim_run(sim, 15 * SEC);
+	sim_release(HOST(5));
+	sim_run(sim, SOON);
+	assert_true(watched_for(sim) < SOON + 2 * SEC);
 }
 
 SCENE(links_that_the_config_adds_were_not_watched_before)
@@ -330,7 +363,10 @@ int main(void)
 		SCENE_TEST(nor_was_one_that_ended_in_the_absence),
 		SCENE_TEST(one_that_is_too_short_for_a_finding_was),
 		SCENE_TEST(an_agent_that_keeps_dying_does_not_watch_a_lost_manager),
-		SCENE_TEST(congestion_that_lay_within_a_gap_was_not_watched),
+		SCENE_TEST(a_run_that_ends_before_the_manager_is_asked_does_not_close_the_absence),
+		SCENE_TEST(but_on_a_sound_fabric_it_breaks_nothing),
+		SCENE_TEST(nor_does_a_host_with_a_key_that_the_agent_lacks),
+		SCENE_TEST(a_link_that_is_down_at_the_start_is_not_watched_until_it_is_back),
 		SCENE_TEST(links_that_the_config_adds_were_not_watched_before),
 		SCENE_TEST(an_outage_that_the_history_has_let_go_is_not_claimed),
 		SCENE_TEST(errors_that_come_during_a_restart_are_judged),

@@ -14,7 +14,8 @@ struct reader {
 	struct judge *judge;
 	char *rest; /* of the line; NULL after its last field */
 	bool bad;
-	usec_t clock, wall, watched_since, doubt; /* of the last save */
+	usec_t clock, wall, watched_since; /* of the last save */
+	struct doubt_ages ages; /* likewise */
 	uint64_t serial;
 	/* Held apart, or a finding that a later line closes would seem to need them now. */
 	struct findings acks;
@@ -88,11 +89,12 @@ static void read_clock(struct reader *reader)
 	uint64_t serial = take_count(reader, HISTORY_NUMBER_MAX);
 	/* Earlier releases did not save these. */
 	usec_t watched_since = reader->rest ? take_time(reader) : 0;
-	usec_t doubt = reader->rest ? take_between(reader, 0, HISTORY_NUMBER_MAX) : 0;
+	usec_t doubt = reader->rest ? take_between(reader, 0, DAY) : 0;
+	usec_t unchecked = reader->rest ? take_between(reader, 0, DAY) : 0;
 
 	if (!reader->bad) {
 		reader->watched_since = watched_since;
-		reader->doubt = doubt;
+		reader->ages = (struct doubt_ages){ doubt, unchecked };
 		reader->clock = clock;
 		reader->wall = wall;
 		reader->serial = serial;
@@ -603,7 +605,7 @@ struct history_reading history_restore(struct judge *judge, const char *text, si
 	findings_reapply_acks(findings);
 	forget_stale_evidence(judge, absence_of(&reader));
 	/* A line that is lost may have been a finding's. */
-	watch_resume(judge, reading.damaged ? 0 : reader.watched_since, reader.doubt,
+	watch_resume(judge, reading.damaged ? 0 : reader.watched_since, reader.ages,
 		     absence_of(&reader));
 	judge_reconsider(judge);
 	return reading;

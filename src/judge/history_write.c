@@ -247,6 +247,19 @@ static void put_findings(FILE *out, struct judge *judge, bool whole)
 	}
 }
 
+static void put_clock(FILE *out, const struct judge *judge)
+{
+	const struct findings *findings = &judge->findings;
+	const struct doubt_ages *ages = &judge->watch.ages;
+
+	fprintf(out,
+		BEGIN "clock\t%" PRId64 "\t%" PRId64 "\t%" PRIu64 "\t%" PRId64 "\t%" PRId64
+		      "\t%" PRId64 "\n",
+		findings->now, findings->now + findings->wall_offset, findings->serial,
+		judge_watched_since(judge), usec_min(ages->doubt, DAY),
+		usec_min(ages->unchecked, DAY));
+}
+
 static void seal(char *line, const char *end)
 {
 	char digits[CHECKSUM_CHARS];
@@ -273,7 +286,7 @@ bool history_is_unsaved(const struct judge *judge)
 	return findings->entries_unsaved || findings->acks_unsaved ||
 	       findings->known_devices_unsaved || findings->serial != findings->saved_serial ||
 	       judge->evidence_unsaved || judge->watch.broken_at > judge->saved_at ||
-	       judge->watch.saved_doubt != (judge->watch.doubt > 0) ||
+	       judge->watch.saved_doubt != (judge->watch.ages.doubt > 0) ||
 	       findings->now - judge->saved_at >= CLOCK_GAP;
 }
 
@@ -287,10 +300,7 @@ char *history_save(struct judge *judge, bool whole, size_t *length)
 		abort();
 	if (whole)
 		fprintf(out, HISTORY_MAGIC "%d\n", HISTORY_VERSION);
-	fprintf(out,
-		BEGIN "clock\t%" PRId64 "\t%" PRId64 "\t%" PRIu64 "\t%" PRId64 "\t%" PRId64 "\n",
-		findings->now, findings->now + findings->wall_offset, findings->serial,
-		judge_watched_since(judge), usec_min(judge->watch.doubt, DAY));
+	put_clock(out, judge);
 	put_lists(out, findings, whole);
 	put_findings(out, judge, whole);
 	fputs(BEGIN HISTORY_END "\n", out);
@@ -301,7 +311,7 @@ char *history_save(struct judge *judge, bool whole, size_t *length)
 		false;
 	findings->saved_serial = findings->serial;
 	judge->evidence_unsaved = false;
-	judge->watch.saved_doubt = judge->watch.doubt > 0;
+	judge->watch.saved_doubt = judge->watch.ages.doubt > 0;
 	judge->saved_at = findings->now;
 	judge->saved_wall_offset = findings->wall_offset;
 	return text;

@@ -22,7 +22,7 @@ usec_t judge_watched_since(const struct judge *judge)
 	const struct findings *findings = &judge->findings;
 	usec_t since = watch->since_earlier_run;
 	/* What was in doubt as the earlier run ended may have stayed so until this one began. */
-	bool may_have_missed = watch->earlier_doubt && watch->earlier_doubt + watch->absence >
+	bool may_have_missed = watch->earlier.doubt && watch->earlier.doubt + watch->absence >
 							       longest_doubt(&judge->moment);
 
 	if (watch->broken_at || may_have_missed || !since)
@@ -31,12 +31,13 @@ usec_t judge_watched_since(const struct judge *judge)
 	return usec_max(since, findings->forgotten_until);
 }
 
-void watch_resume(struct judge *judge, usec_t since, usec_t doubt, usec_t absence)
+void watch_resume(struct judge *judge, usec_t since, struct doubt_ages earlier, usec_t absence)
 {
-	judge->watch.earlier_doubt = doubt;
+	judge->watch.earlier = earlier;
 	judge->watch.absence = usec_max(absence, 1);
 	/* If the clock was set back, there is no telling how long the agent was away. */
 	judge->watch.since_earlier_run = absence > -SEC && absence <= BRIDGED_MAX ? since : 0;
+	watch_begin_run(judge);
 }
 
 /* The time that the rises took; NEVER if it is not known. */
@@ -98,14 +99,24 @@ static bool is_early(const struct moment *moment, usec_t at)
 	return at - moment->started_at < settling_time(moment);
 }
 
+/* How long something that is wrong from the start may have been so before that. */
+static usec_t unseen_before_start(const struct watch *watch)
+{
+	return watch->absence + usec_max(watch->earlier.doubt, watch->earlier.unchecked);
+}
+
 void watch_begin_run(struct judge *judge)
 {
 	struct watch *watch = &judge->watch;
 
-	watch->doubt = 0;
-	/* Until all has been read again, the doubt of the earlier run may still hold. */
-	if (watch->earlier_doubt && is_early(&judge->moment, judge_now(judge)))
-		watch_doubt(judge, judge->moment.started_at);
+	watch->ages = (struct doubt_ages){ 0 };
+	if (!is_early(&judge->moment, judge_now(judge)))
+		return;
+	/* Until all has been read again, the absence is open, and so is the earlier run's doubt. */
+	watch->ages.unchecked =
+		unseen_before_start(watch) + judge_now(judge) - judge->moment.started_at;
+	if (watch->earlier.doubt)
+		watch->ages.doubt = watch->ages.unchecked;
 }
 
 bool watch_doubt(struct judge *judge, usec_t since)
@@ -113,11 +124,21 @@ bool watch_doubt(struct judge *judge, usec_t since)
 	struct watch *watch = &judge->watch;
 	usec_t age = usec_max(judge_now(judge) - since, 1);
 
-	/* What is in doubt from the start may have been so while the agent was away, and before. */
 	if (is_early(&judge->moment, since))
-		age += watch->absence + watch->earlier_doubt;
-	watch->doubt = usec_max(watch->doubt, age);
+		age += unseen_before_start(watch);
+	watch->ages.doubt = usec_max(watch->ages.doubt, age);
 	return age > longest_doubt(&judge->moment);
+}
+
+/* The first readings after a start put many a sound link in doubt, only for not being read yet. */
+static bool shows_fault(const struct link_evidence *evidence, const struct link_ends *link)
+{
+	const struct link_times *times = &evidence->times;
+
+	for (const struct port_view *end = link->end; end < link->end + link->count; end++)
+		if (end_is_silent(end) && !end->failed_once && (end->mute_peer || !end->heard_at))
+			return true;
+	return times->down_since || times->inactive_since || times->slow_since;
 }
 
 void watch_follow(struct judge *judge, struct link_evidence *evidence, const struct link_ends *link,
@@ -134,12 +155,17 @@ void watch_follow(struct judge *judge, struct link_evidence *evidence, const str
 	if (!evidence->doubtful_since)
 		evidence->doubtful_since = moment->now;
 
-	/* The first readings after a start put many a sound link in doubt, but only for a moment.
+	usec_t lasted = moment->now - evidence->doubtful_since,
+	       interval = moment->settings.interval;
+	bool is_overdue = watch_doubt(judge, evidence->doubtful_since) &&
+			  (shows_fault(evidence, link) || lasted > settling_time(moment));
+	/* A silence that outlasts the finding that stood for it is no new one, but a part of that.
 	 */
-	bool is_real = evidence->times.silent_since ||
-		       moment->now - evidence->doubtful_since > settling_time(moment);
+	bool follows_finding =
+		evidence->sick_at && evidence->doubtful_since - evidence->sick_at < interval;
 
-	if (watch_doubt(judge, evidence->doubtful_since) && is_real)
+	if (is_overdue ||
+	    (follows_finding && evidence->times.silent_since && lasted > interval + 2 * SEC))
 		watch_break(judge);
 }
 

@@ -78,14 +78,10 @@ void waits_take(struct judge *judge, struct stall *stall, uint32_t port,
 	if (!end->bandwidth && !end_is_judged_by_ticks(&judge->moment, end))
 		return;
 	if (port_is_stalled(judge, end, rises)) {
-		if (!going_on)
-			stall->since = rises->from;
 		/* Over a long gap, ports' means may be of different times, and show a false root.
-		 * So that wait can get no finding, and its time must not pass for watched. */
-		if (!going_on && is_long_gap(judge, rises)) {
-			stall->since = rises->to;
-			watch_break(judge);
-		}
+		 */
+		if (!going_on)
+			stall->since = is_long_gap(judge, rises) ? rises->to : rises->from;
 		stall->until = rises->to;
 		stall->rate = wait_rate(rises);
 	} else if (going_on && end->saturated & BIT(C_XMT_WAIT)) {
