@@ -19,6 +19,7 @@
 #define PORT_COUNTERS_END (C_QP1_DROP + 1)
 
 struct polled_port {
+	usec_t belied_since; /* the SA and the far end have differed on its link; or 0 */
 	uint16_t want; /* groups that the next visit reads */
 	uint16_t failed_resets;
 	unsigned refused; /* attributes */

@@ -4,6 +4,7 @@
 
 #define PERIOD_MIN (50 * MSEC)
 #define BURST_PERIOD_MIN SEC
+#define SA_LAG_MAX (30 * SEC) /* three of OpenSM's sweeps */
 #define PACKET_BYTES_MIN 24
 #define UNKNOWN_BANDWIDTH 12500000000 /* 4x EDR; faster ports all have 64-bit counters */
 
@@ -92,7 +93,14 @@ static bool is_belied_by_peer(const struct visit *visit, const struct task *task
 
 static void commit_link(struct visit *visit, const struct task *task)
 {
-	if (is_belied_by_peer(visit, task))
+	usec_t now = visit->fabric->now, *since = &task->own->belied_since;
+
+	if (!is_belied_by_peer(visit, task))
+		*since = 0;
+	else if (!*since)
+		*since = now;
+	/* If the SA keeps to its word for longer, the cable now leads elsewhere. */
+	if (*since && now - *since < SA_LAG_MAX)
 		fabric_doubt_link(visit->fabric, task->port->peer);
 	else
 		fabric_set_link(visit->fabric, task->port, &task->link.link,
