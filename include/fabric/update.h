@@ -165,7 +165,8 @@ bool fabric_recall(struct fabric *fabric, const struct target *target);
 /*
  * A walk from this local port has reached the target's cable and got no answer. If the local port
  * that first found the target has stopped working, this one takes the target over. Otherwise we
- * could not tell a silent target from our own dead port.
+ * could not tell a silent target from our own dead port. It also does if it is cabled to the
+ * target.
  */
 void fabric_take_over(struct fabric *fabric, const struct target *target,
 		      const struct local_port *subnet);

@@ -280,6 +280,7 @@ struct node_case {
 	unsigned hidden; /* behind a switch that is down, silent or booting */
 	unsigned stale; /* not read since the node's last fall, from a far end that could tell */
 	unsigned foreign; /* not sound, not known to be down, and wholly another shard's */
+	unsigned to_lost_switch; /* down, and the switch at its far end does not answer */
 	unsigned restless; /* with UNCONFIRMED_RESTARTS_MAX restarts */
 
 	/* Whether any of them is so. */
@@ -290,6 +291,7 @@ struct node_case {
 	bool local, failing, cut_off, discovered, elsewhere, ripe_silence;
 
 	usec_t up_at; /* when the last of its links came back, and answered */
+	usec_t cut_off_at; /* when no local port last had a way to a link that is seen down */
 	usec_t heard_at, down_since, all_down_since, silent_since, restless_since;
 	uint32_t port; /* one of its own */
 	uint32_t fallen[2]; /* the ends of one that is witnessed_down */

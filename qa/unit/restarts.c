@@ -173,6 +173,46 @@ SCENE(one_rail_of_a_host_that_answers_is_not_blamed_on_power)
 			    causes[CAUSE_DOWN].remedy);
 }
 
+SCENE(a_locked_host_that_moves_to_another_port_does_not_stay_down)
+{
+	struct sim_port *spare = HOST(6)->peer;
+
+	sim_pull(HOST(6));
+	HOST(5)->node->mkey = 0x5ec2e7;
+	LIST("", HOST(5));
+	sim_run(sim, 2 * MINUTE);
+	sim_pull(HOST(5));
+	sim_run(sim, 2 * MINUTE);
+	sim_plug(HOST(5), spare);
+	sim_run(sim, 5 * MINUTE);
+	assert_sound();
+}
+
+SCENE(a_switch_that_is_back_soon_stands_for_its_late_hosts)
+{
+	watch(sim, "");
+	power(LEAF(1, 0), sim_hold);
+	sim_run(sim, 45 * SEC);
+	sim_release(LEAF(1, 5));
+	sim_run(sim, 40 * SEC);
+	for (unsigned number = 1; number <= 4; number++)
+		sim_release(LEAF(1, number));
+	sim_run(sim, 5 * MINUTE);
+	assert_string_equal(causes_of(sim, false), "switch_down");
+}
+
+SCENE(each_of_two_reboots_in_a_row_excuses_its_own_drops)
+{
+	watch(sim, "limit drops 1");
+	for (unsigned reboot = 0; reboot < 2; reboot++) {
+		bounce(HOST(5), 2 * MINUTE);
+		sim_run(sim, 30 * SEC);
+		bounce(HOST(5), 5 * SEC);
+		sim_run(sim, 2 * MINUTE);
+	}
+	assert_null(sim_finding(sim, CAUSE_FLAPPING, HOST(5)));
+}
+
 SCENE(an_sa_that_lags_behind_a_locked_host_makes_no_second_drop)
 {
 	watch(sim, "");
@@ -202,6 +242,9 @@ int main(void)
 		SCENE_TEST(a_host_that_stays_at_sdr_after_its_boot_is_degraded),
 		SCENE_TEST(training_explains_some_errors_and_the_history_has_them),
 		SCENE_TEST(training_does_not_explain_60000),
+		SCENE_TEST(a_locked_host_that_moves_to_another_port_does_not_stay_down),
+		SCENE_TEST(a_switch_that_is_back_soon_stands_for_its_late_hosts),
+		SCENE_TEST(each_of_two_reboots_in_a_row_excuses_its_own_drops),
 		SCENE_TEST(an_sa_that_lags_behind_a_locked_host_makes_no_second_drop),
 		SCENE_TEST(a_cable_that_was_out_for_minutes_explains_them),
 		SCENE_TEST(the_event_of_two_drops_is_not_dated_before_the_second),

@@ -130,6 +130,9 @@ bool fabric_recall(struct fabric *fabric, const struct target *target)
 		return false;
 	edit_target(target)->found_at = fabric->discovery.began_at;
 	set_subnet(fabric, target, way->peer->target->subnet);
+	/* It may be another shard's, which no sweep would ask whether it lives. */
+	if (target->node.type == NODE_SWITCH && !way->excluded)
+		fabric_doubt_link(fabric, way);
 
 	/* An earlier run has met the node that took its last cable, which may yet prove its heir.
 	 */

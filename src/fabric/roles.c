@@ -185,10 +185,22 @@ static bool reaches_others(const struct local_port *local)
 	return local_port_is_usable(local) && !local_port_is_in_doubt(local);
 }
 
+static bool is_cabled_to(const struct local_port *local, const struct target *target)
+{
+	return local->port && port_is_cabled(local->port) && local->port->peer->target == target;
+}
+
 void fabric_take_over(struct fabric *fabric, const struct target *target,
 		      const struct local_port *subnet)
 {
-	if (target->subnet && !reaches_others(target->subnet) && reaches_others(subnet))
+	if (!target->subnet || !reaches_others(subnet))
+		return;
+
+	/* The way through the fabric may be cut, and our own cable is then the only true witness.
+	 */
+	bool is_nearer = is_cabled_to(subnet, target) && !is_cabled_to(target->subnet, target);
+
+	if (is_nearer || !reaches_others(target->subnet))
 		set_subnet(fabric, target, subnet);
 }
 

@@ -159,6 +159,9 @@ static void take_readings(struct fabric *fabric, struct port *port, struct readi
 		if (readings->saw & (SAW_OWN_RESET | SAW_FOREIGN_RESET) || port->bank[id]->clearing)
 			counted.fragile |= BIT(id);
 	}
+	/* A node that went away and restarted has forgotten that its link fell. */
+	if (counted.restarted && port->target->failures)
+		fabric_doubt_peer(fabric, port);
 	if (counted.groups || counted.banks)
 		queue_port_change(fabric, CHANGE_COUNTERS, port)->is.counted = counted;
 }

@@ -129,8 +129,11 @@ void fabric_source_changed(struct fabric_source *fabric_source, const struct cha
 		judge_reconsider(judge);
 		break;
 	case CHANGE_PEER:
-		if (change->was.peer)
+		if (change->was.peer) {
 			judge_note_new_peer(judge, now, change->port->index);
+			/* The drop may be on record at the end that the cable has left. */
+			judge_note_restart(judge, now, change->was.peer->index);
+		}
 		judge_reconsider(judge);
 		break;
 	case CHANGE_MOVED:

@@ -22,6 +22,19 @@ static bool is_left_to_discovery(const struct fabric *fabric, const struct port 
 	       is_walked;
 }
 
+/*
+ * Another shard's node is asked while it is silent, if that matters to this one. Walks may not get
+ * to a switch that lives, and SMPs to a node that ignores them are rationed until it answers
+ * PerfMgt.
+ */
+static bool is_awaited(const struct port *port)
+{
+	const struct target *target = port->target;
+	bool is_switch = target->node.type == NODE_SWITCH && !port->excluded;
+
+	return target->subnet && target->failures && (is_switch || port_bars_walks(port));
+}
+
 unsigned cadence_groups(const struct fabric *fabric, const struct port *port)
 {
 	unsigned counters = GROUPS_MAIN | fabric->config->collect;
@@ -37,9 +50,7 @@ unsigned cadence_groups(const struct fabric *fabric, const struct port *port)
 		return is_left_to_discovery(fabric, port) ? counters : counters | BIT(GROUP_LINK);
 	if (!port_is_cabled(port))
 		return 0;
-	/* SMPs to a node that ignores them are rationed, until it shows by PerfMgt that it is back.
-	 */
-	if (port_bars_walks(port) && port->target->failures)
+	if (is_awaited(port))
 		return BIT(GROUP_LINK);
 	if (!(port->peer->roles & ROLES_NAMED))
 		return 0;

@@ -63,14 +63,15 @@ static uint32_t causes_of_duplicate(const struct link_ends *link)
 /*
  * A node's finding may end on readings of its links that are older than its recovery. So a link
  * that is not down is read once more before it gets a finding that the node's has stood for. One
- * that is down waits for the next run, in which the node at its other end is no longer hidden.
+ * that is down waits for the next run, in which a silent node at its other end is no longer hidden.
  */
 static bool is_just_released(const struct judge *judge, const struct link_evidence *evidence,
-			     enum finding_cause cause)
+			     const struct link_case *seen, enum finding_cause cause)
 {
+	bool was_covered = evidence->covered_at && evidence->covered_at >= judge->ran_at;
+
 	if (cause == CAUSE_DOWN)
-		return evidence->covered_at && evidence->covered_at >= judge->ran_at &&
-		       !judge->moment.concluding;
+		return was_covered && !seen->nodes_have_power && !judge->moment.concluding;
 	return (cause == CAUSE_INACTIVE || cause == CAUSE_UNREACHABLE) &&
 	       !is_past(&judge->moment, evidence->covered_at, 1);
 }
@@ -97,7 +98,7 @@ static bool apply(struct judge *judge, struct link_evidence *evidence, const str
 	/* The history gets new errors in this run, and the finding's figure must agree with it. */
 	diagnosis.worse |= rule->cause == CAUSE_ERRORS &&
 			   evidence->unreported_errors > evidence->judged_errors;
-	if (!open && is_just_released(judge, evidence, rule->cause))
+	if (!open && is_just_released(judge, evidence, seen, rule->cause))
 		return false;
 	if (!lifecycle_take(judge, open, rule->cause, diagnosis))
 		return open && open->finding.open;

@@ -44,6 +44,8 @@ static void count_state(const struct judge *judge, struct node_case *seen,
 	const struct port_view *own = &link->end[end], *far = &link->end[!end];
 	usec_t since = usec_max(seen->times.fell_at, own->heard_at);
 
+	seen->to_lost_switch +=
+		link->state == STATE_DOWN && far->is_switch && far->reach >= REACH_FAILING;
 	if (link->state == STATE_DOWN && hides(judge, far)) {
 		seen->hidden++;
 		seen->down_behind = true;
@@ -72,6 +74,8 @@ static void count_evidence(struct node_case *seen, const struct link_evidence *e
 
 	seen->up_at = usec_max(usec_max(seen->up_at, times->up_at),
 			       usec_max(times->inactive_at, times->failed_at));
+	if (link->state == STATE_DOWN && is_answering(&link->end[!end]))
+		seen->cut_off_at = usec_max(seen->cut_off_at, times->cut_off_at);
 	seen->may_be_booting |= link->state == STATE_DOWN &&
 				link->end[!end].role == PORT_ELSEWHERE &&
 				!is_past(seen->moment, times->sighted_at, SIGHTED_FOR);

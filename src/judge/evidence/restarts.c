@@ -16,13 +16,15 @@ static bool overlaps(const struct drop *drop, usec_t restarted_at)
 static void excuse(struct judge *judge, struct link_evidence *evidence, usec_t at)
 {
 	usec_t now = judge_now(judge);
-	bool is_new = evidence->excused_until <= now;
+	bool is_new = evidence->excused_until <= now || at > evidence->restarted_at + TOGETHER;
 
 	/* A host that stays down renews this in each run, which is not worth a save each time. */
 	if (is_new || now - evidence->saved_at >= MINUTE)
 		evidence_mark_unsaved(judge, evidence, true);
-	if (is_new)
+	if (is_new) {
+		evidence->restarted_at = at;
 		evidence->excused_drops = 0;
+	}
 	evidence->excused_until = now + BOOT_SPAN;
 	evidence->times.restarting_at = now;
 	while (evidence->drops.count &&

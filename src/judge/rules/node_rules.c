@@ -24,7 +24,8 @@ bool node_looks_down(const struct node_case *seen)
 {
 	const struct moment *moment = seen->moment;
 	usec_t fell_at = seen->times.fell_at;
-	usec_t changed_at = usec_max(fell_at, usec_max(seen->all_down_since, seen->heard_at));
+	usec_t changed_at = usec_max(usec_max(fell_at, seen->all_down_since),
+				     usec_max(seen->heard_at, seen->cut_off_at));
 
 	if (!seen->discovered || seen->local || !seen->witnessed_down)
 		return false;
@@ -78,10 +79,10 @@ bool node_is_undecided(const struct node_case *seen)
 struct diagnosis diagnose_node_down(const struct node_case *seen, UNUSED const struct finding *open)
 {
 	usec_t back_since = seen->times.back_since;
-	/* A switch that is back so soon had only lost its way to us, and has no links to bring up.
-	 */
-	bool was_only_cut_off = seen->is_switch && !seen->had_time_to_boot && !seen->booting;
-	usec_t grace = was_only_cut_off ? settling_time(seen->moment) : BOOT_TIME;
+	bool may_have_booted = !seen->is_switch || seen->had_time_to_boot || seen->booting;
+	bool rest_is_lost = seen->sound + seen->foreign + seen->to_lost_switch >= seen->links;
+	/* A switch that only lost its way to us must not go on standing for a dead neighbour. */
+	usec_t grace = !may_have_booted && rest_is_lost ? settling_time(seen->moment) : BOOT_TIME;
 
 	/* A link that was down long before does not date the node's fault. */
 	if (node_looks_down(seen))
