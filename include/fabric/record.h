@@ -179,6 +179,8 @@ struct fabric {
 	uint32_t ports; /* how many there are */
 	struct progress discovery, sweep;
 	usec_t walked_at[2]; /* when the last round of discovery began, and the one before it */
+	usec_t unconfirmed_at; /* a node last answered PerfMgt, but neither it nor the SA said who
+				  it is */
 	struct cadence cadence;
 };
 

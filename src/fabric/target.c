@@ -95,6 +95,8 @@ void fabric_note_visit(struct fabric *fabric, const struct target *target, int e
 
 	own->seen = true;
 	own->error = error;
+	if (error == -EHOSTDOWN && own->stats.replied_at > own->heard_at)
+		fabric->unconfirmed_at = fabric->now;
 	/* Whoever answered at a LID that has moved was someone else. */
 	if (error != -ESTALE)
 		own->heard_at = usec_max(own->heard_at, own->stats.replied_at);

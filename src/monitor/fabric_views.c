@@ -135,11 +135,13 @@ static void look_at_reach(const struct fabric *fabric, const struct port *port,
 			      (target->described_at || !target->subnet);
 		/* The node itself has not been asked, and a slow SA can make the next try late. */
 		bool moved = target->error == -ESTALE && target->failures < STRAY_VISITS;
-		/* Only the subnet manager can say where a listed port has gone, or give it a LID.
-		 */
+		/* Only the subnet manager can say where a listed port has gone, or one that keys
+		 * hide from walks. */
+		bool is_untraceable =
+			via && via->sm.failures &&
+			(!target->subnet || fabric->unconfirmed_at >= via->sm.silent_since);
 		bool excused = target->self || view->cut_off || target->error == -EHOSTDOWN ||
-			       no_lid || moved || target->error == -ENETDOWN ||
-			       (!target->subnet && via->sm.failures) ||
+			       no_lid || moved || target->error == -ENETDOWN || is_untraceable ||
 			       target_is_shadowed(fabric, target);
 
 		view->failed_once = target->failures == 1;
