@@ -69,7 +69,7 @@ struct link_evidence {
 		ARRAY(uint32_t) victims; /* the first port of each */
 	} * root; /* NULL unless it is a root of congestion */
 	struct violations violations;
-	usec_t reread_at; /* when both ends were last asked for, to confirm a mismatch */
+	usec_t reread_at; /* when both ends were last asked for, to confirm a state */
 
 	struct bit_errors {
 		struct bit_rises waiting[2]; /* to see that the link stayed up; the older first */
@@ -145,6 +145,8 @@ static inline bool link_look_at_own(const struct judge *judge, uint32_t port,
 bool link_state_is_elsewhere(const struct judge *judge, const struct link_ends *link);
 /* The same for drops. Those of a host's link are for its shard, which alone sees it reboot. */
 bool link_drops_are_elsewhere(const struct judge *judge, const struct link_ends *link);
+/* Whether its state is bad, and is another shard's to report. Our own end's silence is not. */
+bool link_is_left_to_shard(const struct judge *judge, const struct link_ends *link);
 struct link_evidence *evidence_find(const struct judge *judge, const struct link_ends *link);
 /* The same, by the link's first port. */
 struct link_evidence *evidence_at(const struct judge *judge, uint32_t port);
@@ -232,6 +234,12 @@ struct rises watch_bridge(struct judge *judge, struct link_evidence *evidence,
 bool link_is_in_trouble(const struct judge *judge, const struct link_ends *link);
 /* Notes when each state began and ended. */
 void link_follow(struct judge *judge, struct link_evidence *evidence, const struct link_ends *link);
+/* Has both ends read soon. Only for a source that can do that. */
+void link_read_again(struct judge *judge, struct link_evidence *evidence,
+		     const struct link_ends *link);
+/* Whether its state has only just been read. If not, this asks for a new reading. */
+bool link_state_is_fresh(struct judge *judge, struct link_evidence *evidence,
+			 const struct link_ends *link);
 
 /* --- drops.c */
 

@@ -75,24 +75,13 @@ static const struct finding *finding_for(const struct judge *judge, const struct
 	return finding;
 }
 
-/* Its state is bad, and is another shard's to report. */
-static bool is_left_to_shard(const struct judge *judge, const struct link_ends *link)
-{
-	const struct port_view *end = link->end;
-	bool slow = end->bandwidth && end->bandwidth < end->expected;
-
-	return link_state_is_elsewhere(judge, link) && link->state &&
-	       (link->state != STATE_ACTIVE ||
-		((slow || link_is_mismatched(link)) && link_is_read(link)));
-}
-
 /* DOUBTS if there is none. */
 static enum doubt doubt_about(const struct judge *judge, const struct link_ends *link,
 			      const struct link_evidence *evidence)
 {
 	const struct port_view *end = link->end;
 
-	if (end[0].role == PORT_ELSEWHERE || is_left_to_shard(judge, link))
+	if (end[0].role == PORT_ELSEWHERE || link_is_left_to_shard(judge, link))
 		return DOUBT_SHARD;
 	if (!link->state || end[0].reach >= REACH_FAILING ||
 	    (end[1].role > PORT_ELSEWHERE && end[1].reach >= REACH_FAILING))

@@ -8,6 +8,8 @@
 /* Both ends show these alike, so of two shards only one reports them. */
 #define CAUSES_OF_STATE \
 	(BIT(CAUSE_DOWN) | BIT(CAUSE_INACTIVE) | BIT(CAUSE_DEGRADED) | BIT(CAUSE_MISMATCH))
+/* A rule may have waited long for these, and its wait often ends because the fault has. */
+#define CAUSES_READ_AGAIN (BIT(CAUSE_DOWN) | BIT(CAUSE_INACTIVE))
 
 _Static_assert(CAUSE_NONE <= 32, "a set of causes is a uint32_t");
 
@@ -102,6 +104,9 @@ static bool apply(struct judge *judge, struct link_evidence *evidence, const str
 		return false;
 	if (!lifecycle_take(judge, open, rule->cause, diagnosis))
 		return open && open->finding.open;
+	if (!open && BIT(rule->cause) & CAUSES_READ_AGAIN &&
+	    !link_state_is_fresh(judge, evidence, seen->link))
+		return false;
 	if (!open && causes[rule->cause].flags & SUSPECTS_CABLE && judge->source.suspect)
 		judge->source.suspect(judge->source.context, evidence->port);
 	if (!open && rule->cause == CAUSE_FLAPPING)
@@ -149,8 +154,7 @@ static bool diagnose(struct judge *judge, struct link_evidence *evidence,
 				any |= apply(judge, evidence, &seen, &planes, rule);
 		}
 	}
-	watch_follow(judge, evidence, link,
-		     any || covered || (elsewhere & BIT(CAUSE_DOWN) && link->state));
+	watch_follow(judge, evidence, link, any || covered || link_is_left_to_shard(judge, link));
 	return any;
 }
 

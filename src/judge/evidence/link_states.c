@@ -4,6 +4,7 @@
 
 /* Many adapters have PortXmitWait saturated. A fabric of them must not bury the other findings. */
 #define SATURATION_NOTES_MAX 200
+#define FRESH_FOR SEC
 
 static bool is_saturated(const struct judge *judge, const struct link_ends *link)
 {
@@ -121,4 +122,27 @@ void link_follow(struct judge *judge, struct link_evidence *evidence, const stru
 		times->unwitnessed_at = now;
 	if (a->cut_off && b->cut_off)
 		times->cut_off_at = now;
+}
+
+void link_read_again(struct judge *judge, struct link_evidence *evidence,
+		     const struct link_ends *link)
+{
+	evidence->reread_at = judge_now(judge);
+	for (unsigned i = 0; i < link->count; i++)
+		judge->source.read_link(judge->source.context, link->port[i]);
+}
+
+bool link_state_is_fresh(struct judge *judge, struct link_evidence *evidence,
+			 const struct link_ends *link)
+{
+	usec_t now = judge_now(judge), read_at = 0;
+
+	for (const struct port_view *end = link->end; end < link->end + link->count; end++)
+		if ((int)end->state == link->state)
+			read_at = usec_max(read_at, end->state_at);
+	if (!judge->source.read_link || now - read_at <= FRESH_FOR)
+		return true;
+	if (now - evidence->reread_at > settling_time(&judge->moment))
+		link_read_again(judge, evidence, link);
+	return read_at >= evidence->reread_at;
 }

@@ -36,6 +36,16 @@ bool link_state_is_elsewhere(const struct judge *judge, const struct link_ends *
 	return is_shared(judge, link) && is_better_subject(&link->end[1], &link->end[0]);
 }
 
+bool link_is_left_to_shard(const struct judge *judge, const struct link_ends *link)
+{
+	const struct port_view *end = link->end;
+	bool slow = end->bandwidth && end->bandwidth < end->expected;
+
+	return link_state_is_elsewhere(judge, link) && link->state &&
+	       (link->state != STATE_ACTIVE ||
+		((slow || link_is_mismatched(link)) && link_is_read(link)));
+}
+
 bool link_drops_are_elsewhere(const struct judge *judge, const struct link_ends *link)
 {
 	const struct port_view *end = link->end;

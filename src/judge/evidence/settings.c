@@ -34,9 +34,7 @@ static void read_mismatch_again(struct judge *judge, struct link_evidence *evide
 	if (!has_lasted(&judge->moment, since, causes[CAUSE_MISMATCH].hold) ||
 	    evidence->reread_at > since || !judge->source.read_link)
 		return;
-	evidence->reread_at = judge_now(judge);
-	for (unsigned i = 0; i < link->count; i++)
-		judge->source.read_link(judge->source.context, link->port[i]);
+	link_read_again(judge, evidence, link);
 }
 
 bool settings_settle(struct judge *judge, struct link_evidence *evidence,
