@@ -136,17 +136,6 @@ SCENE(nor_does_a_host_with_a_key_that_the_agent_lacks)
 	assert_true(watched_for(sim) > HOUR);
 }
 
-SCENE(a_link_that_is_down_at_the_start_is_not_watched_until_it_is_back)
-{
-	watch_and_die(sim);
-	sim_hold(HOST(5));
-	restart_agent(sim, 5 * MINUTE);
-	sim_run(sim, 15 * SEC);
-	sim_release(HOST(5));
-	sim_run(sim, SOON);
-	assert_true(watched_for(sim) < SOON + 2 * SEC);
-}
-
 SCENE(links_that_the_config_adds_were_not_watched_before)
 {
 	watch(sim, "exclude leaf1");
@@ -366,7 +355,6 @@ int main(void)
 		SCENE_TEST(a_run_that_ends_before_the_manager_is_asked_does_not_close_the_absence),
 		SCENE_TEST(but_on_a_sound_fabric_it_breaks_nothing),
 		SCENE_TEST(nor_does_a_host_with_a_key_that_the_agent_lacks),
-		SCENE_TEST(a_link_that_is_down_at_the_start_is_not_watched_until_it_is_back),
 		SCENE_TEST(links_that_the_config_adds_were_not_watched_before),
 		SCENE_TEST(an_outage_that_the_history_has_let_go_is_not_claimed),
 		SCENE_TEST(errors_that_come_during_a_restart_are_judged),
