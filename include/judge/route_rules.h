@@ -14,7 +14,5 @@ struct route_case {
 extern const RULE_OF(route) route_rule;
 extern const struct route_rule credit_loop_rule;
 
-/* Whether all that shows it has been read again since it was first found. */
-bool route_is_confirmed(const struct route_times *times);
 /* Whether it has been seen to last for longer than a manager takes to mend it. */
 bool route_has_lasted(const struct route_case *seen, const struct route_times *times);

@@ -38,6 +38,12 @@ struct route_times {
 	usec_t seen_at; /* all that it rests on has been read since then */
 };
 
+/* Whether all that shows it has been read again since it was first found. */
+static inline bool route_is_confirmed(const struct route_times *times)
+{
+	return times->seen_at > times->since;
+}
+
 struct lost_route {
 	struct port_id host;
 	uint16_t lid;

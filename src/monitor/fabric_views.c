@@ -104,6 +104,27 @@ static bool was_missed(const struct fabric *fabric, const struct target *target)
 	return target->heard_at < fabric->walked_at[0];
 }
 
+/* For a target whose visits fail, through a local port that works. */
+static bool may_not_be_to_blame(const struct fabric *fabric, const struct target *target)
+{
+	if (target->self || target->error == -EHOSTDOWN || target->error == -ENETDOWN)
+		return true;
+	/* A node from the state file has no LID because it has not answered the walk. */
+	if (target->error == -EADDRNOTAVAIL && (target->described_at || !target->subnet))
+		return true;
+	/* The node itself has not been asked, and a slow SA can make the next try late. */
+	if (target->error == -ESTALE && target->failures < STRAY_VISITS)
+		return true;
+
+	const struct sm_status *sm = &target_via(target)->sm;
+
+	/* Only the manager can say where a listed port has gone, or one that keys hide from walks.
+	 */
+	if (sm->failures && (!target->subnet || fabric->unconfirmed_at >= sm->silent_since))
+		return true;
+	return target_is_shadowed(fabric, target);
+}
+
 static void look_at_reach(const struct fabric *fabric, const struct port *port,
 			  struct port_view *view)
 {
@@ -130,22 +151,9 @@ static void look_at_reach(const struct fabric *fabric, const struct port *port,
 	} else if (!target->failures) {
 		view->reach = target->seen ? REACH_ANSWERS : REACH_UNKNOWN;
 	} else {
-		/* A node from the state file has no LID because it has not answered the walk. */
-		bool no_lid = target->error == -EADDRNOTAVAIL &&
-			      (target->described_at || !target->subnet);
-		/* The node itself has not been asked, and a slow SA can make the next try late. */
-		bool moved = target->error == -ESTALE && target->failures < STRAY_VISITS;
-		/* Only the subnet manager can say where a listed port has gone, or one that keys
-		 * hide from walks. */
-		bool is_untraceable =
-			via && via->sm.failures &&
-			(!target->subnet || fabric->unconfirmed_at >= via->sm.silent_since);
-		bool excused = target->self || view->cut_off || target->error == -EHOSTDOWN ||
-			       no_lid || moved || target->error == -ENETDOWN || is_untraceable ||
-			       target_is_shadowed(fabric, target);
-
 		view->failed_once = target->failures == 1;
-		view->reach = excused ? REACH_FAILING : REACH_SILENT;
+		view->reach = view->cut_off || may_not_be_to_blame(fabric, target) ? REACH_FAILING
+										   : REACH_SILENT;
 	}
 }
 

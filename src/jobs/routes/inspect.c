@@ -115,7 +115,7 @@ static void take_broken(void *context, const struct broken_route *route)
 	lost.times = (struct route_times){ earlier ? earlier->times.since : fabric->now,
 					   last_seen(subnet, route) };
 	/* Until it was confirmed, the host may simply have been off, with its link not yet read. */
-	if (earlier && earlier->times.seen_at <= earlier->times.since)
+	if (earlier && !route_is_confirmed(&earlier->times))
 		lost.times.since =
 			usec_max(lost.times.since, lost.times.seen_at - fabric->cadence.interval);
 

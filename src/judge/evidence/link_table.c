@@ -38,12 +38,11 @@ bool link_state_is_elsewhere(const struct judge *judge, const struct link_ends *
 
 bool link_is_left_to_shard(const struct judge *judge, const struct link_ends *link)
 {
-	const struct port_view *end = link->end;
-	bool slow = end->bandwidth && end->bandwidth < end->expected;
+	bool is_set_up_badly = end_is_slow(link->end) || link_is_mismatched(link);
 
-	return link_state_is_elsewhere(judge, link) && link->state &&
-	       (link->state != STATE_ACTIVE ||
-		((slow || link_is_mismatched(link)) && link_is_read(link)));
+	if (!link_state_is_elsewhere(judge, link) || !link->state)
+		return false;
+	return link->state != STATE_ACTIVE || (is_set_up_badly && link_is_read(link));
 }
 
 bool link_drops_are_elsewhere(const struct judge *judge, const struct link_ends *link)

@@ -11,11 +11,6 @@ static usec_t patience(const struct route_case *seen)
 	       causes[CAUSE_ROUTE].hold * seen->moment->settings.interval;
 }
 
-bool route_is_confirmed(const struct route_times *times)
-{
-	return times->seen_at > times->since;
-}
-
 bool route_has_lasted(const struct route_case *seen, const struct route_times *times)
 {
 	return times->seen_at - times->since >= patience(seen);
